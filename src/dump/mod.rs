@@ -1,0 +1,1 @@
+//! The contents of files, record by record.

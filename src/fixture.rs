@@ -1,0 +1,1 @@
+//! Builds Kafka log directories for tests, without a broker.

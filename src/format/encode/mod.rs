@@ -1,0 +1,1 @@
+//! Batches as bytes, in every format and codec.

@@ -1,0 +1,1 @@
+//! What is known about a segment, a partition and a broker.

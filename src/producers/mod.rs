@@ -1,0 +1,6 @@
+//! Producers and their transactions.
+
+use crate::finding::Code;
+
+/// The kinds of finding raised here.
+pub const CODES: &[&Code] = &[];

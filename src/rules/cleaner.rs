@@ -1,0 +1,1 @@
+//! What the log cleaner chooses, keeps and removes.

@@ -1,0 +1,10 @@
+//! Kafka's decisions as pure functions. Each rule lives here once, for the analyzer, the planner,
+//! the simulator and the writer alike.
+
+pub mod append;
+pub mod cleaner;
+pub mod index;
+pub mod producer_state;
+pub mod recovery;
+pub mod retention;
+pub mod roll;

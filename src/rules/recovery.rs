@@ -1,0 +1,1 @@
+//! What the broker does with a log when it loads it.

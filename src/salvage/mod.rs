@@ -1,0 +1,1 @@
+//! A loadable copy of all that is readable.

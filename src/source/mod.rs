@@ -1,0 +1,1 @@
+//! Directories, archives and listings, as files and bytes.
