@@ -78,3 +78,82 @@ impl Default for LogConfig {
         }
     }
 }
+
+impl LogConfig {
+    /// The broker's own settings that have a field here.
+    pub(super) const BROKER_KEYS: [&str; 4] = [
+        "log.retention.check.interval.ms",
+        "log.cleaner.enable",
+        "log.cleaner.backoff.ms",
+        "producer.id.expiration.ms",
+    ];
+
+    /// Lays checked values over the defaults. They come in the order of the table of settings,
+    /// where a key that overrules another follows it.
+    pub(super) fn from_values<'a>(values: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut log = Self::default();
+        let mut has_timestamp_limits = false;
+        for (key, value) in values {
+            let number = value.parse::<i64>();
+            match (key, log.number_field(key), number) {
+                (_, Some(field), Ok(number)) => *field = number,
+                ("message.timestamp.difference.max.ms", _, Ok(limit)) => {
+                    // The old key stands in for each of its two successors that is left open.
+                    for field in [&mut log.timestamp_before_max_ms, &mut log.timestamp_after_max_ms]
+                    {
+                        if *field == i64::MAX || !has_timestamp_limits {
+                            *field = limit;
+                        }
+                    }
+                }
+                _ => log.set_other(key, value),
+            }
+            has_timestamp_limits |= key == "message.timestamp.after.max.ms";
+        }
+        log
+    }
+
+    fn number_field(&mut self, key: &str) -> Option<&mut i64> {
+        Some(match key {
+            "retention.ms" => &mut self.retention_ms,
+            "retention.bytes" => &mut self.retention_bytes,
+            "segment.bytes" | "internal.segment.bytes" => &mut self.segment_bytes,
+            "segment.ms" => &mut self.segment_ms,
+            "segment.jitter.ms" => &mut self.segment_jitter_ms,
+            "segment.index.bytes" => &mut self.segment_index_bytes,
+            "index.interval.bytes" => &mut self.index_interval_bytes,
+            "file.delete.delay.ms" => &mut self.file_delete_delay_ms,
+            "max.message.bytes" => &mut self.max_message_bytes,
+            "message.timestamp.before.max.ms" => &mut self.timestamp_before_max_ms,
+            "message.timestamp.after.max.ms" => &mut self.timestamp_after_max_ms,
+            "delete.retention.ms" => &mut self.delete_retention_ms,
+            "min.compaction.lag.ms" => &mut self.min_compaction_lag_ms,
+            "max.compaction.lag.ms" => &mut self.max_compaction_lag_ms,
+            "local.retention.ms" => &mut self.local_retention_ms,
+            "local.retention.bytes" => &mut self.local_retention_bytes,
+            "log.retention.check.interval.ms" => &mut self.retention_check_interval_ms,
+            "log.cleaner.backoff.ms" => &mut self.cleaner_backoff_ms,
+            "producer.id.expiration.ms" => &mut self.producer_id_expiration_ms,
+            _ => return None,
+        })
+    }
+
+    fn set_other(&mut self, key: &str, value: &str) {
+        let on = value == "true";
+        match key {
+            "cleanup.policy" => {
+                (self.delete, self.compact) = (value.contains("delete"), value.contains("compact"));
+            }
+            "min.cleanable.dirty.ratio" => {
+                self.min_cleanable_dirty_ratio =
+                    value.parse().unwrap_or(self.min_cleanable_dirty_ratio);
+            }
+            "message.timestamp.type" => self.log_append_time = value == "LogAppendTime",
+            "preallocate" => self.preallocate = on,
+            "remote.storage.enable" => self.remote_storage_enable = on,
+            "remote.log.copy.disable" => self.remote_log_copy_disable = on,
+            "log.cleaner.enable" => self.cleaner_enable = on,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! All that is known about a cluster's settings, in layers by whom each value applies to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::keys::Spelling;
+use super::source::{Candidate, Level, Origin};
+use super::{KafkaVersion, value};
+use crate::finding::Finding;
+
+/// Whom a value applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope<'a> {
+    /// An override of one topic.
+    Topic(&'a str),
+    /// An override of a topic whose name the paste has lost. It applies to all but internal ones.
+    UnnamedTopic,
+    /// A dynamic setting of one broker, or of whichever broker answered a tool.
+    Broker(Option<i32>),
+    /// A dynamic default for all brokers.
+    Cluster,
+    /// A broker's start-up configuration, with its node id if that is given.
+    Static(Option<i32>),
+    /// A default, as a running broker reported it.
+    Default,
+}
+
+impl Scope<'_> {
+    /// Whether it takes topic keys rather than broker keys.
+    pub(super) fn is_topic(self) -> bool {
+        matches!(self, Self::Topic(_) | Self::UnnamedTopic)
+    }
+
+    /// The key called `name`, if it means anything here.
+    pub(super) fn key(self, name: &str) -> Option<Spelling> {
+        match self {
+            Self::Topic(_) | Self::UnnamedTopic => Spelling::of_topic(name),
+            Self::Default => Spelling::of_broker(name).or_else(|| Spelling::of_topic(name)),
+            _ => Spelling::of_broker(name),
+        }
+    }
+
+    fn level(self) -> Level {
+        match self {
+            Self::Topic(_) | Self::UnnamedTopic => Level::Topic,
+            Self::Broker(_) => Level::Broker,
+            Self::Cluster => Level::Cluster,
+            Self::Static(_) => Level::Static,
+            Self::Default => Level::Default,
+        }
+    }
+}
+
+/// What the disk told about topic overrides and dynamic defaults.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DiskSettings {
+    /// There is no metadata log: ZooKeeper, a lone partition, or no PATH at all.
+    #[default]
+    Absent,
+    /// The metadata log was replayed.
+    Complete,
+    /// There is a metadata log, but it could not be read, or not all of it.
+    Unreadable,
+}
+
+/// The values of one scope.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layer {
+    pub values: Vec<Arc<Candidate>>,
+    /// Settings, by index, that a file shows or makes unset here, whatever the disk says.
+    pub unset: Vec<usize>,
+    /// Settings, by index, that the metadata log shows being removed, and when.
+    pub removed_ms: Vec<(usize, i64)>,
+    /// A file gave the whole of this layer, so what it leaves out is not set.
+    pub whole: bool,
+}
+
+/// A topic that some source names.
+#[derive(Clone, Debug, Default)]
+pub struct Topic {
+    /// The number of partitions, where a source gives it.
+    pub partitions: Option<u32>,
+    /// The replication factor, where a source gives it.
+    pub replicas: Option<u32>,
+    /// Where a file first names it. `None` if only the disk does.
+    pub named_at: Option<Origin>,
+    pub(super) layer: Layer,
+}
+
+/// Layers of values with their sources. Files, flags and the disk may be added in any order.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub(super) flags: Vec<Arc<Candidate>>,
+    pub(super) topics: BTreeMap<String, Topic>,
+    pub(super) unnamed_topic: Layer,
+    pub(super) brokers: BTreeMap<Option<i32>, Layer>,
+    pub(super) cluster: Layer,
+    pub(super) statics: BTreeMap<Option<i32>, Layer>,
+    pub(super) defaults: Layer,
+    pub(super) disk: DiskSettings,
+    /// The release, and who said so.
+    version: Option<(KafkaVersion, String)>,
+    /// A release that the keys in a file suggest, used only if nothing names one.
+    pub(super) version_hint: Option<KafkaVersion>,
+    /// What the readers had to say about their input.
+    pub(super) remarks: Vec<Finding>,
+    /// How many values files and flags have given.
+    pub(super) given: usize,
+}
+
+impl Settings {
+    /// Adds a value from the metadata log, with the time of its record if that is known. `None`
+    /// says that the key was removed at that time. Keys that klogscan does not know are dropped.
+    pub fn add_from_disk(
+        &mut self,
+        scope: Scope<'_>,
+        key: &str,
+        value: Option<&str>,
+        changed_ms: Option<i64>,
+    ) {
+        let Some(key) = scope.key(key) else { return };
+        let layer = self.layer(scope);
+        layer.values.retain(|old| old.origin != Origin::Disk || old.key.name != key.name);
+        match value.map(|written| value::parse(key, written, None)) {
+            None => layer.removed_ms.extend(changed_ms.map(|at_ms| (key.index, at_ms))),
+            Some(Ok(value)) if !layer.unset.contains(&key.index) => {
+                let candidate = Candidate::new(key, value, scope.level(), Origin::Disk);
+                layer.values.push(Arc::new(Candidate { changed_ms, ..candidate }));
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// Names a topic that the disk has. Counts that a file has given are kept.
+    pub fn add_topic_from_disk(
+        &mut self,
+        name: &str,
+        partitions: Option<u32>,
+        replicas: Option<u32>,
+    ) {
+        let topic = self.topic_mut(name);
+        topic.partitions = topic.partitions.or(partitions);
+        topic.replicas = topic.replicas.or(replicas);
+    }
+
+    /// Says how much the disk told.
+    pub fn set_disk(&mut self, disk: DiskSettings) {
+        self.disk = disk;
+    }
+
+    /// How much the disk told.
+    pub fn disk(&self) -> DiskSettings {
+        self.disk
+    }
+
+    /// Names the release, unless an earlier and so better source has. `source` completes "Kafka
+    /// 3.9, from ...".
+    pub fn infer_version(&mut self, version: KafkaVersion, source: &str) {
+        self.version.get_or_insert_with(|| (version, source.to_owned()));
+    }
+
+    /// The release whose defaults and ranges apply.
+    pub fn version(&self) -> KafkaVersion {
+        let named = self.version.as_ref().map(|(version, _)| *version);
+        named.or(self.version_hint).unwrap_or(KafkaVersion::LATEST)
+    }
+
+    /// Who named the release, or `None` if it is assumed.
+    pub fn version_source(&self) -> Option<&str> {
+        self.version.as_ref().map(|(_, source)| source.as_str())
+    }
+
+    /// Whether `--set` gave anything.
+    pub fn has_overrides(&self) -> bool {
+        !self.flags.is_empty()
+    }
+
+    /// The settings as they are without `--set`.
+    pub fn without_overrides(&self) -> Self {
+        Self { flags: Vec::new(), ..self.clone() }
+    }
+
+    /// The topics named anywhere, in order of name.
+    pub fn topics(&self) -> impl Iterator<Item = (&str, &Topic)> {
+        self.topics.iter().map(|(name, topic)| (name.as_str(), topic))
+    }
+
+    /// One topic, if it is named anywhere.
+    pub fn topic(&self, name: &str) -> Option<&Topic> {
+        self.topics.get(name)
+    }
+
+    pub(super) fn topic_mut(&mut self, name: &str) -> &mut Topic {
+        self.topics.entry(name.to_owned()).or_default()
+    }
+
+    pub(super) fn layer(&mut self, scope: Scope<'_>) -> &mut Layer {
+        match scope {
+            Scope::Topic(name) => &mut self.topic_mut(name).layer,
+            Scope::UnnamedTopic => &mut self.unnamed_topic,
+            Scope::Broker(id) => self.brokers.entry(id).or_default(),
+            Scope::Cluster => &mut self.cluster,
+            Scope::Static(id) => self.statics.entry(id).or_default(),
+            Scope::Default => &mut self.defaults,
+        }
+    }
+
+    /// Adds a checked value from a file. It replaces the file's own earlier value for that key,
+    /// unless that is the same.
+    pub(super) fn add(&mut self, scope: Scope<'_>, key: Spelling, value: String, origin: Origin) {
+        self.given += 1;
+        let order = self.given;
+        let file = |origin: &Origin| match origin {
+            Origin::File { name, .. } => Some(name.clone()),
+            _ => None,
+        };
+        let values = &mut self.layer(scope).values;
+        let repeats =
+            |old: &Arc<Candidate>| old.key.name == key.name && file(&old.origin) == file(&origin);
+        if values.iter().rfind(|old| repeats(old)).is_some_and(|old| old.value == value) {
+            return;
+        }
+        // The one before the last is kept, to be reported as beaten.
+        if values.iter().filter(|old| repeats(old)).count() > 1 {
+            let oldest = values.iter().position(repeats);
+            oldest.map(|oldest| values.remove(oldest));
+        }
+        let candidate = Candidate::new(key, value, scope.level(), origin);
+        values.push(Arc::new(Candidate { order, ..candidate }));
+    }
+}

@@ -1,0 +1,252 @@
+//! Kafka's order of precedence: from layers to the settings in force on one log.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::keys::{KEYS, Key, Spelling};
+use super::layers::{DiskSettings, Layer, Settings};
+use super::source::{Candidate, Level, Origin, Standing};
+use super::{KafkaVersion, LogConfig, internal};
+
+/// How sure klogscan is that a value is the one in force.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Certainty {
+    /// Every source that could beat it was seen.
+    Known,
+    /// A source that could beat it, such as `server.properties`, was not given.
+    Assumed,
+    /// The metadata log could beat it, and could not be read. Advise no deletion on this.
+    Unknown,
+}
+
+/// One setting of one log.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// The value in force.
+    pub winner: Arc<Candidate>,
+    /// The values that it beat, strongest first.
+    pub beaten: Vec<Arc<Candidate>>,
+    pub certainty: Certainty,
+    /// When the value in force last changed, if the metadata log shows that.
+    pub changed_ms: Option<i64>,
+}
+
+impl Setting {
+    /// Its row in the table of settings.
+    pub fn key(&self) -> &'static Key {
+        self.winner.key.key()
+    }
+
+    /// The value as Kafka spells it.
+    pub fn value(&self) -> &str {
+        &self.winner.value
+    }
+
+    /// Where the value comes from, in words, with a note if it is not certain.
+    pub fn source(&self) -> String {
+        let source = &self.winner.source;
+        match self.certainty {
+            Certainty::Known => source.clone(),
+            Certainty::Assumed => format!("{source}, assumed"),
+            Certainty::Unknown => format!("unknown; taken as {source}"),
+        }
+    }
+}
+
+/// The settings in force on one log. It serialises as `{KEY: {"value", "source"}}`.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    /// The typed values that the storage rules read.
+    pub log: LogConfig,
+    /// In the order of the table.
+    settings: Vec<Setting>,
+    /// This is the KRaft metadata log, which `metadata.*` keys govern.
+    is_metadata_log: bool,
+}
+
+impl Resolved {
+    /// A setting by its topic key, or by its broker key if it has no other. `None` if this release
+    /// lacks it, or if it is null.
+    pub fn get(&self, key: &str) -> Option<&Setting> {
+        let index = Spelling::of(key)?.index;
+        let found = self.settings.binary_search_by_key(&index, |setting| setting.winner.key.index);
+        found.ok().map(|found| &self.settings[found])
+    }
+
+    /// A numeric setting, such as `metadata.max.retention.bytes` or `num.partitions`.
+    pub fn number(&self, key: &str) -> Option<i64> {
+        self.get(key)?.value().parse().ok()
+    }
+
+    /// The least certain of some settings.
+    pub fn certainty(&self, keys: &[&str]) -> Certainty {
+        let all = keys.iter().filter_map(|key| self.get(key)).map(|setting| setting.certainty);
+        all.max().unwrap_or(Certainty::Known)
+    }
+
+    /// The settings that govern this log: its topic keys, and the broker's that act on it.
+    pub fn governing(&self) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().filter(|setting| match setting.key() {
+            key if self.is_metadata_log => {
+                key.name.starts_with("metadata.") || setting.winner.level == Level::Internal
+            }
+            key => key.topic || LogConfig::BROKER_KEYS.contains(&key.name),
+        })
+    }
+}
+
+impl Serialize for Resolved {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        struct Brief<'a> {
+            value: &'a str,
+            source: String,
+        }
+        let mut map = serializer.serialize_map(None)?;
+        for setting in self.governing() {
+            let brief = Brief { value: setting.value(), source: setting.source() };
+            map.serialize_entry(setting.key().name, &brief)?;
+        }
+        map.end()
+    }
+}
+
+/// The layers that apply to one log.
+struct Stack<'a> {
+    topic: Vec<&'a Layer>,
+    dynamic: Vec<&'a Layer>,
+    statics: Vec<&'a Layer>,
+    disk: DiskSettings,
+}
+
+impl Settings {
+    /// The settings in force on `topic` at `broker`. Without a topic, those of a topic that has no
+    /// overrides of its own.
+    pub fn resolve(&self, topic: Option<&str>, broker: Option<i32>) -> Resolved {
+        let stack = self.stack(topic, broker);
+        let layers = stack.layers().chain([&self.defaults]);
+        let mut candidates: Vec<_> =
+            layers.flat_map(|layer| &layer.values).chain(&self.flags).cloned().collect();
+        let is_metadata_log = topic == Some(internal::METADATA_TOPIC);
+        if is_metadata_log {
+            candidates.retain(|candidate| !candidate.key.key().topic);
+        }
+        let given: Vec<usize> = candidates.iter().map(|candidate| candidate.key.index).collect();
+        let version = self.version();
+        let applies =
+            |c: &&Arc<Candidate>| c.key.key().exists_in(version) || given.contains(&c.key.index);
+        candidates.extend(defaults(version).iter().filter(applies).cloned());
+        candidates.sort_by_key(|candidate| candidate.rank());
+        if let Some(topic) = topic.filter(|topic| internal::is_internal(topic)) {
+            let own = internal::settings(topic, &candidates);
+            candidates.extend(own.into_iter().filter(|own| !stack.shows_topic(own.key.index)));
+            candidates.sort_by_key(|candidate| candidate.rank());
+        }
+        let by_setting = candidates.chunk_by(|a, b| a.key.index == b.key.index);
+        let settings: Vec<Setting> = by_setting.map(|all| stack.setting(all, topic)).collect();
+        let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
+        Resolved { log, settings, is_metadata_log }
+    }
+
+    fn stack(&self, topic: Option<&str>, broker: Option<i32>) -> Stack<'_> {
+        let mut stack = Stack {
+            topic: topic
+                .and_then(|name| self.topics.get(name))
+                .map(|t| &t.layer)
+                .into_iter()
+                .collect(),
+            dynamic: vec![&self.cluster],
+            statics: Vec::new(),
+            disk: self.disk,
+        };
+        if !topic.is_some_and(internal::is_internal) {
+            stack.topic.push(&self.unnamed_topic);
+        }
+        stack.dynamic.extend(self.brokers.get(&None));
+        let broker = broker.or_else(|| self.broker_in_files());
+        stack.dynamic.extend(broker.and_then(|id| self.brokers.get(&Some(id))));
+        // Brokers of one cluster are set up alike, so another's file is better than none.
+        match broker.and_then(|id| self.statics.get(&Some(id))) {
+            Some(own) => stack.statics.extend(self.statics.get(&None).into_iter().chain([own])),
+            None => stack.statics.extend(self.statics.values()),
+        }
+        stack
+    }
+
+    /// The broker that the user's files are about: the first, if they describe several.
+    fn broker_in_files(&self) -> Option<i32> {
+        let from_file = |layer: &Layer| layer.values.iter().any(|v| v.origin != Origin::Disk);
+        let mut layers = self.statics.iter().chain(&self.brokers);
+        layers.find_map(|(id, layer)| id.filter(|_| from_file(layer)))
+    }
+}
+
+impl<'a> Stack<'a> {
+    fn layers(&self) -> impl Iterator<Item = &'a Layer> {
+        self.topic.iter().chain(&self.dynamic).chain(&self.statics).copied()
+    }
+
+    /// Whether a source shows what the topic itself sets, or leaves unset, for a setting.
+    fn shows_topic(&self, index: usize) -> bool {
+        let on_disk = |layer: &Layer| layer.values.iter().any(|v| v.origin == Origin::Disk);
+        self.topic.iter().any(|layer| layer.unset.contains(&index) || on_disk(layer))
+    }
+
+    /// Settles one setting from all its candidates, strongest first.
+    fn setting(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Setting {
+        let winner = all[0].clone();
+        let index = winner.key.index;
+        let removals = self.layers().flat_map(|layer| &layer.removed_ms);
+        let removed_ms = removals.filter(|(key, _)| *key == index).map(|(_, at_ms)| *at_ms).max();
+        // A file that repeats the disk's value does not hide when that was set.
+        let alike = all.iter().take_while(|other| other.value == winner.value);
+        let changed_ms = alike.filter_map(|other| other.changed_ms).next().max(removed_ms);
+        let certainty = self.certainty(all, topic);
+        Setting { winner, beaten: all[1..].to_vec(), certainty, changed_ms }
+    }
+
+    fn certainty(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Certainty {
+        let winner = &all[0];
+        let (key, level) = (winner.key.key(), winner.level);
+        let metadata_log = topic == Some(internal::METADATA_TOPIC);
+        if level >= Level::Topic || level == Level::SetOnBroker || (metadata_log && key.topic) {
+            return Certainty::Known;
+        }
+        let shown = |layers: &[&Layer]| {
+            layers.iter().any(|layer| layer.whole || layer.unset.contains(&winner.key.index))
+        };
+        let broker_key = Spelling::of_broker(key.synonyms.first().unwrap_or(&key.name));
+        let reported = all.iter().any(|c| c.origin.standing() == Some(Standing::Reported));
+        let topic_seen = !key.topic || topic.is_none() || shown(&self.topic);
+        let dynamic_seen = level >= Level::Broker
+            || !broker_key.is_some_and(Spelling::is_dynamic)
+            || shown(&self.dynamic);
+        let static_seen =
+            level >= Level::Static || broker_key.is_none() || reported || shown(&self.statics);
+        match self.disk {
+            DiskSettings::Unreadable if !(topic_seen && dynamic_seen) => Certainty::Unknown,
+            DiskSettings::Absent if !(topic_seen && dynamic_seen) => Certainty::Assumed,
+            _ if static_seen => Certainty::Known,
+            _ => Certainty::Assumed,
+        }
+    }
+}
+
+/// The table's defaults in one release, made once.
+fn defaults(version: KafkaVersion) -> Arc<[Arc<Candidate>]> {
+    static MADE: Mutex<BTreeMap<KafkaVersion, Arc<[Arc<Candidate>]>>> = Mutex::new(BTreeMap::new());
+    let default = |key: &Key| {
+        let value = key.default_in(version)?.to_owned();
+        Some(Arc::new(Candidate::new(
+            Spelling::of(key.name)?,
+            value,
+            Level::Default,
+            Origin::BuiltIn,
+        )))
+    };
+    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    made.entry(version).or_insert_with(|| KEYS.iter().filter_map(default).collect()).clone()
+}
