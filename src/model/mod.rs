@@ -1,1 +1,16 @@
 //! What is known about a segment, a partition and a broker.
+//!
+//! These facts depend on neither the time nor the settings, so one scan answers any `--now` and any
+//! `--set`. They hold no key, value or header. A bundle stores them, so a field is never renamed,
+//! and a new one has a default.
+
+mod broker;
+pub mod bundle;
+pub mod metadata;
+pub mod offsets;
+mod partition;
+mod segment;
+
+pub use broker::*;
+pub use partition::*;
+pub use segment::*;

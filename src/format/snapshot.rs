@@ -1,0 +1,120 @@
+//! A producer `.snapshot`: the state of every live producer just before the offset in its name.
+//!
+//! ```text
+//! version: i16 = 1, CRC-32C of the rest: u32, count: i32, then 46 bytes for each producer
+//! ```
+
+use nom::Parser;
+use nom::number::complete::{be_i16, be_i32, be_i64, be_u32};
+use serde::Serialize;
+
+use super::Parsed;
+
+/// The size of a snapshot without producers.
+pub const EMPTY_SIZE: usize = 10;
+/// The size of each producer's entry.
+pub const ENTRY_SIZE: usize = 46;
+const VERSION: i16 = 1;
+const CHECKSUMMED_FROM: usize = 6;
+
+/// One producer. The sequence and offset fields are -1, -1 and 0 if it has no batch to remember.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct ProducerEntry {
+    pub producer_id: i64,
+    pub producer_epoch: i16,
+    pub last_sequence: i32,
+    pub last_offset: i64,
+    /// The last offset of its last batch, less the first.
+    pub offset_delta: i32,
+    pub timestamp: i64,
+    pub coordinator_epoch: i32,
+    /// Where its open transaction starts.
+    pub current_txn_first_offset: Option<i64>,
+}
+
+/// Why Kafka would discard a snapshot.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SnapshotError {
+    #[error("its {0} bytes are too few for the producers that it lists")]
+    Short(usize),
+    #[error("its version is {0}, and only 1 is known")]
+    Version(i16),
+    #[error("it has the checksum {stored}, but its bytes give {computed}")]
+    Crc { stored: u32, computed: u32 },
+}
+
+/// Reads a whole snapshot.
+pub fn parse(bytes: &[u8]) -> Result<Vec<ProducerEntry>, SnapshotError> {
+    let short = || SnapshotError::Short(bytes.len());
+    let head: Parsed<_> = (be_i16, be_u32, be_u32).parse(bytes);
+    let (entries, (version, stored, count)) = head.map_err(|_| short())?;
+    if version != VERSION {
+        return Err(SnapshotError::Version(version));
+    }
+    let entries = entries.chunks_exact(ENTRY_SIZE).take(count as usize);
+    if entries.len() < count as usize {
+        return Err(short());
+    }
+    let computed = crc_fast::crc32_iscsi(&bytes[CHECKSUMMED_FROM..]);
+    if stored != computed {
+        return Err(SnapshotError::Crc { stored, computed });
+    }
+    entries.map(|bytes| entry(bytes).map(|(_, entry)| entry).map_err(|_| short())).collect()
+}
+
+fn entry(bytes: &[u8]) -> Parsed<'_, ProducerEntry> {
+    let (rest, fields) =
+        (be_i64, be_i16, be_i32, be_i64, be_i32, be_i64, be_i32, be_i64).parse(bytes)?;
+    let entry = ProducerEntry {
+        producer_id: fields.0,
+        producer_epoch: fields.1,
+        last_sequence: fields.2,
+        last_offset: fields.3,
+        offset_delta: fields.4,
+        timestamp: fields.5,
+        coordinator_epoch: fields.6,
+        current_txn_first_offset: Some(fields.7).filter(|offset| *offset >= 0),
+    };
+    Ok((rest, entry))
+}
+
+/// The bytes of a snapshot of `producers`.
+pub fn encode(producers: &[ProducerEntry]) -> Vec<u8> {
+    let mut body = (producers.len() as u32).to_be_bytes().to_vec();
+    for producer in producers {
+        body.extend(producer.producer_id.to_be_bytes());
+        body.extend(producer.producer_epoch.to_be_bytes());
+        body.extend(producer.last_sequence.to_be_bytes());
+        body.extend(producer.last_offset.to_be_bytes());
+        body.extend(producer.offset_delta.to_be_bytes());
+        body.extend(producer.timestamp.to_be_bytes());
+        body.extend(producer.coordinator_epoch.to_be_bytes());
+        body.extend(producer.current_txn_first_offset.unwrap_or(-1).to_be_bytes());
+    }
+    [&VERSION.to_be_bytes()[..], &crc_fast::crc32_iscsi(&body).to_be_bytes(), &body].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECORDED: &[u8] =
+        include_bytes!("../../testdata/broker-4.4/payments-0/00000000000000000049.snapshot");
+
+    #[test]
+    fn reads_and_rewrites_a_brokers_snapshot() {
+        let producers = parse(RECORDED).unwrap();
+        let open = producers[1];
+        assert_eq!((open.producer_id, open.last_offset, open.last_sequence), (1, 48, 4));
+        assert_eq!(open.current_txn_first_offset, Some(44));
+        assert_eq!(encode(&producers), RECORDED);
+    }
+
+    #[test]
+    fn a_cut_or_changed_snapshot_is_refused() {
+        assert_eq!(parse(&RECORDED[..60]), Err(SnapshotError::Short(60)));
+        let mut changed = RECORDED.to_vec();
+        changed[20] ^= 1;
+        assert!(matches!(parse(&changed), Err(SnapshotError::Crc { .. })));
+    }
+}

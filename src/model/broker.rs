@@ -1,0 +1,103 @@
+//! The facts of log directories, of the brokers that own them, and of one look at them.
+
+use serde::{Deserialize, Serialize};
+
+use super::metadata::ClusterMetadata;
+use super::offsets::GroupOffsets;
+use super::{FileProblem, Partition, Usage};
+use crate::format::checkpoint::MetaProperties;
+
+/// How closely a scan reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Depth {
+    /// The indexes and the two ends of each segment.
+    Edges,
+    /// Every batch's header and checksum.
+    Batches,
+    /// Every record too.
+    Records,
+}
+
+/// What kind of input the facts were taken from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// Files on this machine, which can be opened again by their paths.
+    Directory,
+    Archive,
+    /// Names, sizes and mtimes only.
+    Listing,
+    Bundle,
+}
+
+/// One look at some of Kafka's files.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Capture {
+    pub origin: Origin,
+    /// When the files were copied or listed. `None` for a directory, which is judged by the clock.
+    pub captured_ms: Option<i64>,
+    /// The newest mtime of any file.
+    pub newest_mtime_ms: Option<i64>,
+    pub depth: Depth,
+    pub bytes_read: u64,
+    pub brokers: Vec<Broker>,
+    /// Problems with the input as a whole, such as a folder that cannot be listed.
+    pub problems: Vec<FileProblem>,
+}
+
+/// The log directories of one node.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Broker {
+    pub node_id: Option<i32>,
+    pub cluster_id: Option<String>,
+    pub dirs: Vec<LogDir>,
+    /// `None` if no KRaft metadata log was found.
+    pub metadata: Option<ClusterMetadata>,
+    /// `None` if `__consumer_offsets` was not read.
+    pub offsets: Option<GroupOffsets>,
+}
+
+impl Broker {
+    /// Every partition that was asked for, with its log directory.
+    pub fn partitions(&self) -> impl Iterator<Item = (&LogDir, &Partition)> {
+        self.dirs
+            .iter()
+            .flat_map(|dir| dir.partitions.iter().map(move |partition| (dir, partition)))
+    }
+}
+
+/// A directory of partition directories.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LogDir {
+    pub path: String,
+    /// It holds a broker's own files, such as checkpoints. If not, it is just the folder that some
+    /// partitions were copied to.
+    pub is_brokers: bool,
+    /// All of its partitions were asked for.
+    pub whole: bool,
+    pub meta: Option<MetaProperties>,
+    /// It has the clean-shutdown marker.
+    pub clean_shutdown: bool,
+    /// A process holds its `.lock`: a broker is running on it.
+    pub locked: bool,
+    pub volume: Option<Volume>,
+    /// Those that were asked for, by topic and number.
+    pub partitions: Vec<Partition>,
+    /// The names of its directories that are not partitions.
+    pub foreign_dirs: Vec<String>,
+    /// The disk that its own files take, without the partitions.
+    pub usage: Usage,
+    pub problems: Vec<FileProblem>,
+}
+
+/// The filesystem under a log directory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Volume {
+    /// Equal for directories on the same filesystem of one machine.
+    pub id: Option<u64>,
+    pub total_bytes: u64,
+    pub used_bytes: u64,
+    /// What a user other than root can still write.
+    pub free_bytes: u64,
+}

@@ -1,0 +1,159 @@
+//! The facts of one partition directory.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Segment;
+use crate::format::checkpoint::EpochStart;
+use crate::format::names::{DirState, FileKind, METADATA_TOPIC, Stage};
+
+/// One replica of a partition, or any other folder of segments.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Partition {
+    /// The directory's name.
+    pub name: String,
+    /// The directory's path, as the user would write it.
+    pub path: String,
+    /// `None` if the name is not a partition's.
+    pub topic: Option<String>,
+    pub partition: Option<i32>,
+    pub state: DirState,
+    /// From `partition.metadata`.
+    pub topic_id: Option<String>,
+    /// In the order of their base offsets. The last is the active one.
+    pub segments: Vec<Segment>,
+    /// The user named single files: only the segments at these base offsets were read in full and
+    /// are to be shown. The others are here because they decide when those go.
+    pub only_segments: Option<Vec<i64>>,
+    pub checkpoints: Checkpoints,
+    /// The last entry of `leader-epoch-checkpoint`.
+    pub last_epoch: Option<EpochStart>,
+    /// How many producers the newest producer snapshot holds.
+    pub snapshot_producers: Option<u64>,
+    /// The snapshots of a KRaft metadata log.
+    pub metadata_snapshots: Vec<MetadataSnapshot>,
+    /// Files that are no longer, or not yet, part of the log.
+    pub leftovers: Vec<Leftover>,
+    /// The disk that all of its files take, leftovers too.
+    pub usage: Usage,
+    pub problems: Vec<FileProblem>,
+}
+
+impl Partition {
+    /// The path of a file in this directory.
+    pub fn file(&self, name: &str) -> String {
+        Path::new(&self.path).join(name).display().to_string()
+    }
+
+    /// Whether this is the KRaft metadata log, which topic retention never touches.
+    pub fn is_metadata_log(&self) -> bool {
+        self.topic.as_deref() == Some(METADATA_TOPIC)
+    }
+
+    /// The bytes of its batches: the size that `retention.bytes` limits.
+    pub fn log_bytes(&self) -> u64 {
+        self.segments.iter().map(Segment::data_bytes).fold(0, u64::saturating_add)
+    }
+
+    /// The first offset that a consumer can read from this disk.
+    pub fn log_start_offset(&self) -> Option<i64> {
+        Some(self.segments.first()?.base_offset.max(self.checkpoints.log_start.unwrap_or(0)))
+    }
+
+    /// The offset that the next record gets. `None` if the active segment could not be read.
+    pub fn log_end_offset(&self) -> Option<i64> {
+        let active = self.segments.last()?;
+        let known = active.size_bytes == 0 || active.log.coverage != super::Coverage::Unread;
+        known.then(|| {
+            active.log.last_offset.map_or(active.base_offset, |last| last.saturating_add(1))
+        })
+    }
+
+    /// The newest mtime of its segments.
+    pub fn newest_mtime_ms(&self) -> Option<i64> {
+        self.segments.iter().filter_map(|segment| segment.mtime_ms).max()
+    }
+}
+
+/// This partition's lines in the log directory's checkpoint files. A running broker rewrites those
+/// every few seconds or every minute, so they can trail.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkpoints {
+    pub log_start: Option<i64>,
+    pub high_watermark: Option<i64>,
+    pub recovery_point: Option<i64>,
+    pub first_dirty: Option<i64>,
+}
+
+/// A `.checkpoint` file of the metadata log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MetadataSnapshot {
+    pub end_offset: i64,
+    pub size_bytes: u64,
+    pub mtime_ms: Option<i64>,
+}
+
+/// The files of a partition that share a stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leftover {
+    /// `Live` stands for indexes whose `.log` is gone.
+    pub stage: Stage,
+    pub files: u64,
+    pub usage: Usage,
+    pub newest_mtime_ms: Option<i64>,
+}
+
+/// Three measures of the disk that some files take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Their lengths, as `ls` shows them.
+    pub apparent_bytes: u64,
+    /// Their blocks, as `du` shows them. `None` where the source does not tell.
+    pub allocated_bytes: Option<u64>,
+    /// Their lengths without the zeros that Kafka preallocates.
+    pub used_bytes: u64,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self { apparent_bytes: 0, allocated_bytes: Some(0), used_bytes: 0 }
+    }
+}
+
+impl Usage {
+    /// What removing the files frees, as nearly as is known.
+    pub fn disk_bytes(&self) -> u64 {
+        self.allocated_bytes.unwrap_or(self.used_bytes)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.apparent_bytes = self.apparent_bytes.saturating_add(other.apparent_bytes);
+        self.used_bytes = self.used_bytes.saturating_add(other.used_bytes);
+        let both = self.allocated_bytes.zip(other.allocated_bytes);
+        self.allocated_bytes = both.map(|(own, more)| own.saturating_add(more));
+    }
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        let mut total = Self::default();
+        usages.for_each(|usage| total += usage);
+        total
+    }
+}
+
+/// A file, other than the batches of a `.log`, that could not be read or understood.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileProblem {
+    pub path: String,
+    /// `None` for a directory or an archive.
+    pub kind: Option<FileKind>,
+    /// The system refused to read it, so nothing is known of its content.
+    pub unreadable: bool,
+    pub position: Option<u64>,
+    /// A clause without a full stop, such as "line 2 is not a count of entries".
+    pub why: String,
+}
