@@ -5,10 +5,8 @@
 
 use serde::Serialize;
 
+use crate::format::batch::NO_TIMESTAMP;
 use crate::settings::LogConfig;
-
-/// The timestamp of a record that has none.
-pub const NO_TIMESTAMP: i64 = -1;
 
 /// Why the broker refuses a batch, in the order of its tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,1 +1,9 @@
-//! The files that a broker would have written.
+//! Makes the files that a broker would have made.
+
+mod files;
+mod output_dir;
+mod partition;
+mod segment;
+
+pub use output_dir::OutputDir;
+pub use partition::PartitionWriter;
