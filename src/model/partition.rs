@@ -51,6 +51,13 @@ impl Partition {
         self.topic.as_deref() == Some(METADATA_TOPIC)
     }
 
+    /// The segments that the user asked for, each with its place among all.
+    pub fn chosen_segments(&self) -> impl Iterator<Item = (usize, &Segment)> {
+        self.segments.iter().enumerate().filter(|(_, segment)| {
+            self.only_segments.as_ref().is_none_or(|only| only.contains(&segment.base_offset))
+        })
+    }
+
     /// The bytes of its batches: the size that `retention.bytes` limits.
     pub fn log_bytes(&self) -> u64 {
         self.segments.iter().map(Segment::data_bytes).fold(0, u64::saturating_add)
@@ -156,4 +163,17 @@ pub struct FileProblem {
     pub position: Option<u64>,
     /// A clause without a full stop, such as "line 2 is not a count of entries".
     pub why: String,
+}
+
+impl FileProblem {
+    /// A file or directory that the system would not let be read.
+    pub fn unreadable(path: &Path, kind: Option<FileKind>, why: impl ToString) -> Self {
+        let path = path.display().to_string();
+        Self { path, kind, unreadable: true, position: None, why: why.to_string() }
+    }
+
+    /// A file whose name or content is not what Kafka expects.
+    pub fn malformed(path: &Path, kind: Option<FileKind>, position: Option<u64>, why: impl ToString) -> Self {
+        Self { unreadable: false, position, ..Self::unreadable(path, kind, why) }
+    }
 }

@@ -1,1 +1,11 @@
-//! Directories, archives and listings, as files and bytes.
+//! Directories, archives and listings, as files and bytes. Everything is opened read-only.
+
+pub mod archive;
+mod disk;
+pub mod folder;
+pub mod index_file;
+pub mod listing;
+mod live;
+pub mod window;
+
+pub use disk::{Disk, DiskFile, LogWalker, ReadOptions};

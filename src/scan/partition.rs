@@ -1,0 +1,171 @@
+//! Sorts the files of a partition directory into segments, snapshots and leftovers.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::assemble::read_small;
+use super::locate::{Chosen, name_of};
+use super::tree::Tree;
+use crate::format::index::{Entry, OffsetEntry, TimeEntry};
+use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
+use crate::format::{checkpoint, snapshot};
+use crate::model::{Depth, FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment};
+use crate::source::folder::{FileEntry, Folder};
+
+/// A partition as its listing shows it, with its small files read but not yet its segments.
+pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
+    let dir = &chosen.path;
+    let mut partition = named(dir);
+    let unreadable = |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
+    partition.problems.extend(folder.failures.iter().map(unreadable));
+
+    // A segment under another name has no place in the log around it, and is shown by itself.
+    let is_in_log = |name: &str| FileName::parse(name).is_some_and(|name| name.stage == Stage::Live && name.offset.is_some());
+    if let Some(names) = chosen.files.as_ref().filter(|names| !names.iter().all(|name| is_in_log(name))) {
+        folder.files.retain(|file| names.contains(&file.name));
+        partition.usage = folder.files.iter().map(FileEntry::usage).sum();
+        partition.segments = folder.files.iter().map(|file| segment(file, None)).collect();
+        return partition;
+    }
+    let offset = |name: &String| FileName::parse(name)?.offset;
+    partition.only_segments = chosen.files.as_ref().map(|names| names.iter().filter_map(offset).collect());
+
+    folder.files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    partition.usage = folder.files.iter().map(FileEntry::usage).sum();
+    let files = || folder.files.iter().filter_map(|file| Some((file, FileName::parse(&file.name)?)));
+    let logs = || files().filter(|(_, name)| (name.kind, name.stage) == (FileKind::Log, Stage::Live));
+    partition.segments.reserve_exact(logs().count());
+    partition.segments.extend(logs().filter_map(|(file, name)| Some(segment(file, Some(name.offset?)))));
+    partition.segments.sort_by_key(|segment| segment.base_offset);
+
+    let is_log = !partition.segments.is_empty();
+    for (file, _) in logs().filter(|(_, name)| name.offset.is_none()) {
+        let path = dir.join(&file.name);
+        if is_log {
+            let why = "its name is not an offset, so it is no part of this log";
+            partition.problems.push(FileProblem::malformed(&path, Some(FileKind::Log), None, why));
+        } else if tree.holds_batches(&path) {
+            partition.segments.push(segment(file, None));
+        }
+    }
+
+    let mut leftovers = BTreeMap::new();
+    for (file, name) in files() {
+        if name.stage != Stage::Live || !attach(tree, dir, &mut partition, file, name) {
+            let new = Leftover { stage: name.stage, files: 0, usage: Default::default(), newest_mtime_ms: None };
+            let leftover = leftovers.entry(name.stage).or_insert(new);
+            leftover.files += 1;
+            leftover.usage += file.usage();
+            leftover.newest_mtime_ms = leftover.newest_mtime_ms.max(file.mtime_ms);
+        }
+    }
+    partition.leftovers = leftovers.into_values().collect();
+    partition
+}
+
+/// An empty partition with what its directory's name tells.
+pub fn named(dir: &Path) -> Partition {
+    let name = name_of(dir);
+    let parsed = DirName::parse(&name);
+    Partition {
+        name,
+        path: dir.display().to_string(),
+        partition: parsed.as_ref().map(|name| name.partition),
+        state: parsed.as_ref().map_or(DirState::Live, |name| name.state),
+        topic: parsed.map(|name| name.topic),
+        topic_id: None,
+        segments: Vec::new(),
+        only_segments: None,
+        checkpoints: Default::default(),
+        last_epoch: None,
+        snapshot_producers: None,
+        metadata_snapshots: Vec::new(),
+        leftovers: Vec::new(),
+        usage: Default::default(),
+        problems: Vec::new(),
+    }
+}
+
+fn segment(file: &FileEntry, offset: Option<i64>) -> Segment {
+    let usual = offset.is_some() && file.name.len() == FileKind::Log.name_at(0).len();
+    let named_offset = || FileName::parse(&file.name)?.offset;
+    Segment {
+        base_offset: offset.or_else(named_offset).unwrap_or(-1),
+        file_name: (!usual).then(|| file.name.clone()),
+        size_bytes: file.size_bytes,
+        mtime_ms: file.mtime_ms,
+        ..Segment::default()
+    }
+}
+
+/// Gives a live file its place in the partition. False for an index whose segment is gone.
+fn attach(tree: &dyn Tree, dir: &Path, partition: &mut Partition, file: &FileEntry, name: FileName) -> bool {
+    let (size_bytes, mtime_ms) = (file.size_bytes, file.mtime_ms);
+    match (name.kind, name.offset) {
+        (FileKind::OffsetIndex | FileKind::TimeIndex | FileKind::TxnIndex, Some(offset)) => {
+            let Ok(index) = partition.segments.binary_search_by_key(&offset, |segment| segment.base_offset) else {
+                return false;
+            };
+            let facts = Some(IndexFacts { size_bytes, ..IndexFacts::default() });
+            match name.kind {
+                FileKind::OffsetIndex => partition.segments[index].offset_index = facts,
+                FileKind::TimeIndex => partition.segments[index].time_index = facts,
+                _ => {}
+            }
+        }
+        // Files come in the order of their names, so the newest snapshot is the last.
+        (FileKind::ProducerSnapshot, Some(_)) => {
+            let entries = size_bytes.checked_sub(snapshot::EMPTY_SIZE as u64);
+            partition.snapshot_producers = entries.map(|bytes| bytes / snapshot::ENTRY_SIZE as u64);
+        }
+        (FileKind::MetadataSnapshot, Some(end_offset)) => {
+            partition.metadata_snapshots.push(MetadataSnapshot { end_offset, size_bytes, mtime_ms });
+        }
+        (FileKind::LeaderEpochs, _) => {
+            let epochs = read_small(tree, dir, name.kind, checkpoint::parse_epochs, &mut partition.problems);
+            partition.last_epoch = epochs.and_then(|epochs| epochs.last().copied());
+        }
+        (FileKind::PartitionMetadata, _) => {
+            partition.topic_id = read_small(tree, dir, name.kind, checkpoint::parse_topic_id, &mut partition.problems);
+        }
+        _ => {}
+    }
+    true
+}
+
+/// The bytes that a read of every batch asked for would take.
+pub fn chosen_bytes(partition: &Partition) -> u64 {
+    partition.chosen_segments().map(|(_, segment)| segment.size_bytes).fold(0, u64::saturating_add)
+}
+
+/// Reads the segments of a listed partition.
+pub fn read(tree: &dyn Tree, partition: &mut Partition, depth: Depth) {
+    let dir = Path::new(&partition.path);
+    let (count, only) = (partition.segments.len(), &partition.only_segments);
+    let problems = partition.segments.par_iter_mut().enumerate().flat_map_iter(|(index, segment)| {
+        let chosen = only.as_ref().is_none_or(|only| only.contains(&segment.base_offset));
+        tree.read_segment(dir, segment, if chosen { depth } else { Depth::Edges }, index + 1 == count)
+    });
+    partition.problems.par_extend(problems);
+
+    for segment in partition.segments.iter_mut().filter(|segment| segment.base_offset < 0) {
+        segment.base_offset = segment.log.first.map_or(0, |first| first.base_offset);
+    }
+    if !partition.segments.is_sorted_by_key(|segment| segment.base_offset) {
+        partition.segments.sort_by_key(|segment| segment.base_offset);
+    }
+    let padding = partition.segments.iter().map(padding_bytes).fold(0, u64::saturating_add);
+    partition.usage.used_bytes = partition.usage.used_bytes.saturating_sub(padding);
+}
+
+/// The zeros that Kafka has preallocated in a segment's files.
+fn padding_bytes(segment: &Segment) -> u64 {
+    let unused = |index: Option<IndexFacts>, entry_size: usize| {
+        let index = index.filter(|index| index.padded)?;
+        Some(index.size_bytes.saturating_sub(index.entries?.saturating_mul(entry_size as u64)))
+    };
+    let indexes = [unused(segment.offset_index, OffsetEntry::SIZE), unused(segment.time_index, TimeEntry::SIZE)];
+    indexes.into_iter().flatten().fold(segment.log.padding_bytes, u64::saturating_add)
+}

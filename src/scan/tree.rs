@@ -1,0 +1,119 @@
+//! What a scan needs from its source, so that a disk, an archive and a listing share one assembly.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::format::index::TimeEntry;
+use crate::format::names::FileKind;
+use crate::model::{Depth, FileProblem, IndexFacts, LogFacts, Segment, Volume};
+use crate::source::folder::{FileEntry, Folder};
+
+/// Directories and the files in them.
+pub trait Tree: Sync {
+    /// What a directory holds.
+    fn list(&self, dir: &Path) -> io::Result<Folder>;
+
+    /// The bytes of a checkpoint or the like. `None` if the source has no contents.
+    fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>>;
+
+    /// Whether a file that is not named like a segment holds batches.
+    fn holds_batches(&self, path: &Path) -> bool;
+
+    /// Fills in what the files of `segment` say. It comes with its name, sizes and mtime.
+    fn read_segment(&self, dir: &Path, segment: &mut Segment, depth: Depth, active: bool) -> Vec<FileProblem>;
+
+    /// Announces that this many bytes are about to be read.
+    fn expect(&self, _bytes: u64) {}
+
+    /// The filesystem under a directory.
+    fn volume(&self, _dir: &Path) -> Option<Volume> {
+        None
+    }
+
+    /// Whether a broker is running on a log directory.
+    fn is_locked(&self, _log_dir: &Path) -> bool {
+        false
+    }
+}
+
+/// What was learnt from a file as it passed by.
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// Nothing.
+    Unread,
+    /// All of a small file.
+    Bytes(Vec<u8>),
+    Log(Box<LogFacts>),
+    /// An `.index`; or a `.timeindex`, with its last entry.
+    Index(IndexFacts, Option<TimeEntry>),
+}
+
+/// A tree whose files were met in any order, and are no longer at hand. Its root is the empty path.
+#[derive(Debug, Default)]
+pub struct MemoryTree {
+    folders: HashMap<PathBuf, MemoryFolder>,
+}
+
+#[derive(Debug, Default)]
+struct MemoryFolder {
+    files: BTreeMap<String, (FileEntry, Content)>,
+    dirs: Vec<String>,
+}
+
+impl MemoryTree {
+    /// Adds a directory and those above it.
+    pub fn add_dir(&mut self, dir: &Path) {
+        let missing: Vec<&Path> = dir.ancestors().take_while(|dir| !self.folders.contains_key(*dir)).collect();
+        for dir in missing.into_iter().rev() {
+            self.folders.insert(dir.to_owned(), MemoryFolder::default());
+            if let (Some(parent), Some(name)) = (dir.parent().and_then(|p| self.folders.get_mut(p)), dir.file_name()) {
+                parent.dirs.push(name.to_string_lossy().into_owned());
+            }
+        }
+    }
+
+    /// Adds a file to `dir`, in place of any earlier one of that name.
+    pub fn add_file(&mut self, dir: &Path, entry: FileEntry, content: Content) {
+        self.add_dir(dir);
+        self.folders.entry(dir.to_owned()).or_default().files.insert(entry.name.clone(), (entry, content));
+    }
+
+    /// What was learnt from the file at `path`.
+    pub fn content(&self, path: &Path) -> Option<&Content> {
+        let folder = self.folders.get(path.parent()?)?;
+        folder.files.get(path.file_name()?.to_str()?).map(|(_, content)| content)
+    }
+}
+
+impl Tree for MemoryTree {
+    fn list(&self, dir: &Path) -> io::Result<Folder> {
+        let folder = self.folders.get(dir).ok_or(io::ErrorKind::NotFound)?;
+        let files = folder.files.values().map(|(entry, _)| entry.clone()).collect();
+        Ok(Folder { files, dirs: folder.dirs.clone(), failures: Vec::new() })
+    }
+
+    fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
+        let Content::Bytes(bytes) = self.content(path)? else { return None };
+        Some(Ok(bytes.clone()))
+    }
+
+    fn holds_batches(&self, path: &Path) -> bool {
+        matches!(self.content(path), Some(Content::Log(facts)) if facts.first.is_some())
+    }
+
+    fn read_segment(&self, dir: &Path, segment: &mut Segment, _: Depth, _: bool) -> Vec<FileProblem> {
+        if let Some(Content::Log(facts)) = self.content(&dir.join(segment.log_name())) {
+            segment.log = LogFacts::clone(facts);
+        }
+        let base_offset = segment.base_offset;
+        let index = |kind: FileKind| self.content(&dir.join(kind.name_at(base_offset)));
+        if let (Some(own), Some(Content::Index(facts, _))) = (&mut segment.offset_index, index(FileKind::OffsetIndex)) {
+            *own = *facts;
+        }
+        if let (Some(own), Some(Content::Index(facts, last))) = (&mut segment.time_index, index(FileKind::TimeIndex)) {
+            (*own, segment.last_time_entry) = (*facts, *last);
+        }
+        Vec::new()
+    }
+}

@@ -1,0 +1,1 @@
+//! Tar and zip archives, as a sequence of members.

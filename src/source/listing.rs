@@ -1,0 +1,1 @@
+//! Pasted `ls` output, as names, sizes and mtimes.
