@@ -8,6 +8,7 @@ mod diff;
 mod dump;
 mod explain;
 mod groups;
+mod input;
 mod output;
 mod plan;
 mod producers;

@@ -37,6 +37,8 @@ pub struct Partition {
     pub leftovers: Vec<Leftover>,
     /// The disk that all of its files take, leftovers too.
     pub usage: Usage,
+    /// The oldest and the newest mtime of its files.
+    pub mtime_range_ms: Option<(i64, i64)>,
     pub problems: Vec<FileProblem>,
 }
 

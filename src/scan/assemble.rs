@@ -106,46 +106,38 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     let chosen: Vec<Chosen> = place.chosen.clone().unwrap_or_else(every);
     let must_hold_log = dir.whole && !dir.is_brokers;
     let listed = chosen.par_iter().filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
-    let (partitions, mtimes): (Vec<Partition>, Vec<Option<i64>>) = listed.unzip();
-    dir.partitions = partitions;
+    dir.partitions = listed.collect();
     dir.partitions.sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
 
-    let mut newest_mtime_ms = mtimes.into_iter().flatten().max();
+    let mut newest_mtime_ms = dir.partitions.iter().filter_map(|partition| Some(partition.mtime_range_ms?.1)).max();
     if dir.is_brokers {
         foreign.retain(|name| name != REMOTE_INDEX_CACHE);
         dir.foreign_dirs = foreign;
         dir.usage = folder.files.iter().map(FileEntry::usage).sum();
-        newest_mtime_ms = newest_mtime_ms.max(newest_mtime(&folder));
+        newest_mtime_ms = newest_mtime_ms.max(folder.files.iter().filter_map(|file| file.mtime_ms).max());
         read_own_files(tree, path, &folder, &mut dir);
     }
     Listed { dir, partition_names, newest_mtime_ms }
 }
 
-fn newest_mtime(folder: &Folder) -> Option<i64> {
-    folder.files.iter().filter_map(|file| file.mtime_ms).max()
-}
-
-/// A partition and its newest mtime, unless it is of another topic or has gone.
+/// A partition, unless it is of another topic or has gone.
 fn list_partition(
     tree: &dyn Tree,
     chosen: &Chosen,
     options: &Options,
     must_hold_log: bool,
-) -> Option<(Partition, Option<i64>)> {
+) -> Option<Partition> {
     let mut named = partition::named(&chosen.path);
     if !options.wants(named.topic.as_ref().unwrap_or(&named.name)) {
         return None;
     }
     match tree.list(&chosen.path) {
         Ok(folder) if must_hold_log && !is_partition(tree, &chosen.path, &folder) => None,
-        Ok(folder) => {
-            let newest = newest_mtime(&folder);
-            Some((partition::list(tree, chosen, folder), newest))
-        }
+        Ok(folder) => Some(partition::list(tree, chosen, folder)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
         Err(cause) => {
             named.problems.push(FileProblem::unreadable(&chosen.path, None, cause));
-            Some((named, None))
+            Some(named)
         }
     }
 }

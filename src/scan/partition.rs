@@ -18,6 +18,8 @@ use crate::source::folder::{FileEntry, Folder};
 pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let dir = &chosen.path;
     let mut partition = named(dir);
+    let mtimes = || folder.files.iter().filter_map(|file| file.mtime_ms);
+    partition.mtime_range_ms = mtimes().min().zip(mtimes().max());
     let unreadable = |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
     partition.problems.extend(folder.failures.iter().map(unreadable));
 
@@ -84,6 +86,7 @@ pub fn named(dir: &Path) -> Partition {
         metadata_snapshots: Vec::new(),
         leftovers: Vec::new(),
         usage: Default::default(),
+        mtime_range_ms: None,
         problems: Vec::new(),
     }
 }

@@ -1,0 +1,186 @@
+//! One partition as its broker sees it, under some settings and at some time.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::format::names::DirState;
+use crate::model::{Coverage, LogDir, Partition, Segment};
+use crate::rules::retention::{self, Fate, Limits, LogState, SegmentState};
+use crate::settings::{Certainty, LogConfig, Resolved};
+
+/// The settings that decide what a retention check deletes by time.
+pub const RETENTION_KEYS: &[&str] = &["retention.ms"];
+
+/// Where the broker gets the time that a segment's age counts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgeBasis {
+    /// The largest timestamp that it has appended or recovered.
+    Records,
+    /// The last slot of the time index.
+    TimeIndex,
+    /// The `.log` file's mtime, for want of a timestamp.
+    Mtime,
+}
+
+/// A partition and the fate of each of its segments.
+#[derive(Clone, Debug)]
+pub struct Log<'a> {
+    pub dir: &'a LogDir,
+    pub partition: &'a Partition,
+    pub settings: Arc<Resolved>,
+    pub now_ms: i64,
+    /// No limits for a directory that the broker has set aside.
+    pub limits: Limits,
+    /// These two run parallel to the partition's segments.
+    pub states: Vec<SegmentState>,
+    pub fates: Vec<Fate>,
+}
+
+impl<'a> Log<'a> {
+    /// Judges a partition.
+    pub fn new(dir: &'a LogDir, partition: &'a Partition, settings: Arc<Resolved>, now_ms: i64) -> Self {
+        let limits = match partition.state {
+            DirState::Live | DirState::Future => Limits::local(&settings.log),
+            DirState::Delete | DirState::Stray => Limits { ms: None, bytes: None, tiered: false },
+        };
+        let mut log = Self { dir, partition, settings, now_ms, limits, states: Vec::new(), fates: Vec::new() };
+        let state = |(index, segment): (usize, &Segment)| SegmentState {
+            base_offset: segment.base_offset,
+            size_bytes: segment.data_bytes(),
+            // A listing without dates gives no age, and so no time of deletion.
+            timestamp_ms: retention::aging_timestamp(log.largest_timestamp(index).0, segment.mtime_ms.unwrap_or(i64::MAX)),
+        };
+        log.states = partition.segments.iter().enumerate().map(state).collect();
+        log.fates = retention::fates(&log.state(), &limits, now_ms);
+        log
+    }
+
+    /// The typed settings.
+    pub fn config(&self) -> &LogConfig {
+        &self.settings.log
+    }
+
+    /// The topic's name, or the directory's if that is not a partition's.
+    pub fn topic(&self) -> &'a str {
+        self.partition.topic.as_deref().unwrap_or(&self.partition.name)
+    }
+
+    /// Whether the broker serves this directory as a topic's partition.
+    pub fn is_served(&self) -> bool {
+        self.partition.state == DirState::Live && !self.partition.is_metadata_log()
+    }
+
+    /// How sure the time limit is.
+    pub fn certainty(&self) -> Certainty {
+        let local = self.limits.tiered && self.config().local_retention_ms != -2;
+        match local {
+            true => self.settings.certainty(&["local.retention.ms"]),
+            false if !self.config().delete => self.settings.certainty(&["cleanup.policy"]),
+            false => self.settings.certainty(RETENTION_KEYS),
+        }
+    }
+
+    /// What the retention rules see. Without a checkpoint, the high watermark is the log end.
+    pub fn state(&self) -> LogState<'_> {
+        let partition = self.partition;
+        let log_start_offset = partition.log_start_offset().unwrap_or(0);
+        let unread_end = || self.states.last().map_or(0, |last| last.base_offset.saturating_add(1));
+        let log_end_offset = partition.log_end_offset().unwrap_or_else(unread_end);
+        let high_watermark = partition.checkpoints.high_watermark.map(|offset| offset.max(log_start_offset));
+        LogState {
+            segments: &self.states,
+            size_bytes: partition.log_bytes(),
+            log_start_offset,
+            high_watermark: high_watermark.unwrap_or(i64::MAX),
+            log_end_offset,
+        }
+    }
+
+    /// The largest timestamp of a segment as the broker holds it, and where it has that from.
+    ///
+    /// On loading a segment the broker reads the last slot of its time index, and not the log. It
+    /// knows the records' own only for the segment that it is writing, and for one that it had to
+    /// recover for want of an offset index.
+    fn largest_timestamp(&self, index: usize) -> (Option<i64>, AgeBasis) {
+        let segment = &self.partition.segments[index];
+        let running = || {
+            let unclean = self.dir.is_brokers && !self.dir.clean_shutdown;
+            segment.has_padded_index() || unclean || self.dir.locked
+        };
+        let unread_index = segment.time_index.is_some_and(|index| index.entries.is_none());
+        let from_records = segment.offset_index.is_none() || unread_index || (self.is_active(index) && running());
+        let last_entry = segment.last_time_entry.map(|entry| entry.timestamp);
+        match segment.time_index {
+            _ if from_records && segment.log.coverage == Coverage::Unread => (last_entry, AgeBasis::TimeIndex),
+            _ if from_records => (segment.max_timestamp(), AgeBasis::Records),
+            Some(facts) if facts.padded => (Some(0), AgeBasis::TimeIndex),
+            _ => (last_entry, AgeBasis::TimeIndex),
+        }
+    }
+
+    /// Where the age of a segment comes from.
+    pub fn age_basis(&self, index: usize) -> AgeBasis {
+        match self.largest_timestamp(index) {
+            (Some(0..), basis) => basis,
+            _ => AgeBasis::Mtime,
+        }
+    }
+
+    /// Whether a segment is the one being written.
+    pub fn is_active(&self, index: usize) -> bool {
+        index + 1 == self.partition.segments.len()
+    }
+
+    /// How many segments, from the oldest, a check now would delete.
+    pub fn due_count(&self) -> usize {
+        self.fates.partition_point(|fate| fate.due)
+    }
+
+    /// The bytes of a run of segments.
+    pub fn bytes_of(&self, segments: std::ops::Range<usize>) -> u64 {
+        self.states[segments].iter().map(|state| state.size_bytes).fold(0, u64::saturating_add)
+    }
+
+    /// The place of the segment that holds `offset`, if it is on disk.
+    pub fn segment_of(&self, offset: i64) -> Option<usize> {
+        let index = self.states.partition_point(|state| state.base_offset <= offset).checked_sub(1)?;
+        (offset < self.state_end(index)).then_some(index)
+    }
+
+    /// The offset after a segment's last.
+    pub fn state_end(&self, index: usize) -> i64 {
+        let next = self.states.get(index + 1).map(|next| next.base_offset);
+        next.or(self.partition.log_end_offset()).unwrap_or(i64::MAX)
+    }
+
+    /// The place of the first segment from `start` on that has data, and its least timestamp. Where
+    /// it has none, its mtime stands in.
+    pub fn oldest_from(&self, start: usize) -> Option<(usize, i64)> {
+        let mut segments = self.partition.segments.iter().enumerate().skip(start);
+        let (index, segment) = segments.find(|(_, segment)| segment.data_bytes() > 0)?;
+        Some((index, segment.log.min_timestamp.or(segment.mtime_ms)?))
+    }
+
+    /// About how many bytes of a segment are past the time limit, taking its timestamps to rise
+    /// evenly.
+    pub fn expired_bytes(&self, index: usize) -> u64 {
+        let (segment, state) = (&self.partition.segments[index], &self.states[index]);
+        let Some(cutoff) = self.limits.ms.map(|limit| self.now_ms.saturating_sub(limit)) else { return 0 };
+        let others = segment.log.ahead.as_ref().and_then(|ahead| ahead.others_max_timestamp);
+        let newest = others.or(segment.max_timestamp()).unwrap_or(state.timestamp_ms);
+        let oldest = segment.log.min_timestamp.unwrap_or(newest);
+        let share = match () {
+            () if newest < cutoff => 1.0,
+            () if oldest >= cutoff => 0.0,
+            () => (cutoff as f64 - oldest as f64) / (newest as f64 - oldest as f64),
+        };
+        (state.size_bytes as f64 * share) as u64
+    }
+
+    /// About how many bytes of the whole log are past the time limit.
+    pub fn bytes_past_retention(&self) -> u64 {
+        (0..self.states.len()).map(|index| self.expired_bytes(index)).fold(0, u64::saturating_add)
+    }
+}
