@@ -18,7 +18,9 @@ pub enum Now {
     /// The newest mtime of any file.
     Newest,
     /// The time of capture, or this reading of the clock for a directory.
-    Captured { clock_ms: i64 },
+    Captured {
+        clock_ms: i64,
+    },
 }
 
 /// Everything that a command was given.
@@ -35,8 +37,11 @@ pub struct Case {
 impl Case {
     /// Every broker of every capture.
     pub fn nodes(&self) -> Vec<Node<'_>> {
-        let brokers: Vec<_> =
-            self.captures.iter().flat_map(|capture| capture.brokers.iter().map(move |broker| (capture, broker))).collect();
+        let brokers: Vec<_> = self
+            .captures
+            .iter()
+            .flat_map(|capture| capture.brokers.iter().map(move |broker| (capture, broker)))
+            .collect();
         let node = |(capture, broker)| Node {
             capture,
             broker,
@@ -86,14 +91,23 @@ impl<'a> Node<'a> {
         // Topics that no source names share one resolution.
         let key = |partition: &'a Partition| {
             let topic = partition.topic.as_deref();
-            topic.filter(|topic| settings.topic(topic).is_some() || crate::settings::is_internal(topic))
+            topic.filter(|topic| {
+                settings.topic(topic).is_some() || crate::settings::is_internal(topic)
+            })
         };
-        let topics: BTreeSet<Option<&str>> = self.broker.partitions().map(|(_, partition)| key(partition)).collect();
+        let topics: BTreeSet<Option<&str>> =
+            self.broker.partitions().map(|(_, partition)| key(partition)).collect();
         let resolve = |topic: Option<&'a str>| {
-            (topic, Arc::new(settings.resolve(Some(topic.unwrap_or_default()), self.broker.node_id)))
+            (
+                topic,
+                Arc::new(settings.resolve(Some(topic.unwrap_or_default()), self.broker.node_id)),
+            )
         };
-        let resolved: HashMap<Option<&str>, Arc<Resolved>> = topics.into_par_iter().map(resolve).collect();
-        let log = |(dir, partition)| Log::new(dir, partition, resolved[&key(partition)].clone(), self.now_ms);
+        let resolved: HashMap<Option<&str>, Arc<Resolved>> =
+            topics.into_par_iter().map(resolve).collect();
+        let log = |(dir, partition)| {
+            Log::new(dir, partition, resolved[&key(partition)].clone(), self.now_ms)
+        };
         self.broker.partitions().map(log).collect()
     }
 }
@@ -103,7 +117,10 @@ fn with_disk(mut settings: Settings, broker: &Broker) -> Settings {
     if let Some(metadata) = &broker.metadata {
         add_metadata(&mut settings, metadata);
     } else if broker.dirs.iter().filter_map(|dir| dir.meta.as_ref()).any(|meta| meta.version == 0) {
-        settings.infer_version(KafkaVersion::LAST_WITH_ZOOKEEPER, "meta.properties, which is ZooKeeper's");
+        settings.infer_version(
+            KafkaVersion::LAST_WITH_ZOOKEEPER,
+            "meta.properties, which is ZooKeeper's",
+        );
     }
     settings
 }
@@ -120,7 +137,12 @@ fn add_metadata(settings: &mut Settings, metadata: &ClusterMetadata) {
     metadata.broker_configs.iter().for_each(|(id, configs)| add(Scope::Broker(Some(*id)), configs));
     metadata.topics.iter().for_each(|(name, topic)| add(Scope::Topic(name), &topic.configs));
     for (name, topic) in &metadata.topics {
-        let replicas = topic.partitions.values().map(|assignment| assignment.replicas.len() as u32).min();
-        settings.add_topic_from_disk(name, Some(topic.partitions.len() as u32).filter(|count| *count > 0), replicas);
+        let replicas =
+            topic.partitions.values().map(|assignment| assignment.replicas.len() as u32).min();
+        settings.add_topic_from_disk(
+            name,
+            Some(topic.partitions.len() as u32).filter(|count| *count > 0),
+            replicas,
+        );
     }
 }

@@ -62,6 +62,8 @@ pub fn mtimes_match_records(partition: &Partition) -> bool {
 /// Whether the mtimes may be those of a copy: all of the partition's files have nearly the same, or
 /// they lie after the time of judging.
 pub fn mtimes_look_copied(partition: &Partition, now_ms: i64) -> bool {
-    let alike = partition.mtime_range_ms.is_some_and(|(oldest, newest)| newest.saturating_sub(oldest) < COPY_MS);
+    let alike = partition
+        .mtime_range_ms
+        .is_some_and(|(oldest, newest)| newest.saturating_sub(oldest) < COPY_MS);
     alike || partition.newest_mtime_ms().is_some_and(|mtime| mtime > now_ms.saturating_add(HOUR))
 }

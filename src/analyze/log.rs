@@ -40,17 +40,33 @@ pub struct Log<'a> {
 
 impl<'a> Log<'a> {
     /// Judges a partition.
-    pub fn new(dir: &'a LogDir, partition: &'a Partition, settings: Arc<Resolved>, now_ms: i64) -> Self {
+    pub fn new(
+        dir: &'a LogDir,
+        partition: &'a Partition,
+        settings: Arc<Resolved>,
+        now_ms: i64,
+    ) -> Self {
         let limits = match partition.state {
             DirState::Live | DirState::Future => Limits::local(&settings.log),
             DirState::Delete | DirState::Stray => Limits { ms: None, bytes: None, tiered: false },
         };
-        let mut log = Self { dir, partition, settings, now_ms, limits, states: Vec::new(), fates: Vec::new() };
+        let mut log = Self {
+            dir,
+            partition,
+            settings,
+            now_ms,
+            limits,
+            states: Vec::new(),
+            fates: Vec::new(),
+        };
         let state = |(index, segment): (usize, &Segment)| SegmentState {
             base_offset: segment.base_offset,
             size_bytes: segment.data_bytes(),
             // A listing without dates gives no age, and so no time of deletion.
-            timestamp_ms: retention::aging_timestamp(log.largest_timestamp(index).0, segment.mtime_ms.unwrap_or(i64::MAX)),
+            timestamp_ms: retention::aging_timestamp(
+                log.largest_timestamp(index).0,
+                segment.mtime_ms.unwrap_or(i64::MAX),
+            ),
         };
         log.states = partition.segments.iter().enumerate().map(state).collect();
         log.fates = retention::fates(&log.state(), &limits, now_ms);
@@ -88,7 +104,8 @@ impl<'a> Log<'a> {
         let log_start_offset = partition.log_start_offset().unwrap_or(0);
         let unread_end = || self.states.last().map_or(0, |last| last.base_offset.saturating_add(1));
         let log_end_offset = partition.log_end_offset().unwrap_or_else(unread_end);
-        let high_watermark = partition.checkpoints.high_watermark.map(|offset| offset.max(log_start_offset));
+        let high_watermark =
+            partition.checkpoints.high_watermark.map(|offset| offset.max(log_start_offset));
         LogState {
             segments: &self.states,
             size_bytes: partition.log_bytes(),
@@ -110,10 +127,13 @@ impl<'a> Log<'a> {
             segment.has_padded_index() || unclean || self.dir.locked
         };
         let unread_index = segment.time_index.is_some_and(|index| index.entries.is_none());
-        let from_records = segment.offset_index.is_none() || unread_index || (self.is_active(index) && running());
+        let from_records =
+            segment.offset_index.is_none() || unread_index || (self.is_active(index) && running());
         let last_entry = segment.last_time_entry.map(|entry| entry.timestamp);
         match segment.time_index {
-            _ if from_records && segment.log.coverage == Coverage::Unread => (last_entry, AgeBasis::TimeIndex),
+            _ if from_records && segment.log.coverage == Coverage::Unread => {
+                (last_entry, AgeBasis::TimeIndex)
+            }
             _ if from_records => (segment.max_timestamp(), AgeBasis::Records),
             Some(facts) if facts.padded => (Some(0), AgeBasis::TimeIndex),
             _ => (last_entry, AgeBasis::TimeIndex),
@@ -145,7 +165,8 @@ impl<'a> Log<'a> {
 
     /// The place of the segment that holds `offset`, if it is on disk.
     pub fn segment_of(&self, offset: i64) -> Option<usize> {
-        let index = self.states.partition_point(|state| state.base_offset <= offset).checked_sub(1)?;
+        let index =
+            self.states.partition_point(|state| state.base_offset <= offset).checked_sub(1)?;
         (offset < self.state_end(index)).then_some(index)
     }
 
@@ -167,7 +188,9 @@ impl<'a> Log<'a> {
     /// evenly.
     pub fn expired_bytes(&self, index: usize) -> u64 {
         let (segment, state) = (&self.partition.segments[index], &self.states[index]);
-        let Some(cutoff) = self.limits.ms.map(|limit| self.now_ms.saturating_sub(limit)) else { return 0 };
+        let Some(cutoff) = self.limits.ms.map(|limit| self.now_ms.saturating_sub(limit)) else {
+            return 0;
+        };
         let others = segment.log.ahead.as_ref().and_then(|ahead| ahead.others_max_timestamp);
         let newest = others.or(segment.max_timestamp()).unwrap_or(state.timestamp_ms);
         let oldest = segment.log.min_timestamp.unwrap_or(newest);

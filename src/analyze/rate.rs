@@ -36,10 +36,13 @@ impl Rate {
 
     fn measure(segments: &[Segment], from_mtimes: bool) -> Option<Self> {
         let last = segments.last()?;
-        let until_ms = if from_mtimes { last.mtime_ms } else { believable(last, last.log.last_timestamp) }?;
+        let until_ms =
+            if from_mtimes { last.mtime_ms } else { believable(last, last.log.last_timestamp) }?;
         // A point from which to measure: its time, the bytes of the segment after it, and its offset.
         let start = |segment: &Segment| match (from_mtimes, segment.log.first) {
-            (true, _) => Some((segment.mtime_ms?, 0, segment.log.last_offset.unwrap_or(segment.base_offset))),
+            (true, _) => {
+                Some((segment.mtime_ms?, 0, segment.log.last_offset.unwrap_or(segment.base_offset)))
+            }
             (false, first) => first.and_then(|first| {
                 let rest = segment.data_bytes().saturating_sub(first.size_bytes);
                 Some((believable(segment, first.max_timestamp)?, rest, first.last_offset))
@@ -47,7 +50,8 @@ impl Rate {
         };
         let (mut later_bytes, mut window) = (0u64, None);
         for (index, segment) in segments.iter().enumerate().rev() {
-            if let Some((from_ms, rest, offset)) = start(segment).filter(|start| start.0 < until_ms) {
+            if let Some((from_ms, rest, offset)) = start(segment).filter(|start| start.0 < until_ms)
+            {
                 window = Some((from_ms, later_bytes.saturating_add(rest), offset, index));
                 if until_ms.saturating_sub(from_ms) >= WINDOW_MS {
                     break;
@@ -57,7 +61,8 @@ impl Rate {
         }
         let (from_ms, bytes, offset, index) = window?;
         let seconds = until_ms.saturating_sub(from_ms) as f64 / SECOND as f64;
-        let offsets = last.log.last_offset.unwrap_or(last.base_offset).saturating_sub(offset).max(0);
+        let offsets =
+            last.log.last_offset.unwrap_or(last.base_offset).saturating_sub(offset).max(0);
         (seconds >= 1.0 && bytes > 0).then(|| Self {
             bytes_per_second: bytes as f64 / seconds,
             offsets_per_second: offsets as f64 / seconds,

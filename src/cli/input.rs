@@ -78,11 +78,19 @@ impl InputArgs {
     /// The topics asked for, or `None` for all.
     pub fn topics(&self) -> Result<Option<GlobSet>> {
         let globs = (!self.topic.is_empty()).then(|| GlobSet::new(&self.topic));
-        globs.transpose().map_err(|cause| Error::new(format_args!("--topic is not usable: {cause}")))
+        globs
+            .transpose()
+            .map_err(|cause| Error::new(format_args!("--topic is not usable: {cause}")))
     }
 
     /// Reads `paths` as `options` say, for the topics asked for.
-    pub fn load(&self, disk: &Disk, paths: &[PathBuf], options: Options, settings: Settings) -> Result<Case> {
+    pub fn load(
+        &self,
+        disk: &Disk,
+        paths: &[PathBuf],
+        options: Options,
+        settings: Settings,
+    ) -> Result<Case> {
         let options = Options { topics: self.topics()?, ..options };
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
         let inputs = with_progress(disk, || scan::input::read(paths, disk, &options))?;
@@ -96,8 +104,9 @@ impl InputArgs {
             return Ok(());
         }
         let globs = crate::text::list(self.topic.iter().map(Glob::glob), 5);
-        Err(Error::new(format_args!("no topic here matches {globs}"))
-            .with_help("--topic takes a topic's name without the partition number. Quote a * from the shell."))
+        Err(Error::new(format_args!("no topic here matches {globs}")).with_help(
+            "--topic takes a topic's name without the partition number. Quote a * from the shell.",
+        ))
     }
 }
 

@@ -175,7 +175,12 @@ impl FileProblem {
     }
 
     /// A file whose name or content is not what Kafka expects.
-    pub fn malformed(path: &Path, kind: Option<FileKind>, position: Option<u64>, why: impl ToString) -> Self {
+    pub fn malformed(
+        path: &Path,
+        kind: Option<FileKind>,
+        position: Option<u64>,
+        why: impl ToString,
+    ) -> Self {
         Self { unreadable: false, position, ..Self::unreadable(path, kind, why) }
     }
 }

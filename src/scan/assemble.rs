@@ -35,7 +35,8 @@ impl Listed {
     /// Whether two directories can be volumes of one node. Two copies of one volume cannot.
     pub fn is_sibling_of(&self, other: &Self) -> bool {
         let (Some(own), Some(theirs)) = (&self.dir.meta, &other.dir.meta) else { return false };
-        let same_node = own.node_id.is_some() && (own.node_id, &own.cluster_id) == (theirs.node_id, &theirs.cluster_id);
+        let same_node = own.node_id.is_some()
+            && (own.node_id, &own.cluster_id) == (theirs.node_id, &theirs.cluster_id);
         let same_dir = own.directory_id.is_some() && own.directory_id == theirs.directory_id;
         same_node && !same_dir && {
             let names: HashSet<&String> = self.partition_names.iter().collect();
@@ -58,10 +59,19 @@ pub fn capture(
     options: &Options,
     mut complete: impl FnMut(&mut Vec<Listed>, &mut Broker),
 ) -> Capture {
-    let mut listed: Vec<Listed> = found.places.iter().map(|place| list(tree, place, options)).collect();
-    let mut partitions: Vec<&mut Partition> = listed.iter_mut().flat_map(|listed| &mut listed.dir.partitions).collect();
-    let bytes = partitions.iter().map(|partition| partition::chosen_bytes(partition)).fold(0, u64::saturating_add);
-    let depth = options.depth.unwrap_or(if bytes <= DEEP_SCAN_BYTES { Depth::Batches } else { Depth::Edges });
+    let mut listed: Vec<Listed> =
+        found.places.iter().map(|place| list(tree, place, options)).collect();
+    let mut partitions: Vec<&mut Partition> =
+        listed.iter_mut().flat_map(|listed| &mut listed.dir.partitions).collect();
+    let bytes = partitions
+        .iter()
+        .map(|partition| partition::chosen_bytes(partition))
+        .fold(0, u64::saturating_add);
+    let depth = options.depth.unwrap_or(if bytes <= DEEP_SCAN_BYTES {
+        Depth::Batches
+    } else {
+        Depth::Edges
+    });
     if depth > Depth::Edges {
         tree.expect(bytes);
     }
@@ -77,12 +87,21 @@ pub fn capture(
     }
     let broker = |mut dirs: Vec<Listed>| {
         let meta = dirs[0].dir.meta.clone().unwrap_or_default();
-        let mut broker = Broker { node_id: meta.node_id, cluster_id: meta.cluster_id, ..Broker::default() };
+        let mut broker =
+            Broker { node_id: meta.node_id, cluster_id: meta.cluster_id, ..Broker::default() };
         complete(&mut dirs, &mut broker);
         Broker { dirs: dirs.into_iter().map(|listed| listed.dir).collect(), ..broker }
     };
     let brokers = nodes.into_iter().map(broker).collect();
-    Capture { origin, captured_ms: None, newest_mtime_ms, depth, bytes_read: 0, brokers, problems: found.problems }
+    Capture {
+        origin,
+        captured_ms: None,
+        newest_mtime_ms,
+        depth,
+        bytes_read: 0,
+        brokers,
+        problems: found.problems,
+    }
 }
 
 /// Lists one directory and the partitions asked for in it, and reads their small files.
@@ -102,19 +121,25 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     let (partition_names, mut foreign): (Vec<String>, Vec<String>) =
         folder.dirs.iter().cloned().partition(|name| DirName::parse(name).is_some());
 
-    let every = || partition_names.iter().map(|name| Chosen { path: path.join(name), files: None }).collect();
+    let every = || {
+        partition_names.iter().map(|name| Chosen { path: path.join(name), files: None }).collect()
+    };
     let chosen: Vec<Chosen> = place.chosen.clone().unwrap_or_else(every);
     let must_hold_log = dir.whole && !dir.is_brokers;
-    let listed = chosen.par_iter().filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
+    let listed =
+        chosen.par_iter().filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
     dir.partitions = listed.collect();
-    dir.partitions.sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
+    dir.partitions
+        .sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
 
-    let mut newest_mtime_ms = dir.partitions.iter().filter_map(|partition| Some(partition.mtime_range_ms?.1)).max();
+    let mut newest_mtime_ms =
+        dir.partitions.iter().filter_map(|partition| Some(partition.mtime_range_ms?.1)).max();
     if dir.is_brokers {
         foreign.retain(|name| name != REMOTE_INDEX_CACHE);
         dir.foreign_dirs = foreign;
         dir.usage = folder.files.iter().map(FileEntry::usage).sum();
-        newest_mtime_ms = newest_mtime_ms.max(folder.files.iter().filter_map(|file| file.mtime_ms).max());
+        newest_mtime_ms =
+            newest_mtime_ms.max(folder.files.iter().filter_map(|file| file.mtime_ms).max());
         read_own_files(tree, path, &folder, &mut dir);
     }
     Listed { dir, partition_names, newest_mtime_ms }
@@ -153,13 +178,25 @@ fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDi
     let has = |kind: FileKind| folder.files.iter().any(|file| file.name == kind.name());
     dir.clean_shutdown = has(FileKind::CleanShutdown);
     if has(FileKind::MetaProperties) {
-        dir.meta = read_small(tree, path, FileKind::MetaProperties, checkpoint::parse_meta_properties, &mut dir.problems);
+        dir.meta = read_small(
+            tree,
+            path,
+            FileKind::MetaProperties,
+            checkpoint::parse_meta_properties,
+            &mut dir.problems,
+        );
     }
     for (kind, field) in CHECKPOINTS.into_iter().filter(|(kind, _)| has(*kind)) {
-        let lines = read_small(tree, path, kind, checkpoint::parse_offsets, &mut dir.problems).unwrap_or_default();
-        let offsets: HashMap<_, _> = lines.iter().map(|line| ((&line.topic, line.partition), line.offset)).collect();
+        let lines = read_small(tree, path, kind, checkpoint::parse_offsets, &mut dir.problems)
+            .unwrap_or_default();
+        let offsets: HashMap<_, _> =
+            lines.iter().map(|line| ((&line.topic, line.partition), line.offset)).collect();
         // A removed directory shares its topic and number with the one that replaced it.
-        for partition in dir.partitions.iter_mut().filter(|p| matches!(p.state, DirState::Live | DirState::Future)) {
+        for partition in dir
+            .partitions
+            .iter_mut()
+            .filter(|p| matches!(p.state, DirState::Live | DirState::Future))
+        {
             let key = partition.topic.as_ref().zip(partition.partition);
             *field(&mut partition.checkpoints) = key.and_then(|key| offsets.get(&key).copied());
         }
@@ -177,7 +214,12 @@ pub fn read_small<T>(
     let path = dir.join(kind.name());
     match tree.small_file(&path)?.map(|bytes| parse(&bytes)) {
         Ok(Ok(parsed)) => return Some(parsed),
-        Ok(Err(fault)) => problems.push(FileProblem::malformed(&path, Some(kind), Some(fault.position), fault.why)),
+        Ok(Err(fault)) => problems.push(FileProblem::malformed(
+            &path,
+            Some(kind),
+            Some(fault.position),
+            fault.why,
+        )),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
         Err(cause) => problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
     }

@@ -21,20 +21,30 @@ type Part = (LogFacts, u64);
 
 /// Walks the whole file. Entries of its offset index propose where to cut it into parts, and a cut
 /// is trusted only if the walk before it ends exactly there.
-pub fn read(file: &SegmentFile<'_>, index: Option<&IndexFile<'_, OffsetEntry>>, depth: Depth) -> io::Result<LogFacts> {
+pub fn read(
+    file: &SegmentFile<'_>,
+    index: Option<&IndexFile<'_, OffsetEntry>>,
+    depth: Depth,
+) -> io::Result<LogFacts> {
     let ranges = index.map_or_else(Vec::new, |index| ranges(index, file.size_bytes));
     if ranges.len() < 2 {
         return Ok(walk(file, 0..file.size_bytes, None, depth)?.0);
     }
-    let parts: Vec<io::Result<Part>> =
-        ranges.par_iter().with_max_len(1).map(|range| walk(file, range.clone(), None, depth)).collect();
+    let parts: Vec<io::Result<Part>> = ranges
+        .par_iter()
+        .with_max_len(1)
+        .map(|range| walk(file, range.clone(), None, depth))
+        .collect();
 
     let mut parts = parts.into_iter();
     let (mut facts, mut position) = parts.next().expect("there are two parts or more")?;
     for (part, range) in parts.zip(&ranges[1..]) {
         let joins = |(next, _): &Part| {
-            let begins_well = next.damage.first().is_none_or(|damage| damage.position > range.start);
-            position == range.start && begins_well && next.first.map(|first| first.base_offset) > facts.last_offset
+            let begins_well =
+                next.damage.first().is_none_or(|damage| damage.position > range.start);
+            position == range.start
+                && begins_well
+                && next.first.map(|first| first.base_offset) > facts.last_offset
         };
         let (next, end) = match part.ok().filter(joins) {
             Some(part) => part,
@@ -60,7 +70,12 @@ fn ranges(index: &IndexFile<'_, OffsetEntry>, size_bytes: u64) -> Vec<Range<u64>
     ranges
 }
 
-fn walk(file: &SegmentFile<'_>, range: Range<u64>, last_offset: Option<i64>, depth: Depth) -> io::Result<Part> {
+fn walk(
+    file: &SegmentFile<'_>,
+    range: Range<u64>,
+    last_offset: Option<i64>,
+    depth: Depth,
+) -> io::Result<Part> {
     let mut walker = file.walker(CHUNK)?;
     walker.seek(range.start, last_offset);
     walker.stop_at(range.end);

@@ -40,11 +40,14 @@ pub fn read(
     let (indexed, tail) = tail(file, &mut walker, last_entry, &first)?;
 
     let timestamp = |facts: &LogFacts| facts.peak.map(|peak| peak.timestamp);
-    let must_cover = if active { Some(indexed.max_timestamp).filter(|t| *t >= 0) } else { timestamp(&tail) };
+    let must_cover =
+        if active { Some(indexed.max_timestamp).filter(|t| *t >= 0) } else { timestamp(&tail) };
     if time_entry.map(|entry| entry.timestamp) < must_cover.max(timestamp(&facts)) {
         return None;
     }
-    if let Some(entry) = time_entry.filter(|entry| Some(entry.timestamp) > timestamp(&facts).max(timestamp(&tail))) {
+    if let Some(entry) =
+        time_entry.filter(|entry| Some(entry.timestamp) > timestamp(&facts).max(timestamp(&tail)))
+    {
         append(&mut facts, peak(file, &mut walker, index, entry, last_entry.position)?);
     }
     append(&mut facts, tail);
@@ -67,7 +70,8 @@ fn tail(
     tally.walk(walker, file.size_bytes);
     let facts = tally.finish(Coverage::Edges);
     // Older brokers index the first offset of an append, or the last of several batches.
-    let fits = (header.is_wrapper() || entry.offset >= header.base_offset) && Some(entry.offset) <= facts.last_offset;
+    let fits = (header.is_wrapper() || entry.offset >= header.base_offset)
+        && Some(entry.offset) <= facts.last_offset;
     fits.then_some((header, facts))
 }
 
@@ -79,7 +83,8 @@ fn peak(
     entry: TimeEntry,
     end: u64,
 ) -> Option<LogFacts> {
-    let mut position = index.last_where(|floor| floor.offset <= entry.offset).map_or(0, |floor| floor.position);
+    let mut position =
+        index.last_where(|floor| floor.offset <= entry.offset).map_or(0, |floor| floor.position);
     let mut searched = 0;
     while searched < SEARCH_BYTES {
         let header = walker.header_at(position).filter(|_| position < end)?;
@@ -93,12 +98,23 @@ fn peak(
         searched += header.size_bytes.min(READ_AHEAD);
     }
     // The index is too sparse to check within the budget, so it is taken at its word.
-    let peak = Peak { timestamp: entry.timestamp, offset: entry.offset, exact: false, position, producer_id: None };
+    let peak = Peak {
+        timestamp: entry.timestamp,
+        offset: entry.offset,
+        exact: false,
+        position,
+        producer_id: None,
+    };
     Some(LogFacts { peak: Some(peak), ..LogFacts::default() })
 }
 
 /// The facts of the one batch at `position`, or `None` if it is damaged.
-fn sample(file: &SegmentFile<'_>, walker: &mut LogWalker<'_>, header: &Header, position: u64) -> Option<LogFacts> {
+fn sample(
+    file: &SegmentFile<'_>,
+    walker: &mut LogWalker<'_>,
+    header: &Header,
+    position: u64,
+) -> Option<LogFacts> {
     let mut tally: Tally = file.tally(Depth::Edges);
     if header.size_bytes > WHOLE_BATCH && !header.is_wrapper() {
         tally.header(header, position);

@@ -63,7 +63,11 @@ fn reopen(path: &Path) -> Result<File> {
 fn with_dir(path: &Path) -> PathBuf {
     let bare = |path: &Path| path.parent().is_some_and(|parent| parent.as_os_str().is_empty());
     let in_bare_dir = path.is_file() && path.parent().is_some_and(bare);
-    if path.file_name().is_some() && (bare(path) || in_bare_dir) { Path::new(".").join(path) } else { path.to_owned() }
+    if path.file_name().is_some() && (bare(path) || in_bare_dir) {
+        Path::new(".").join(path)
+    } else {
+        path.to_owned()
+    }
 }
 
 /// Whether a file is one of a broker's: by its name, or else by its content.
@@ -83,7 +87,10 @@ fn add_dir(disk: &Disk, path: &Path, places: &mut Places) -> Result<()> {
     let mut own = Places::default();
     own.add_dir(disk, &with_dir(path));
     if own.places.is_empty() {
-        let closed = own.problems.first().map(|problem| format!(" {} could not be searched: {}.", problem.path, problem.why));
+        let closed = own
+            .problems
+            .first()
+            .map(|problem| format!(" {} could not be searched: {}.", problem.path, problem.why));
         return Err(Error::new(format_args!("{} holds nothing of Kafka's", path.display())).with_help(format!(
             "Give a partition directory (such as orders-0, with files like 00000000000000000000.log), a \
              log directory (log.dirs in server.properties), or a folder above one.{}",
@@ -102,7 +109,8 @@ pub fn local(places: Places, disk: &Disk, options: &Options) -> Capture {
         let metadata_log = partition_dirs(dirs, is_metadata_log).pop();
         broker.metadata = metadata_log.map(|dir| metadata::read(disk, &dir));
         let is_offsets = |name: &str| {
-            DirName::parse(name).is_some_and(|name| name.topic == OFFSETS_TOPIC && name.state == DirState::Live)
+            DirName::parse(name)
+                .is_some_and(|name| name.topic == OFFSETS_TOPIC && name.state == DirState::Live)
         };
         let offsets_logs = partition_dirs(dirs, is_offsets);
         if options.groups != Groups::Skip && !offsets_logs.is_empty() {
@@ -125,7 +133,8 @@ pub fn partition_dirs(dirs: &[Listed], matches: impl Fn(&str) -> bool) -> Vec<Pa
 /// Adds the node's other log directories, without their partitions. They are looked for where
 /// installations put them: `data1` beside `data2`, or `data-0/kafka-log0` and `data-1/kafka-log0`.
 fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
-    let known: Vec<PathBuf> = dirs.iter().filter_map(|listed| fs::canonicalize(&listed.dir.path).ok()).collect();
+    let known: Vec<PathBuf> =
+        dirs.iter().filter_map(|listed| fs::canonicalize(&listed.dir.path).ok()).collect();
     let Some(first) = known.first().filter(|_| dirs[0].dir.meta.is_some()) else { return };
     let children = |dir: &Path| -> Vec<PathBuf> {
         let entries = fs::read_dir(dir).into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
@@ -143,14 +152,19 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
     let lacks_metadata = dirs[0].dir.meta.as_ref().is_some_and(|meta| meta.version == 1)
         && !dirs.iter().any(Listed::has_metadata_log);
     if lacks_metadata {
-        candidates.extend(uncles.iter().flat_map(|uncle| children(uncle)).take(16 * MOST_NEIGHBOURS));
+        candidates
+            .extend(uncles.iter().flat_map(|uncle| children(uncle)).take(16 * MOST_NEIGHBOURS));
     }
     for dir in candidates {
         if known.contains(&dir) || !is_same_node(disk, &dir, &dirs[0]) {
             continue;
         }
-        let listed = assemble::list(disk, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
-        if dirs.iter().all(|known| known.dir.path != listed.dir.path && known.is_sibling_of(&listed)) {
+        let listed =
+            assemble::list(disk, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
+        if dirs
+            .iter()
+            .all(|known| known.dir.path != listed.dir.path && known.is_sibling_of(&listed))
+        {
             dirs.push(listed);
         }
     }
@@ -160,6 +174,8 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
 fn is_same_node(disk: &Disk, dir: &Path, node: &Listed) -> bool {
     let path = dir.join(FileKind::MetaProperties.name());
     let bytes = path.is_file().then(|| disk.read_small(&path).ok()).flatten();
-    let meta = bytes.and_then(|bytes| crate::format::checkpoint::parse_meta_properties(&bytes).ok());
-    meta.zip(node.dir.meta.as_ref()).is_some_and(|(a, b)| (a.node_id, &a.cluster_id) == (b.node_id, &b.cluster_id))
+    let meta =
+        bytes.and_then(|bytes| crate::format::checkpoint::parse_meta_properties(&bytes).ok());
+    meta.zip(node.dir.meta.as_ref())
+        .is_some_and(|(a, b)| (a.node_id, &a.cluster_id) == (b.node_id, &b.cluster_id))
 }

@@ -65,12 +65,30 @@ impl Tree for Disk {
         sniff().is_some()
     }
 
-    fn read_segment(&self, dir: &Path, segment: &mut Segment, depth: Depth, active: bool) -> Vec<FileProblem> {
+    fn read_segment(
+        &self,
+        dir: &Path,
+        segment: &mut Segment,
+        depth: Depth,
+        active: bool,
+    ) -> Vec<FileProblem> {
         let mut problems = Vec::new();
         let base_offset = segment.base_offset;
         let path = |kind: FileKind| (dir.join(kind.name_at(base_offset)), kind);
-        let offsets = open_index::<OffsetEntry>(self, path(FileKind::OffsetIndex), base_offset, &mut segment.offset_index, &mut problems);
-        let times = open_index::<TimeEntry>(self, path(FileKind::TimeIndex), base_offset, &mut segment.time_index, &mut problems);
+        let offsets = open_index::<OffsetEntry>(
+            self,
+            path(FileKind::OffsetIndex),
+            base_offset,
+            &mut segment.offset_index,
+            &mut problems,
+        );
+        let times = open_index::<TimeEntry>(
+            self,
+            path(FileKind::TimeIndex),
+            base_offset,
+            &mut segment.time_index,
+            &mut problems,
+        );
         segment.last_time_entry = times.as_ref().and_then(IndexFile::last);
 
         let file = SegmentFile {
@@ -80,10 +98,16 @@ impl Tree for Disk {
             base_offset: segment.file_name.is_none().then_some(base_offset),
             mtime_ms: segment.mtime_ms,
         };
-        let trusted = offsets.as_ref().filter(|_| depth == Depth::Edges && (active || !segment.has_padded_index()));
-        let facts = match trusted.and_then(|index| edges::read(&file, index, segment.last_time_entry, active)) {
+        let trusted = offsets
+            .as_ref()
+            .filter(|_| depth == Depth::Edges && (active || !segment.has_padded_index()));
+        let facts = match trusted
+            .and_then(|index| edges::read(&file, index, segment.last_time_entry, active))
+        {
             Some(facts) => Ok(facts),
-            None if depth == Depth::Edges && file.size_bytes == 0 => Ok(file.tally(depth).finish(Coverage::Edges)),
+            None if depth == Depth::Edges && file.size_bytes == 0 => {
+                Ok(file.tally(depth).finish(Coverage::Edges))
+            }
             None => batches::read(&file, offsets.as_ref(), depth),
         };
         match facts {

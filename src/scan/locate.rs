@@ -83,10 +83,14 @@ impl Places {
         } else {
             let holds_partition = |name: &String| {
                 let path = dir.join(name);
-                DirName::parse(name).is_some() && tree.list(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
+                DirName::parse(name).is_some()
+                    && tree.list(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
             };
             if !folder.dirs.iter().any(holds_partition) {
-                return folder.dirs.iter().for_each(|name| self.search(tree, &dir.join(name), depth + 1));
+                return folder
+                    .dirs
+                    .iter()
+                    .for_each(|name| self.search(tree, &dir.join(name), depth + 1));
             }
             self.add_whole(dir);
         }
@@ -112,9 +116,13 @@ impl Places {
     fn add_partition(&mut self, path: &Path, file: Option<String>) {
         let Some(chosen) = &mut self.place(&parent(path)).chosen else { return };
         match (chosen.iter_mut().find(|known| known.path == path), file) {
-            (Some(known), Some(file)) => known.files.iter_mut().for_each(|files| files.push(file.clone())),
+            (Some(known), Some(file)) => {
+                known.files.iter_mut().for_each(|files| files.push(file.clone()))
+            }
             (Some(known), None) => known.files = None,
-            (None, file) => chosen.push(Chosen { path: path.to_owned(), files: file.map(|file| vec![file]) }),
+            (None, file) => {
+                chosen.push(Chosen { path: path.to_owned(), files: file.map(|file| vec![file]) })
+            }
         }
     }
 }
@@ -137,10 +145,14 @@ pub fn is_partition(tree: &dyn Tree, dir: &Path, folder: &Folder) -> bool {
         _ => name.offset.is_some(),
     };
     // Applications number their logs too, but not with twenty digits.
-    let kafkas = |(text, name): (&str, FileName)| own(&name) && (!name.kind.is_numbered() || text.len() > 20);
+    let kafkas = |(text, name): (&str, FileName)| {
+        own(&name) && (!name.kind.is_numbered() || text.len() > 20)
+    };
     names(folder).any(kafkas)
         || names(folder).any(|(text, name)| {
-            name.stage == Stage::Live && (unnumbered_log(&name) || own(&name)) && tree.holds_batches(&dir.join(text))
+            name.stage == Stage::Live
+                && (unnumbered_log(&name) || own(&name))
+                && tree.holds_batches(&dir.join(text))
         })
 }
 
@@ -148,7 +160,9 @@ pub fn is_partition(tree: &dyn Tree, dir: &Path, folder: &Folder) -> bool {
 pub fn name_of(path: &Path) -> String {
     let name = |path: &Path| Some(path.file_name()?.to_string_lossy().into_owned());
     let relative = || path.components().next().filter(|_| !path.has_root());
-    name(path).or_else(|| name(&relative().and_then(|_| path.canonicalize().ok())?)).unwrap_or_default()
+    name(path)
+        .or_else(|| name(&relative().and_then(|_| path.canonicalize().ok())?))
+        .unwrap_or_default()
 }
 
 /// The directory above, spelled as briefly as the path allows. The root of an archive has none, and

@@ -10,6 +10,7 @@ pub mod locate;
 pub mod metadata;
 pub mod offsets;
 mod partition;
+pub mod seek;
 pub mod stream;
 pub mod tally;
 pub mod tree;

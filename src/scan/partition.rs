@@ -11,7 +11,9 @@ use super::tree::Tree;
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
 use crate::format::{checkpoint, snapshot};
-use crate::model::{Depth, FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment};
+use crate::model::{
+    Depth, FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment,
+};
 use crate::source::folder::{FileEntry, Folder};
 
 /// A partition as its listing shows it, with its small files read but not yet its segments.
@@ -20,26 +22,36 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let mut partition = named(dir);
     let mtimes = || folder.files.iter().filter_map(|file| file.mtime_ms);
     partition.mtime_range_ms = mtimes().min().zip(mtimes().max());
-    let unreadable = |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
+    let unreadable =
+        |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
     partition.problems.extend(folder.failures.iter().map(unreadable));
 
     // A segment under another name has no place in the log around it, and is shown by itself.
-    let is_in_log = |name: &str| FileName::parse(name).is_some_and(|name| name.stage == Stage::Live && name.offset.is_some());
-    if let Some(names) = chosen.files.as_ref().filter(|names| !names.iter().all(|name| is_in_log(name))) {
+    let is_in_log = |name: &str| {
+        FileName::parse(name).is_some_and(|name| name.stage == Stage::Live && name.offset.is_some())
+    };
+    if let Some(names) =
+        chosen.files.as_ref().filter(|names| !names.iter().all(|name| is_in_log(name)))
+    {
         folder.files.retain(|file| names.contains(&file.name));
         partition.usage = folder.files.iter().map(FileEntry::usage).sum();
         partition.segments = folder.files.iter().map(|file| segment(file, None)).collect();
         return partition;
     }
     let offset = |name: &String| FileName::parse(name)?.offset;
-    partition.only_segments = chosen.files.as_ref().map(|names| names.iter().filter_map(offset).collect());
+    partition.only_segments =
+        chosen.files.as_ref().map(|names| names.iter().filter_map(offset).collect());
 
     folder.files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     partition.usage = folder.files.iter().map(FileEntry::usage).sum();
-    let files = || folder.files.iter().filter_map(|file| Some((file, FileName::parse(&file.name)?)));
-    let logs = || files().filter(|(_, name)| (name.kind, name.stage) == (FileKind::Log, Stage::Live));
+    let files =
+        || folder.files.iter().filter_map(|file| Some((file, FileName::parse(&file.name)?)));
+    let logs =
+        || files().filter(|(_, name)| (name.kind, name.stage) == (FileKind::Log, Stage::Live));
     partition.segments.reserve_exact(logs().count());
-    partition.segments.extend(logs().filter_map(|(file, name)| Some(segment(file, Some(name.offset?)))));
+    partition
+        .segments
+        .extend(logs().filter_map(|(file, name)| Some(segment(file, Some(name.offset?)))));
     partition.segments.sort_by_key(|segment| segment.base_offset);
 
     let is_log = !partition.segments.is_empty();
@@ -56,7 +68,12 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let mut leftovers = BTreeMap::new();
     for (file, name) in files() {
         if name.stage != Stage::Live || !attach(tree, dir, &mut partition, file, name) {
-            let new = Leftover { stage: name.stage, files: 0, usage: Default::default(), newest_mtime_ms: None };
+            let new = Leftover {
+                stage: name.stage,
+                files: 0,
+                usage: Default::default(),
+                newest_mtime_ms: None,
+            };
             let leftover = leftovers.entry(name.stage).or_insert(new);
             leftover.files += 1;
             leftover.usage += file.usage();
@@ -104,11 +121,19 @@ fn segment(file: &FileEntry, offset: Option<i64>) -> Segment {
 }
 
 /// Gives a live file its place in the partition. False for an index whose segment is gone.
-fn attach(tree: &dyn Tree, dir: &Path, partition: &mut Partition, file: &FileEntry, name: FileName) -> bool {
+fn attach(
+    tree: &dyn Tree,
+    dir: &Path,
+    partition: &mut Partition,
+    file: &FileEntry,
+    name: FileName,
+) -> bool {
     let (size_bytes, mtime_ms) = (file.size_bytes, file.mtime_ms);
     match (name.kind, name.offset) {
         (FileKind::OffsetIndex | FileKind::TimeIndex | FileKind::TxnIndex, Some(offset)) => {
-            let Ok(index) = partition.segments.binary_search_by_key(&offset, |segment| segment.base_offset) else {
+            let Ok(index) =
+                partition.segments.binary_search_by_key(&offset, |segment| segment.base_offset)
+            else {
                 return false;
             };
             let facts = Some(IndexFacts { size_bytes, ..IndexFacts::default() });
@@ -124,14 +149,25 @@ fn attach(tree: &dyn Tree, dir: &Path, partition: &mut Partition, file: &FileEnt
             partition.snapshot_producers = entries.map(|bytes| bytes / snapshot::ENTRY_SIZE as u64);
         }
         (FileKind::MetadataSnapshot, Some(end_offset)) => {
-            partition.metadata_snapshots.push(MetadataSnapshot { end_offset, size_bytes, mtime_ms });
+            partition.metadata_snapshots.push(MetadataSnapshot {
+                end_offset,
+                size_bytes,
+                mtime_ms,
+            });
         }
         (FileKind::LeaderEpochs, _) => {
-            let epochs = read_small(tree, dir, name.kind, checkpoint::parse_epochs, &mut partition.problems);
+            let epochs =
+                read_small(tree, dir, name.kind, checkpoint::parse_epochs, &mut partition.problems);
             partition.last_epoch = epochs.and_then(|epochs| epochs.last().copied());
         }
         (FileKind::PartitionMetadata, _) => {
-            partition.topic_id = read_small(tree, dir, name.kind, checkpoint::parse_topic_id, &mut partition.problems);
+            partition.topic_id = read_small(
+                tree,
+                dir,
+                name.kind,
+                checkpoint::parse_topic_id,
+                &mut partition.problems,
+            );
         }
         _ => {}
     }
@@ -147,10 +183,16 @@ pub fn chosen_bytes(partition: &Partition) -> u64 {
 pub fn read(tree: &dyn Tree, partition: &mut Partition, depth: Depth) {
     let dir = Path::new(&partition.path);
     let (count, only) = (partition.segments.len(), &partition.only_segments);
-    let problems = partition.segments.par_iter_mut().enumerate().flat_map_iter(|(index, segment)| {
-        let chosen = only.as_ref().is_none_or(|only| only.contains(&segment.base_offset));
-        tree.read_segment(dir, segment, if chosen { depth } else { Depth::Edges }, index + 1 == count)
-    });
+    let problems =
+        partition.segments.par_iter_mut().enumerate().flat_map_iter(|(index, segment)| {
+            let chosen = only.as_ref().is_none_or(|only| only.contains(&segment.base_offset));
+            tree.read_segment(
+                dir,
+                segment,
+                if chosen { depth } else { Depth::Edges },
+                index + 1 == count,
+            )
+        });
     partition.problems.par_extend(problems);
 
     for segment in partition.segments.iter_mut().filter(|segment| segment.base_offset < 0) {
@@ -169,6 +211,9 @@ fn padding_bytes(segment: &Segment) -> u64 {
         let index = index.filter(|index| index.padded)?;
         Some(index.size_bytes.saturating_sub(index.entries?.saturating_mul(entry_size as u64)))
     };
-    let indexes = [unused(segment.offset_index, OffsetEntry::SIZE), unused(segment.time_index, TimeEntry::SIZE)];
+    let indexes = [
+        unused(segment.offset_index, OffsetEntry::SIZE),
+        unused(segment.time_index, TimeEntry::SIZE),
+    ];
     indexes.into_iter().flatten().fold(segment.log.padding_bytes, u64::saturating_add)
 }

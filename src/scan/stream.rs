@@ -18,7 +18,13 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 /// Reads the input called `path`, which is `-` for standard input, and adds it to `inputs`.
-pub fn read(path: &Path, _reader: &mut dyn Read, _disk: &Disk, _options: &Options, _inputs: &mut Inputs) -> Result<()> {
+pub fn read(
+    path: &Path,
+    _reader: &mut dyn Read,
+    _disk: &Disk,
+    _options: &Options,
+    _inputs: &mut Inputs,
+) -> Result<()> {
     Err(Error::new(format_args!("{} is not a file of Kafka's", path.display()))
         .with_help("Give a segment, a partition or log directory, a tar or zip archive, a bundle, or saved `ls -l` output."))
 }

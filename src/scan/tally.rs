@@ -69,7 +69,9 @@ impl Tally {
         match event {
             Event::Batch(batch) => self.batch(batch),
             Event::Damage(damage) => self.damage(Damage::clone(damage)),
-            Event::Padding { position } => self.facts.padding_bytes = length.saturating_sub(*position),
+            Event::Padding { position } => {
+                self.facts.padding_bytes = length.saturating_sub(*position)
+            }
         }
     }
 
@@ -110,7 +112,8 @@ impl Tally {
         self.min_timestamp = self.min_timestamp.min(header.first_timestamp() as u64);
         if timestamp > self.peak.timestamp {
             let (offset, exact) = (header.last_offset, header.base_offset == header.last_offset);
-            self.peak = Peak { timestamp, offset, exact, position, producer_id: Some(header.producer_id) };
+            self.peak =
+                Peak { timestamp, offset, exact, position, producer_id: Some(header.producer_id) };
         }
         if timestamp > self.horizon {
             self.note_ahead(header);
@@ -123,7 +126,12 @@ impl Tally {
     fn note_ahead(&mut self, header: &Header) {
         let first_offset = header.base_offset;
         let ahead = self.facts.ahead.get_or_insert_with(|| {
-            Box::new(Ahead { batches: 0, first_offset, last_offset: -1, others_max_timestamp: None })
+            Box::new(Ahead {
+                batches: 0,
+                first_offset,
+                last_offset: -1,
+                others_max_timestamp: None,
+            })
         });
         ahead.batches += 1;
         ahead.last_offset = header.last_offset;
@@ -139,7 +147,9 @@ impl Tally {
 
     fn open(&mut self, batch: &Batch<'_>) {
         let mut result = self.read_records(batch);
-        if matches!(result, Err(RecordError::Codec(CodecError::TooLarge { .. }))) && self.cap > UNSHARED_CAP {
+        if matches!(result, Err(RecordError::Codec(CodecError::TooLarge { .. })))
+            && self.cap > UNSHARED_CAP
+        {
             let _turn = LARGE_BATCH.lock();
             self.decoder.cap = self.cap;
             result = self.read_records(batch);
@@ -197,9 +207,13 @@ impl Tally {
     /// The facts. Counts are given only if every batch was seen.
     pub fn finish(mut self, coverage: Coverage) -> LogFacts {
         let (position, bytes) = &self.leap;
-        if let Some(batch) = Batch::parse(bytes, *position).filter(|_| *position == self.peak.position) {
+        if let Some(batch) =
+            Batch::parse(bytes, *position).filter(|_| *position == self.peak.position)
+        {
             let records = self.decoder.records(&batch).into_iter().flatten().flatten();
-            if let Some(record) = records.into_iter().find(|record| record.timestamp == self.peak.timestamp) {
+            if let Some(record) =
+                records.into_iter().find(|record| record.timestamp == self.peak.timestamp)
+            {
                 (self.peak.offset, self.peak.exact) = (record.offset, true);
             }
         }
@@ -236,7 +250,11 @@ fn first_batch(header: &Header) -> FirstBatch {
 }
 
 fn keep_damage(facts: &mut LogFacts, damage: Damage) {
-    if facts.damage.len() < DAMAGE_KEPT { facts.damage.push(damage) } else { facts.more_damage += 1 }
+    if facts.damage.len() < DAMAGE_KEPT {
+        facts.damage.push(damage)
+    } else {
+        facts.more_damage += 1
+    }
 }
 
 /// Extends `facts` with those of the batches that come next in the same file.
@@ -246,10 +264,12 @@ pub fn append(facts: &mut LogFacts, next: LogFacts) {
         None => facts.peak.map(|peak| peak.timestamp),
     };
     let others_max_timestamp = ordinary_max(facts).max(ordinary_max(&next));
-    facts.ahead = [facts.ahead.take(), next.ahead].into_iter().flatten().reduce(|mut first, second| {
-        (first.batches, first.last_offset) = (first.batches + second.batches, second.last_offset);
-        first
-    });
+    facts.ahead =
+        [facts.ahead.take(), next.ahead].into_iter().flatten().reduce(|mut first, second| {
+            (first.batches, first.last_offset) =
+                (first.batches + second.batches, second.last_offset);
+            first
+        });
     if let Some(ahead) = &mut facts.ahead {
         ahead.others_max_timestamp = others_max_timestamp;
     }

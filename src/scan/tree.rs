@@ -21,7 +21,13 @@ pub trait Tree: Sync {
     fn holds_batches(&self, path: &Path) -> bool;
 
     /// Fills in what the files of `segment` say. It comes with its name, sizes and mtime.
-    fn read_segment(&self, dir: &Path, segment: &mut Segment, depth: Depth, active: bool) -> Vec<FileProblem>;
+    fn read_segment(
+        &self,
+        dir: &Path,
+        segment: &mut Segment,
+        depth: Depth,
+        active: bool,
+    ) -> Vec<FileProblem>;
 
     /// Announces that this many bytes are about to be read.
     fn expect(&self, _bytes: u64) {}
@@ -64,10 +70,13 @@ struct MemoryFolder {
 impl MemoryTree {
     /// Adds a directory and those above it.
     pub fn add_dir(&mut self, dir: &Path) {
-        let missing: Vec<&Path> = dir.ancestors().take_while(|dir| !self.folders.contains_key(*dir)).collect();
+        let missing: Vec<&Path> =
+            dir.ancestors().take_while(|dir| !self.folders.contains_key(*dir)).collect();
         for dir in missing.into_iter().rev() {
             self.folders.insert(dir.to_owned(), MemoryFolder::default());
-            if let (Some(parent), Some(name)) = (dir.parent().and_then(|p| self.folders.get_mut(p)), dir.file_name()) {
+            if let (Some(parent), Some(name)) =
+                (dir.parent().and_then(|p| self.folders.get_mut(p)), dir.file_name())
+            {
                 parent.dirs.push(name.to_string_lossy().into_owned());
             }
         }
@@ -76,7 +85,11 @@ impl MemoryTree {
     /// Adds a file to `dir`, in place of any earlier one of that name.
     pub fn add_file(&mut self, dir: &Path, entry: FileEntry, content: Content) {
         self.add_dir(dir);
-        self.folders.entry(dir.to_owned()).or_default().files.insert(entry.name.clone(), (entry, content));
+        self.folders
+            .entry(dir.to_owned())
+            .or_default()
+            .files
+            .insert(entry.name.clone(), (entry, content));
     }
 
     /// What was learnt from the file at `path`.
@@ -102,16 +115,26 @@ impl Tree for MemoryTree {
         matches!(self.content(path), Some(Content::Log(facts)) if facts.first.is_some())
     }
 
-    fn read_segment(&self, dir: &Path, segment: &mut Segment, _: Depth, _: bool) -> Vec<FileProblem> {
+    fn read_segment(
+        &self,
+        dir: &Path,
+        segment: &mut Segment,
+        _: Depth,
+        _: bool,
+    ) -> Vec<FileProblem> {
         if let Some(Content::Log(facts)) = self.content(&dir.join(segment.log_name())) {
             segment.log = LogFacts::clone(facts);
         }
         let base_offset = segment.base_offset;
         let index = |kind: FileKind| self.content(&dir.join(kind.name_at(base_offset)));
-        if let (Some(own), Some(Content::Index(facts, _))) = (&mut segment.offset_index, index(FileKind::OffsetIndex)) {
+        if let (Some(own), Some(Content::Index(facts, _))) =
+            (&mut segment.offset_index, index(FileKind::OffsetIndex))
+        {
             *own = *facts;
         }
-        if let (Some(own), Some(Content::Index(facts, last))) = (&mut segment.time_index, index(FileKind::TimeIndex)) {
+        if let (Some(own), Some(Content::Index(facts, last))) =
+            (&mut segment.time_index, index(FileKind::TimeIndex))
+        {
             (*own, segment.last_time_entry) = (*facts, *last);
         }
         Vec::new()

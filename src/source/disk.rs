@@ -99,9 +99,11 @@ impl Disk {
         let Some(rate) = self.options.bytes_per_second else { return };
         let now = Instant::now();
         let until = {
-            let mut paid_until = self.paid_until.lock().unwrap_or_else(|poison| poison.into_inner());
+            let mut paid_until =
+                self.paid_until.lock().unwrap_or_else(|poison| poison.into_inner());
             let cost = Duration::from_secs_f64(bytes as f64 / rate.max(1) as f64);
-            *paid_until.insert(paid_until.map_or(now, |until| until.max(now)) + cost)
+            let until = paid_until.map_or(now, |until| until.max(now)) + cost;
+            *paid_until.insert(until)
         };
         std::thread::sleep(until - now);
     }
@@ -117,7 +119,8 @@ impl Disk {
         let file = self.open(path)?;
         let length = file.length()?;
         let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
-        let base_offset = name.filter(|name| name.kind == FileKind::Log).and_then(|name| name.offset);
+        let base_offset =
+            name.filter(|name| name.kind == FileKind::Log).and_then(|name| name.offset);
         Ok(Walker::new(Window::new(file, length), length, base_offset))
     }
 

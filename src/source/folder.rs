@@ -34,7 +34,8 @@ impl FileEntry {
 
     fn on_disk(name: String, metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        let allocated_bytes = Some(std::os::unix::fs::MetadataExt::blocks(metadata).saturating_mul(512));
+        let allocated_bytes =
+            Some(std::os::unix::fs::MetadataExt::blocks(metadata).saturating_mul(512));
         #[cfg(not(unix))]
         let allocated_bytes = None;
         let mtime = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
@@ -49,7 +50,10 @@ pub fn list(dir: &Path) -> io::Result<Folder> {
     let mut folder = Folder::default();
     for entry in fs::read_dir(dir)? {
         let entry = entry?;
-        let name = entry.file_name().into_string().unwrap_or_else(|raw| raw.to_string_lossy().into_owned());
+        let name = entry
+            .file_name()
+            .into_string()
+            .unwrap_or_else(|raw| raw.to_string_lossy().into_owned());
         let metadata = match entry.file_type() {
             Ok(kind) if kind.is_dir() => {
                 folder.dirs.push(name);
@@ -60,7 +64,9 @@ pub fn list(dir: &Path) -> io::Result<Folder> {
         };
         match metadata {
             Ok(metadata) if metadata.is_dir() => folder.dirs.push(name),
-            Ok(metadata) if metadata.is_file() => folder.files.push(FileEntry::on_disk(name, &metadata)),
+            Ok(metadata) if metadata.is_file() => {
+                folder.files.push(FileEntry::on_disk(name, &metadata))
+            }
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
                 folder.failures.push((name, cause.to_string()));
             }

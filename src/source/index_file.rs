@@ -39,7 +39,12 @@ impl<'a, E: Entry> IndexFile<'a, E> {
     }
 
     /// Opens an index whose size a listing has already given.
-    pub fn open_sized(disk: &'a Disk, path: &Path, base_offset: i64, size_bytes: u64) -> io::Result<Self> {
+    pub fn open_sized(
+        disk: &'a Disk,
+        path: &Path,
+        base_offset: i64,
+        size_bytes: u64,
+    ) -> io::Result<Self> {
         if size_bytes == 0 {
             return Ok(Self::from_bytes(Vec::new(), base_offset));
         }
@@ -78,7 +83,8 @@ impl<'a, E: Entry> IndexFile<'a, E> {
     /// Gives `read` the bytes of some slots: fewer or none if the file has shrunk or cannot be read.
     fn with_slots<T>(&self, first: u64, count: usize, read: impl FnOnce(&[u8]) -> T) -> T {
         let (start, length) = (first * E::SIZE as u64, count * E::SIZE);
-        let cut = |all: &[u8]| (start as usize).min(all.len())..(start as usize + length).min(all.len());
+        let cut =
+            |all: &[u8]| (start as usize).min(all.len())..(start as usize + length).min(all.len());
         match &self.bytes {
             Bytes::Loaded(all) => read(&all[cut(all)]),
             Bytes::Mapped(disk, all) => {
@@ -102,7 +108,8 @@ impl<'a, E: Entry> IndexFile<'a, E> {
 
     /// The entry in a slot.
     pub fn get(&self, slot: u64) -> Option<E> {
-        (slot < self.entries).then(|| self.with_slots(slot, 1, |bytes| E::parse(bytes, self.base_offset)))?
+        (slot < self.entries)
+            .then(|| self.with_slots(slot, 1, |bytes| E::parse(bytes, self.base_offset)))?
     }
 
     /// The last entry before the padding.
@@ -112,7 +119,8 @@ impl<'a, E: Entry> IndexFile<'a, E> {
 
     /// The last entry for which `holds` is true, given that it is true of a prefix.
     pub fn last_where(&self, holds: impl Fn(&E) -> bool) -> Option<E> {
-        let count = partition_point(self.entries, |slot| self.get(slot).is_some_and(|entry| holds(&entry)));
+        let count =
+            partition_point(self.entries, |slot| self.get(slot).is_some_and(|entry| holds(&entry)));
         self.get(count.checked_sub(1)?)
     }
 

@@ -11,7 +11,8 @@ use std::path::Path;
 pub fn is_locked(lock_file: &Path) -> bool {
     use rustix::process::{Flock, FlockType, fcntl_getlk};
     let holder = |file| fcntl_getlk(file, &Flock::from(FlockType::WriteLock));
-    lock_file.is_file() && File::open(lock_file).is_ok_and(|file| matches!(holder(file), Ok(Some(_))))
+    lock_file.is_file()
+        && File::open(lock_file).is_ok_and(|file| matches!(holder(file), Ok(Some(_))))
 }
 
 /// Whether a process holds the lock that a broker takes on its log directory. Windows has no way
@@ -69,7 +70,9 @@ mod linux {
         thread_local!(static LOWERED: Cell<bool> = const { Cell::new(false) });
         if !LOWERED.replace(true) {
             // SAFETY: the call takes three integers and touches no memory. A refusal is harmless.
-            unsafe { libc::syscall(libc::SYS_ioprio_set, THIS_THREAD.0, THIS_THREAD.1, IDLE_CLASS) };
+            unsafe {
+                libc::syscall(libc::SYS_ioprio_set, THIS_THREAD.0, THIS_THREAD.1, IDLE_CLASS)
+            };
         }
     }
 
@@ -89,7 +92,8 @@ mod linux {
         // SAFETY: the call takes an integer and touches no memory.
         let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) }.max(1) as u64;
         let start = position - position % page;
-        let cached = cached_pages(file, start, (position - start) as usize + buffer.len(), page as usize);
+        let cached =
+            cached_pages(file, start, (position - start) as usize + buffer.len(), page as usize);
         let read = super::read_at(file, buffer, position)?;
         let mut at = start;
         for run in cached.unwrap_or_default().chunk_by(|a, b| a & 1 == b & 1) {
@@ -105,7 +109,8 @@ mod linux {
     /// One byte a page, odd if it is cached. To a user who may not write the file the kernel says
     /// that all are, so nothing is dropped.
     fn cached_pages(file: &File, start: u64, length: usize, page: usize) -> Option<Vec<u8>> {
-        let map = memmap2::MmapOptions::new().offset(start).len(length).map_raw_read_only(file).ok()?;
+        let map =
+            memmap2::MmapOptions::new().offset(start).len(length).map_raw_read_only(file).ok()?;
         let mut pages = vec![0; length.div_ceil(page)];
         // SAFETY: the range is mapped, and `pages` has a byte for each page of it. The mapping is
         // never read, so a truncation cannot fault.
@@ -117,7 +122,9 @@ mod linux {
     pub fn end_of_hole(file: &File, position: u64) -> u64 {
         match rustix::fs::seek(file, SeekFrom::Data(position)) {
             Ok(data) => data,
-            Err(Errno::NXIO) => file.metadata().map_or(position, |metadata| metadata.len().max(position)),
+            Err(Errno::NXIO) => {
+                file.metadata().map_or(position, |metadata| metadata.len().max(position))
+            }
             Err(_) => position,
         }
     }

@@ -1,0 +1,1 @@
+//! Seeks with the indexes, without trusting them.
