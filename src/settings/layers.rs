@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin};
-use super::{KafkaVersion, value};
+use super::{KafkaVersion, misplaced, value};
 use crate::finding::Finding;
 
 /// Whom a value applies to.
@@ -38,6 +38,11 @@ impl Scope<'_> {
             Self::Default => Spelling::of_broker(name).or_else(|| Spelling::of_topic(name)),
             _ => Spelling::of_broker(name),
         }
+    }
+
+    /// Whether a key from the disk is worth adding: one of the table's, even at the wrong level.
+    pub fn knows(self, name: &str) -> bool {
+        self.key(name).is_some() || Spelling::of_topic(name).is_some()
     }
 
     fn level(self) -> Level {
@@ -74,6 +79,22 @@ pub(super) struct Layer {
     pub removed_ms: Vec<(usize, i64)>,
     /// A file gave the whole of this layer, so what it leaves out is not set.
     pub whole: bool,
+}
+
+impl Layer {
+    /// Notes that a broker's report shows no value here, whatever the disk has.
+    pub fn show_unset(&mut self, index: usize) {
+        if !self.unset.contains(&index) {
+            self.unset.push(index);
+        }
+        self.values.retain(|old| old.key.index != index || old.origin != Origin::Disk);
+    }
+
+    /// Removes a setting, as `--delete-config` does.
+    pub fn delete(&mut self, index: usize) {
+        self.show_unset(index);
+        self.values.retain(|old| old.key.index != index);
+    }
 }
 
 /// A topic that some source names.
@@ -119,7 +140,13 @@ impl Settings {
         value: Option<&str>,
         changed_ms: Option<i64>,
     ) {
-        let Some(key) = scope.key(key) else { return };
+        let Some(key) = scope.key(key) else {
+            // Kafka stores any key on a broker, and never reads a topic's there.
+            let stray = value.filter(|_| !scope.is_topic() && Spelling::of_topic(key).is_some());
+            self.remarks
+                .extend(stray.and_then(|v| misplaced::finding(scope, key, v, &Origin::Disk)));
+            return;
+        };
         let layer = self.layer(scope);
         layer.values.retain(|old| old.origin != Origin::Disk || old.key.name != key.name);
         match value.map(|written| value::parse(key, written, None)) {
@@ -191,6 +218,13 @@ impl Settings {
         self.topics.get(name)
     }
 
+    /// Every layer but the defaults.
+    pub(super) fn layers(&self) -> impl Iterator<Item = &Layer> {
+        let topics = self.topics.values().map(|topic| &topic.layer);
+        let brokers = self.statics.values().chain(self.brokers.values());
+        brokers.chain([&self.cluster, &self.unnamed_topic]).chain(topics)
+    }
+
     pub(super) fn topic_mut(&mut self, name: &str) -> &mut Topic {
         self.topics.entry(name.to_owned()).or_default()
     }
@@ -210,7 +244,8 @@ impl Settings {
     /// unless that is the same.
     pub(super) fn add(&mut self, scope: Scope<'_>, key: Spelling, value: String, origin: Origin) {
         self.given += 1;
-        let order = self.given;
+        // What names its topic beats what has lost the name, in whichever order they come.
+        let order = self.given + if matches!(scope, Scope::Topic(_)) { usize::MAX / 2 } else { 0 };
         let file = |origin: &Origin| match origin {
             Origin::File { name, .. } => Some(name.clone()),
             _ => None,

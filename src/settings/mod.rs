@@ -4,12 +4,15 @@
 //! [`Settings::resolve`] then applies Kafka's order of precedence for one topic on one broker.
 
 pub mod advice;
+mod codes;
 mod internal;
 mod keys;
 mod layers;
 mod log_config;
+mod misplaced;
 mod read;
 mod resolve;
+mod review;
 mod source;
 mod strict;
 mod value;
@@ -20,10 +23,29 @@ pub use layers::{DiskSettings, Scope, Settings, Topic};
 pub use log_config::LogConfig;
 pub use resolve::{Certainty, Resolved, Setting};
 pub use source::{Candidate, Level, Origin};
-pub use strict::{Refusal, validate};
+pub use strict::{Refusal, split_pairs, validate};
 pub use version::KafkaVersion;
 
 use crate::finding::Code;
 
 /// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[];
+pub const CODES: &[&Code] = &[
+    &codes::TOPIC_KEY_AT_BROKER_LEVEL,
+    &codes::SHADOWED_SETTING,
+    &codes::INVALID_SETTING,
+    &codes::UNKNOWN_SETTING,
+    &codes::COMMENTED_OUT_SETTING,
+    &codes::CONFIG_NOT_RUNNING,
+    &codes::SKIPPED_INPUT,
+];
+
+/// A regular expression, compiled on first use.
+macro_rules! pattern {
+    ($pattern:literal) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("the pattern is a valid constant")
+        });
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;

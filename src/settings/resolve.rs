@@ -40,6 +40,11 @@ impl Setting {
         self.winner.key.key()
     }
 
+    /// The value in force, and then those that it beat.
+    pub fn candidates(&self) -> impl Iterator<Item = &Arc<Candidate>> {
+        std::iter::once(&self.winner).chain(&self.beaten)
+    }
+
     /// The value as Kafka spells it.
     pub fn value(&self) -> &str {
         &self.winner.value
@@ -87,6 +92,11 @@ impl Resolved {
         all.max().unwrap_or(Certainty::Known)
     }
 
+    /// Every setting, with the broker's that do not act on this log.
+    pub fn all(&self) -> &[Setting] {
+        &self.settings
+    }
+
     /// The settings that govern this log: its topic keys, and the broker's that act on it.
     pub fn governing(&self) -> impl Iterator<Item = &Setting> {
         self.settings.iter().filter(|setting| match setting.key() {
@@ -117,7 +127,8 @@ impl Serialize for Resolved {
 /// The layers that apply to one log.
 struct Stack<'a> {
     topic: Vec<&'a Layer>,
-    dynamic: Vec<&'a Layer>,
+    broker: Vec<&'a Layer>,
+    cluster: &'a Layer,
     statics: Vec<&'a Layer>,
     disk: DiskSettings,
 }
@@ -158,16 +169,17 @@ impl Settings {
                 .map(|t| &t.layer)
                 .into_iter()
                 .collect(),
-            dynamic: vec![&self.cluster],
+            broker: Vec::new(),
+            cluster: &self.cluster,
             statics: Vec::new(),
             disk: self.disk,
         };
         if !topic.is_some_and(internal::is_internal) {
             stack.topic.push(&self.unnamed_topic);
         }
-        stack.dynamic.extend(self.brokers.get(&None));
+        stack.broker.extend(self.brokers.get(&None));
         let broker = broker.or_else(|| self.broker_in_files());
-        stack.dynamic.extend(broker.and_then(|id| self.brokers.get(&Some(id))));
+        stack.broker.extend(broker.and_then(|id| self.brokers.get(&Some(id))));
         // Brokers of one cluster are set up alike, so another's file is better than none.
         match broker.and_then(|id| self.statics.get(&Some(id))) {
             Some(own) => stack.statics.extend(self.statics.get(&None).into_iter().chain([own])),
@@ -177,7 +189,7 @@ impl Settings {
     }
 
     /// The broker that the user's files are about: the first, if they describe several.
-    fn broker_in_files(&self) -> Option<i32> {
+    pub fn broker_in_files(&self) -> Option<i32> {
         let from_file = |layer: &Layer| layer.values.iter().any(|v| v.origin != Origin::Disk);
         let mut layers = self.statics.iter().chain(&self.brokers);
         layers.find_map(|(id, layer)| id.filter(|_| from_file(layer)))
@@ -186,7 +198,7 @@ impl Settings {
 
 impl<'a> Stack<'a> {
     fn layers(&self) -> impl Iterator<Item = &'a Layer> {
-        self.topic.iter().chain(&self.dynamic).chain(&self.statics).copied()
+        self.topic.iter().chain(&self.broker).chain(&self.statics).copied().chain([self.cluster])
     }
 
     /// Whether a source shows what the topic itself sets, or leaves unset, for a setting.
@@ -197,6 +209,12 @@ impl<'a> Stack<'a> {
 
     /// Settles one setting from all its candidates, strongest first.
     fn setting(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Setting {
+        let certainty = self.certainty(all, topic);
+        // A value reported without its source is put down to the source that agrees with it.
+        let sourced = all.iter().position(|c| c.origin.standing() != Some(Standing::Effective));
+        let agrees =
+            |at: &usize| all[*at].value == all[0].value && all[*at].origin != Origin::BuiltIn;
+        let all = &all[sourced.filter(agrees).unwrap_or(0)..];
         let winner = all[0].clone();
         let index = winner.key.index;
         let removals = self.layers().flat_map(|layer| &layer.removed_ms);
@@ -204,7 +222,6 @@ impl<'a> Stack<'a> {
         // A file that repeats the disk's value does not hide when that was set.
         let alike = all.iter().take_while(|other| other.value == winner.value);
         let changed_ms = alike.filter_map(|other| other.changed_ms).next().max(removed_ms);
-        let certainty = self.certainty(all, topic);
         Setting { winner, beaten: all[1..].to_vec(), certainty, changed_ms }
     }
 
@@ -223,7 +240,7 @@ impl<'a> Stack<'a> {
         let topic_seen = !key.topic || topic.is_none() || shown(&self.topic);
         let dynamic_seen = level >= Level::Broker
             || !broker_key.is_some_and(Spelling::is_dynamic)
-            || shown(&self.dynamic);
+            || (shown(&self.broker) && (level == Level::Cluster || shown(&[self.cluster])));
         let static_seen =
             level >= Level::Static || broker_key.is_none() || reported || shown(&self.statics);
         match self.disk {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::value;
+use crate::finding::Finding;
 
 /// Kafka's order of precedence, weakest first, with the two places that `--set` takes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,13 +58,25 @@ impl Origin {
         }
     }
 
+    /// Ties a finding to the file and line that it is about.
+    pub(super) fn mark(&self, finding: Finding) -> Finding {
+        let finding =
+            Finding { message: format!("{}: {}", self.place(), finding.message), ..finding };
+        match self {
+            Self::File { name, .. } => finding.in_file(&**name),
+            _ => finding,
+        }
+    }
+
     /// `server.properties:12`, `metadata log` or `--set`.
     pub fn place(&self) -> String {
         match self {
             Self::BuiltIn => "Kafka".into(),
             Self::Disk => "metadata log".into(),
             Self::Flag => "--set".into(),
-            Self::File { name, line, .. } => format!("{name}:{line}"),
+            Self::File { name, line, .. } => {
+                format!("{}:{line}", name.rsplit(['/', '\\']).next().unwrap_or(name))
+            }
         }
     }
 }

@@ -91,7 +91,7 @@ pub(super) fn topic_key_for(name: &str) -> Option<&'static str> {
 /// Splits `a=1,b=[x,y]` as `kafka-configs --add-config` does. A comma that no `key=` follows also
 /// stays in its value, so `cleanup.policy=compact,delete` needs no brackets. Each pair comes with
 /// its position in `text`; the value is `None` where the first item has no `=`.
-pub(super) fn split_pairs(text: &str) -> Vec<(usize, &str, Option<&str>)> {
+pub fn split_pairs(text: &str) -> Vec<(usize, &str, Option<&str>)> {
     let mut starts = vec![0];
     let mut position = 0;
     for item in text.split(',') {

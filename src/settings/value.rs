@@ -112,6 +112,18 @@ pub fn with_units(key: Spelling, written: &str) -> Result<String, String> {
     }
 }
 
+/// Whether a refused value still shows what was meant: a number in any notation or unit, or some
+/// word where one of a few is wanted.
+pub fn is_intelligible(key: Spelling, text: &str) -> bool {
+    let numeric = matches!(key.key().kind, Kind::Number(..) | Kind::Ratio);
+    !numeric || text.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c))
+}
+
+/// Whether a refused value is safe to repeat: one short word, not a line run into the next.
+pub fn is_harmless(text: &str) -> bool {
+    text.len() <= 24 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".,+-_".contains(c))
+}
+
 /// A checked value in human units: `7d`, `1 GiB`, `no limit`.
 pub fn human(key: &Key, text: &str) -> String {
     let (Kind::Number(unit, ..), Ok(number)) = (key.kind, text.parse::<i64>()) else {

@@ -1,31 +1,157 @@
 //! Settings as people have them, recognised by content.
+//!
+//! Text is either a tree (YAML, JSON, HCL) or lines (everything else). Each reader hands its keys
+//! and values to an [`Intake`], which checks them. Only values of known keys are ever kept or
+//! shown, so the passwords in a pasted environment go no further than the reader.
 
-use std::path::Path;
+mod asyncapi;
+mod command;
+mod describe;
+mod document;
+mod env;
+mod excerpt;
+mod group;
+mod hcl;
+mod intake;
+mod lines;
+mod paste;
+mod server_log;
+mod tree;
 
-use super::source::{Origin, Standing};
-use super::{Scope, Settings, value};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use self::intake::Intake;
+use super::Settings;
+use super::codes::SKIPPED_INPUT;
 use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
+use crate::settings::pattern;
 use crate::text::decode;
+use crate::units::{MIB, size};
+
+/// `kafka-configs --describe --all` takes about 5 KB a topic.
+const MAX_FILE_BYTES: u64 = 256 * MIB;
+/// The files that are tried in a folder, beside `server.log` and `.env`.
+const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "tf", "properties", "env", "txt", "sh"];
+const FORMS: &str = "--config reads server.properties, server.log, KAFKA_* variables, the output \
+    or commands of kafka-configs and kafka-topics, Strimzi resources, Helm values, Terraform and \
+    AsyncAPI.";
 
 impl Settings {
     /// Adds a file in any supported form, standard input for `-`, or every file of settings below a
     /// folder.
     pub fn read(&mut self, path: &Path) -> Result<()> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
-        for (line, text) in decode(&bytes).lines().enumerate() {
-            let Some((name, written)) = text.split_once('=') else { continue };
-            let scope = Scope::Static(None);
-            let Some(key) = scope.key(name.trim()) else { continue };
-            let name = path.display().to_string().into();
-            let origin = Origin::File { name, line: line + 1, standing: Standing::Written };
-            self.add(scope, key, value::parse(key, written, None).map_err(Error::new)?, origin);
+        if path.is_dir() {
+            return self.read_folder(path);
+        }
+        let stdin = path == Path::new("-");
+        let name = if stdin { "stdin".to_owned() } else { path.display().to_string() };
+        let text = if stdin { text_of(io::stdin(), path) } else { file_text(path) }?;
+        self.read_text(&name, &text)
+    }
+
+    /// Adds text in any supported form. `name` is what sources and errors call it.
+    pub fn read_text(&mut self, name: &str, text: &str) -> Result<()> {
+        let text = paste::tidy(text);
+        let mut intake = Intake::new(self, name, &text, false);
+        read_any(&mut intake, &text)?;
+        if intake.recognised {
+            return Ok(());
+        }
+        let message = format!("{name} holds no Kafka settings");
+        Err(match paste::first_content(&text) {
+            Some((line, _)) => intake.error(line, message, "not a form that klogscan knows"),
+            None => Error::new(message),
+        }
+        .with_help(FORMS))
+    }
+
+    /// Reads a repository's folder. Files about other things are passed over, but a broken topic
+    /// definition stops the run: a gate that skipped it would pass for the wrong reason.
+    fn read_folder(&mut self, folder: &Path) -> Result<()> {
+        let mut recognised = false;
+        for path in files_below(folder)? {
+            let text = match file_text(&path) {
+                Ok(text) => paste::tidy(&text),
+                Err(error) if error.io_kind().is_some() => return Err(error),
+                Err(_) => continue,
+            };
+            let defines_topics = pattern!(r#"(?m)kind"?: *["']?Kafka(Topic)?\b|^\W*asyncapi"?:"#);
+            let mut intake = Intake::new(self, &path.display().to_string(), &text, true);
+            match read_any(&mut intake, &text) {
+                Err(error) if intake.recognised || defines_topics.is_match(&text) => {
+                    return Err(error);
+                }
+                _ => recognised |= intake.recognised,
+            }
+        }
+        if !recognised {
+            let message = format!("No file in {} holds Kafka settings.", folder.display());
+            self.remarks.push(Finding::new(&SKIPPED_INPUT, Severity::Warning, message));
         }
         Ok(())
     }
+}
 
-    /// What is wrong with the settings themselves. Ask once the disk's have been added.
-    pub fn findings(&self, _broker: Option<i32>) -> Vec<Finding> {
-        self.remarks.clone()
+fn read_any(intake: &mut Intake<'_>, text: &str) -> Result<()> {
+    if hcl::looks_like(text) {
+        let root = hcl::parse(intake, text)?;
+        return document::read(intake, &root);
     }
+    if !tree::looks_like(text) {
+        return lines::read(intake, text, 1, None);
+    }
+    // Flat `key: value` lines survive a paste that breaks YAML's indentation. Nested ones do not.
+    let nested = pattern!(r#"(?m)^\W*(kind|asyncapi|services|topics|name)"?:|\A\s*[\[{]"#);
+    match tree::parse(intake, &paste::without_chatter(text)) {
+        Ok(documents) => documents.iter().try_for_each(|root| document::read(intake, root)),
+        Err(error) if nested.is_match(text) => Err(error),
+        Err(error) => {
+            lines::read(intake, text, 1, None)?;
+            if intake.recognised { Ok(()) } else { Err(error) }
+        }
+    }
+}
+
+fn file_text(path: &Path) -> Result<String> {
+    text_of(File::open(path).map_err(|cause| Error::io("read", path, cause))?, path)
+}
+
+fn text_of(input: impl Read, path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    read.map_err(|cause| Error::io("read", path, cause))?;
+    let name = path.display();
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::new(format_args!("{name} is larger than {}", size(MAX_FILE_BYTES)))
+            .with_help("From a server.log, take: grep -A500 'KafkaConfig values' server.log"));
+    }
+    let text = decode(&bytes);
+    // A crash can leave NULs in a server.log, so only the start decides.
+    if text.bytes().take(512).any(|byte| byte == 0) {
+        return Err(Error::new(format_args!("{name} is not text")).with_help(FORMS));
+    }
+    Ok(text)
+}
+
+/// The files that may hold settings, in order of path. Links to folders are not followed.
+fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
+    let (mut folders, mut files) = (vec![root.to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        let failed = |cause| Error::io("list", &folder, cause);
+        for entry in fs::read_dir(&folder).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+            let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+            if entry.file_type().map_err(failed)?.is_dir() {
+                folders.extend((!name.starts_with('.') && name != "node_modules").then_some(path));
+            } else if (EXTENSIONS.contains(&extension) || name == "server.log") && path.is_file() {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
 }

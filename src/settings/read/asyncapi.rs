@@ -1,0 +1,62 @@
+//! AsyncAPI 2 and 3: channels with Kafka bindings.
+
+use super::document;
+use super::intake::Intake;
+use super::tree::Node;
+use crate::error::Result;
+use crate::finding::Severity;
+use crate::settings::codes::SKIPPED_INPUT;
+
+/// A longer chain of `$ref`s is taken for a loop.
+const MAX_HOPS: usize = 16;
+
+/// Adds each channel that is a Kafka topic.
+pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
+    let entries = |key| root.get(key).map_or(&[][..], Node::entries);
+    let is_kafka =
+        |server: &Node| server.field(&["protocol"]).is_some_and(|p| p.starts_with("kafka"));
+    let servers = entries("servers");
+    let all_kafka = !servers.is_empty() && servers.iter().all(|(_, server)| is_kafka(server));
+    for (id, channel) in entries("channels") {
+        let Some(channel) = resolved(intake, root, channel) else { continue };
+        let bindings = child(intake, root, channel, "bindings");
+        let binding = bindings.and_then(|bindings| child(intake, root, bindings, "kafka"));
+        if binding.is_none() && !all_kafka {
+            continue;
+        }
+        let name = binding.and_then(|binding| binding.field(&["topic"]));
+        let scope = intake.topic(name.or(channel.field(&["address"])).unwrap_or(id), channel.line);
+        let Some(binding) = binding else { continue };
+        intake.counts(scope, binding.field(&["partitions"]), binding.field(&["replicas"]));
+        if let Some(config) = child(intake, root, binding, "topicConfiguration") {
+            document::pairs(config).iter().try_for_each(|pair| intake.written(scope, pair))?;
+        }
+    }
+    Ok(())
+}
+
+fn child<'n>(
+    intake: &mut Intake<'_>,
+    root: &'n Node,
+    node: &'n Node,
+    key: &str,
+) -> Option<&'n Node> {
+    resolved(intake, root, node.get(key)?)
+}
+
+/// Follows `$ref`s within the document.
+fn resolved<'n>(intake: &mut Intake<'_>, root: &'n Node, start: &'n Node) -> Option<&'n Node> {
+    let step = |node: &'n Node, key: &str| node.get(&key.replace("~1", "/").replace("~0", "~"));
+    let mut node = start;
+    for _ in 0..MAX_HOPS {
+        let Some(pointer) = node.field(&["$ref"]) else { return Some(node) };
+        let target =
+            pointer.strip_prefix("#/").and_then(|path| path.split('/').try_fold(root, step));
+        let Some(target) = target else { break };
+        node = target;
+    }
+    let why = "This $ref leads outside the file or nowhere, so what it defines is left out. \
+               `asyncapi bundle` makes one file of several.";
+    intake.remark(&SKIPPED_INPUT, Severity::Warning, start.line, why);
+    None
+}

@@ -1,0 +1,194 @@
+//! The forms that go line by line. One paste may hold several: a prompt, a command, its output.
+
+use java_properties::{LineContent, PropertiesIter};
+
+use super::describe::{self, Section};
+use super::intake::{Intake, Pair};
+use super::server_log::ServerLog;
+use super::{command, env, group, paste};
+use crate::error::Result;
+use crate::finding::Severity;
+use crate::settings::Scope;
+use crate::settings::codes::{COMMENTED_OUT_SETTING, INVALID_SETTING, SKIPPED_INPUT};
+use crate::settings::keys::Spelling;
+use crate::settings::pattern;
+use crate::settings::strict::{split_pairs, unbracketed};
+use crate::text::list;
+
+/// What the lines so far have given.
+#[derive(Default)]
+struct Reader {
+    /// The `kafka-configs` heading or command above.
+    section: Option<Section>,
+    log: ServerLog,
+    properties: Vec<Pair>,
+    variables: Vec<Pair>,
+    /// Known keys behind a `#`.
+    commented: Vec<Pair>,
+    /// The numbers of the lines that are no known form.
+    skipped: Vec<usize>,
+    /// A file name, in a prompt or before a match of `grep`, says that a broker reads this.
+    for_broker: bool,
+}
+
+/// Reads lines, of which the first has the number `first`. `within` is the key whose value they
+/// are, if they are embedded in a document.
+pub fn read(intake: &mut Intake<'_>, text: &str, first: usize, within: Option<&str>) -> Result<()> {
+    let for_broker = match within {
+        Some(key) => group::is_broker_file(key) || pattern!("^(extraC|c)onfig$").is_match(key),
+        None => group::is_broker_file(&intake.name),
+    };
+    let mut reader = Reader { for_broker, ..Reader::default() };
+    for (place, (line, text)) in paste::logical_lines(text, first).enumerate() {
+        reader.line(intake, &text, line, place == 0)?;
+    }
+    reader.finish(intake, within.is_none())
+}
+
+impl Reader {
+    fn line(
+        &mut self,
+        intake: &mut Intake<'_>,
+        whole: &str,
+        line: usize,
+        first: bool,
+    ) -> Result<()> {
+        if describe::has_suffix(whole) && whole.starts_with(' ') {
+            describe::value_line(intake, self.section.as_ref(), whole, line);
+            return Ok(());
+        }
+        let prompt = paste::is_prompt(whole);
+        let (prefix, text) = if prompt { ("", whole) } else { paste::split_prefix(whole) };
+        self.for_broker |= group::is_broker_file(if prompt { whole } else { prefix });
+        let commands = command::on_line(text);
+        // On the first line, a `#` before a command is root's prompt.
+        let comment = text.trim_start().strip_prefix(['#', '!', ';']);
+        if let Some(comment) = comment.filter(|_| !first || commands.is_empty()) {
+            let pairs = env::on_line(comment, line)
+                .into_iter()
+                .chain(property(comment.trim_start_matches('#'), line));
+            let live = |pair: &Pair| {
+                Spelling::of(&pair.key).is_some()
+                    && !pair.value.contains(' ')
+                    && !pair.value.is_empty()
+            };
+            self.commented.extend(pairs.filter(live));
+            return Ok(());
+        }
+        let variables = env::on_line(text, line);
+        if prompt || !commands.is_empty() || !variables.is_empty() {
+            self.section = None;
+            self.variables.extend(variables);
+            for arguments in commands {
+                self.section = command::read(intake, arguments, line)?;
+            }
+        } else if let Some(section) = describe::heading(intake, text, line) {
+            self.section = Some(section);
+        } else if describe::has_suffix(text) || self.continues_section(text) {
+            describe::value_line(intake, self.section.as_ref(), text, line);
+        } else if !paste::is_filler(text)
+            && !describe::topic_line(intake, text, line)
+            && !self.log.line(intake, text, line)
+            && !self.log.seen
+        {
+            self.property_line(intake, text, line);
+        }
+        Ok(())
+    }
+
+    /// Whether a line without suffixes is still a value under the heading above it.
+    fn continues_section(&self, text: &str) -> bool {
+        let fits = |section: &Section| match (&section.entity, text.split_once('=')) {
+            (_, None) => false,
+            (describe::Entity::Topic(_), Some((key, _))) => {
+                !key.contains(':') && !group::is_broker_key(key.trim())
+            }
+            _ => true,
+        };
+        self.section.as_ref().is_some_and(fits)
+    }
+
+    fn property_line(&mut self, intake: &mut Intake<'_>, text: &str, line: usize) {
+        let Some(pair) = property(text, line) else {
+            // Brackets and bare headings are what is left of a nested form.
+            self.skipped.extend((!pattern!(r"^[\s\W]*$|:\s*\{?$").is_match(text)).then_some(line));
+            return;
+        };
+        if Spelling::of(&pair.key).is_none() {
+            return self.properties.push(pair);
+        }
+        let value = paste::uncommented(&pair.value);
+        if pair.value[value.len()..].trim_start().starts_with('#')
+            && text.contains('=')
+            && group::is_broker_key(&pair.key)
+        {
+            let why = format!(
+                "A properties file has no trailing comments: if the one after {} is really in the \
+                 file, Kafka takes it for part of the value and does not start.",
+                pair.key
+            );
+            intake.remark(&INVALID_SETTING, Severity::Warning, line, why);
+        }
+        let joined = format!("{}={}", pair.key, paste::unquoted(value));
+        let pairs = split_pairs(&joined).into_iter();
+        self.properties.extend(
+            pairs.map(|(_, key, value)| Pair::new(key, unbracketed(value.unwrap_or("")), line)),
+        );
+    }
+
+    fn finish(mut self, intake: &mut Intake<'_>, alone: bool) -> Result<()> {
+        if self.for_broker && self.properties.iter().any(|pair| pair.key.contains(['.', ','])) {
+            group::broker(intake, &self.properties)?;
+        } else {
+            group::unowned(intake, &self.properties, alone)?;
+        }
+        env::read(intake, &self.variables, alone)?;
+        let live: Vec<&str> = self
+            .properties
+            .iter()
+            .chain(&self.variables)
+            .filter_map(|pair| Some(Scope::Default.key(&pair.key)?.name))
+            .collect();
+        self.commented.retain(|pair| !live.contains(&pair.key.as_str()));
+        if let Some(first) =
+            self.commented.first().filter(|_| intake.recognised || !intake.in_folder)
+        {
+            let keys = list(self.commented.iter().map(|pair| &pair.key), 5);
+            let why = format!("Commented out, and so without effect: {keys}.");
+            intake.remark(&COMMENTED_OUT_SETTING, Severity::Info, first.line, why);
+            intake.recognised = true;
+        }
+        let in_log = self.log.seen;
+        self.log.finish(intake);
+        if let Some(first) = self
+            .skipped
+            .first()
+            .filter(|_| alone && intake.recognised && !in_log && !intake.in_folder)
+        {
+            let why = format!("Not understood, and skipped: line {}.", list(&self.skipped, 5));
+            intake.remark(&SKIPPED_INPUT, Severity::Info, *first, why);
+        }
+        Ok(())
+    }
+}
+
+/// One line of Java properties, or of a YAML or JSON map that has lost its surroundings.
+fn property(text: &str, line: usize) -> Option<Pair> {
+    let text = text.trim().trim_start_matches("- ");
+    if let Some(quoted) = pattern!(r#"^["']([\w.]+)["']\s*[=:](.*)"#).captures(text) {
+        return Some(Pair::new(&quoted[1], &quoted[2], line));
+    }
+    let key = text.split(['=', ':', ' ', '\t']).next()?;
+    let assigned = text[key.len()..].trim_start().starts_with(['=', ':']);
+    if Spelling::of(key).is_none() {
+        // An unknown key's value may be anything, and is only ever compared.
+        let is_key = assigned && pattern!(r"^[\w.,-]+$").is_match(key);
+        let value = text[key.len()..].trim_start().get(1..);
+        return value.filter(|_| is_key).map(|value| Pair::new(key, value, line));
+    }
+    let parsed = PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8).next()?;
+    match parsed.ok()?.consume_content() {
+        LineContent::KVPair(key, value) => Some(Pair::new(&key, &value, line)),
+        LineContent::Comment(_) => None,
+    }
+}
