@@ -1,11 +1,95 @@
-//! Replays the KRaft metadata log.
+//! Replays the KRaft metadata log: the newest snapshot that is whole, then the log after it.
+//!
+//! [`read`] takes a directory, and reads no more of it than it needs. A stream gives its files to a
+//! [`Replay`] as they come.
+
+mod changes;
+mod replay;
+mod run;
 
 use std::path::Path;
 
+pub use self::replay::Replay;
+use super::seek;
+use crate::format::names::FileKind;
 use crate::model::metadata::ClusterMetadata;
 use crate::source::Disk;
+use crate::source::folder::{self, FileEntry};
+use crate::source::window::Window;
 
-/// Reads the newest snapshot in `dir`, and the log after it.
-pub fn read(_disk: &Disk, _dir: &Path) -> ClusterMetadata {
-    ClusterMetadata { unreadable: Some("it was not read".into()), ..ClusterMetadata::default() }
+/// How much of the log before the snapshot is read, only to learn when the settings changed. An
+/// idle cluster writes this in about sixteen hours.
+const HISTORY_BYTES: u64 = 8 << 20;
+
+/// Replays the `__cluster_metadata-0` at `dir`.
+pub fn read(disk: &Disk, dir: &Path) -> ClusterMetadata {
+    let folder = match folder::list(dir) {
+        Ok(folder) => folder,
+        Err(cause) => {
+            let unreadable = Some(format!("its directory cannot be listed: {cause}"));
+            return ClusterMetadata { unreadable, ..ClusterMetadata::default() };
+        }
+    };
+    let mut replay = Replay::default();
+    for (name, why) in &folder.failures {
+        replay.add_unreadable(name, why);
+    }
+    let newest_first = |wanted: FileKind| {
+        let of_kind = |file| Some((offset_of(file, wanted)?, file));
+        let mut files: Vec<(i64, &FileEntry)> = folder.files.iter().filter_map(of_kind).collect();
+        files.sort_by_key(|(offset, _)| std::cmp::Reverse(*offset));
+        files
+    };
+    for (_, file) in newest_first(FileKind::MetadataSnapshot) {
+        match disk.open(&dir.join(&file.name)) {
+            Ok(open) => replay.add(&file.name, Window::new(open, file.size_bytes), file.size_bytes),
+            Err(cause) => replay.add_unreadable(&file.name, cause),
+        }
+        if replay.snapshot_end().is_some() {
+            break;
+        }
+    }
+    read_log(disk, dir, &newest_first(FileKind::Log), &mut replay);
+    replay.finish()
 }
+
+fn offset_of(file: &FileEntry, wanted: FileKind) -> Option<i64> {
+    Replay::wants(&file.name).filter(|(kind, _)| *kind == wanted).map(|(_, offset)| offset)
+}
+
+/// Reads backwards, by segments, to [`HISTORY_BYTES`] before the snapshot's end.
+fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay: &mut Replay) {
+    let cut = replay.snapshot_end().unwrap_or(0);
+    let mut history_left = HISTORY_BYTES;
+    let mut cut_passed = false;
+    for &(base_offset, file) in newest_first {
+        let path = dir.join(&file.name);
+        let covered_bytes = match base_offset {
+            _ if cut_passed => file.size_bytes,
+            base_offset if base_offset >= cut || file.size_bytes <= history_left => 0,
+            _ => {
+                let start = seek::find(disk, &path, base_offset, |entry| entry.offset <= cut);
+                start.map_or(0, |start| start.position)
+            }
+        };
+        cut_passed = base_offset <= cut;
+        let first_position = covered_bytes.saturating_sub(history_left);
+        let start = (first_position > 0)
+            .then(|| seek::find(disk, &path, base_offset, |entry| entry.position <= first_position))
+            .flatten();
+        match disk.walk(&path) {
+            Ok(mut walker) => {
+                walker.seek(start.map_or(0, |start| start.position), None);
+                replay.add_log(&file.name, walker, start.map_or(base_offset, |start| start.offset));
+            }
+            Err(cause) => replay.add_unreadable(&file.name, cause),
+        }
+        history_left = history_left.saturating_sub(covered_bytes);
+        if history_left == 0 {
+            return;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

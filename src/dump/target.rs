@@ -1,0 +1,309 @@
+//! From the paths on the command line to the logs and files to dump.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::error::{Error, Result};
+use crate::format::checkpoint;
+use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
+use crate::format::schema::InternalTopic;
+use crate::format::walker::Walker;
+use crate::model::Depth;
+use crate::scan::locate::{Places, name_of};
+use crate::scan::tree::Tree;
+use crate::scan::{self, stream};
+use crate::source::window::Window;
+use crate::source::{Disk, LogWalker, folder};
+
+/// The id that Kafka reserves for the metadata topic.
+const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
+
+/// A file to read.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub path: PathBuf,
+    /// What the user knows it as, which differs if it came from an archive or a pipe.
+    pub shown: PathBuf,
+    /// Its length when it was found. What a broker appends later is not dumped.
+    pub size_bytes: u64,
+    /// The base offset of its segment, if its name gives one.
+    pub base_offset: Option<i64>,
+}
+
+/// Files of batches that follow one another.
+#[derive(Clone, Debug)]
+pub struct Log {
+    /// The name of the partition directory, if they are in one.
+    pub partition: Option<String>,
+    pub topic: Option<InternalTopic>,
+    pub segments: Vec<File>,
+    /// A single file was asked for, and not its directory.
+    pub is_one_file: bool,
+}
+
+/// Something to dump.
+#[derive(Debug)]
+pub enum Target {
+    Log(Log),
+    /// One of Kafka's files that holds no batches.
+    SideFile(File, FileKind),
+}
+
+/// All that the paths stand for, in their order.
+#[derive(Debug, Default)]
+pub struct Found {
+    pub targets: Vec<Target>,
+    /// What could not be looked into, as sentences.
+    pub problems: Vec<String>,
+    /// Holds unpacked archives and pipes until the dump ends.
+    spools: Vec<TempDir>,
+}
+
+/// Looks at every path before anything is printed, so that a mistyped one costs no time.
+pub fn find(paths: &[PathBuf], disk: &Disk, topics: &scan::Options) -> Result<Found> {
+    let mut found = Found::default();
+    for path in paths {
+        if path.as_os_str() == "-" {
+            found.add_pipe(&mut io::stdin().lock(), path, disk, topics)?;
+            continue;
+        }
+        let read = |cause| Error::io("read", path, cause);
+        match fs::metadata(path).map_err(read)? {
+            metadata if metadata.is_dir() => found.add_dir(path, path, disk, topics)?,
+            metadata if metadata.is_file() => found.add_file(path, path, disk, topics)?,
+            _ => found.add_pipe(&mut fs::File::open(path).map_err(read)?, path, disk, topics)?,
+        }
+    }
+    if found.targets.is_empty() && found.problems.is_empty() {
+        return Err(Error::new("there is no partition to dump").with_help(
+            "Check --topic. A directory that ends in -delete, -future or -stray is dumped only \
+             if it is named itself.",
+        ));
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn add_pipe(
+        &mut self,
+        pipe: &mut dyn Read,
+        shown: &Path,
+        disk: &Disk,
+        topics: &scan::Options,
+    ) -> Result<()> {
+        let spooling = |cause| {
+            Error::io("keep a copy of", shown, cause)
+                .with_help("Set TMPDIR to a folder with room for it.")
+        };
+        let spool = tempfile::tempdir().map_err(spooling)?;
+        let copy = spool.path().join("input");
+        io::copy(pipe, &mut fs::File::create_new(&copy).map_err(spooling)?).map_err(spooling)?;
+        self.spools.push(spool);
+        self.add_file(&copy, shown, disk, topics)
+    }
+
+    fn add_file(
+        &mut self,
+        path: &Path,
+        shown: &Path,
+        disk: &Disk,
+        topics: &scan::Options,
+    ) -> Result<()> {
+        let read = |cause| Error::io("read", shown, cause);
+        let open = disk.open(path).map_err(read)?;
+        let name = FileName::parse(&name_of(path));
+        let kind = name.map(|name| name.kind);
+        let base_offset =
+            name.and_then(|name| name.offset).filter(|_| kind != Some(FileKind::MetadataSnapshot));
+        let size_bytes = open.length().map_err(read)?;
+        let file = File { path: path.to_owned(), shown: shown.to_owned(), size_bytes, base_offset };
+        let dir = dir_of(path);
+        disk.notice_broker(dir.parent().unwrap_or(&dir));
+
+        if let Some(kind) =
+            kind.filter(|kind| !matches!(kind, FileKind::Log | FileKind::MetadataSnapshot))
+        {
+            self.targets.push(Target::SideFile(file, kind));
+            return Ok(());
+        }
+        if name.is_none_or(|name| name.offset.is_none()) && size_bytes > 0 {
+            let head = open.read_range(0, stream::SNIFFED_BYTES as usize).map_err(read)?;
+            if stream::recognises(&head) {
+                return self.add_archive(path, shown, disk, topics);
+            } else if !disk.holds_batches(path) {
+                return Err(no_records(shown));
+            }
+        }
+        let (partition, topic) = (partition_name(&dir), topic_of_file(disk, path));
+        self.targets.push(Target::Log(Log {
+            partition,
+            topic,
+            segments: vec![file],
+            is_one_file: true,
+        }));
+        Ok(())
+    }
+
+    fn add_archive(
+        &mut self,
+        path: &Path,
+        shown: &Path,
+        disk: &Disk,
+        topics: &scan::Options,
+    ) -> Result<()> {
+        let options =
+            scan::Options { needs_files: true, depth: Some(Depth::Edges), ..topics.clone() };
+        let inputs = scan::input::read(&[path.to_owned()], disk, &options)?;
+        let problems = inputs.captures.iter().flat_map(|capture| &capture.problems);
+        self.problems.extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
+        let spool = inputs.spools.into_iter().next().ok_or_else(|| no_records(shown))?;
+        self.add_dir(spool.path(), shown, disk, topics)?;
+        self.spools.push(spool);
+        Ok(())
+    }
+
+    fn add_dir(
+        &mut self,
+        root: &Path,
+        shown: &Path,
+        disk: &Disk,
+        topics: &scan::Options,
+    ) -> Result<()> {
+        fs::read_dir(root).map_err(|cause| Error::io("list", shown, cause))?;
+        let mut places = Places::default();
+        places.add_dir(disk, root);
+        if places.places.is_empty() {
+            return Err(no_records(shown));
+        }
+        self.problems.extend(
+            places.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.why)),
+        );
+        for place in places.places {
+            disk.notice_broker(&place.dir);
+            let dirs = match place.chosen {
+                Some(chosen) => chosen.into_iter().map(|chosen| chosen.path).collect(),
+                None => live_partitions(&place.dir)
+                    .map_err(|cause| Error::io("list", &place.dir, cause))?,
+            };
+            for dir in dirs {
+                let name = DirName::parse(&name_of(&dir));
+                if name.is_none_or(|name| topics.wants(&name.topic)) {
+                    let shown = shown.join(dir.strip_prefix(root).unwrap_or(&dir));
+                    self.add_partition(&dir, &shown, disk);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_partition(&mut self, dir: &Path, shown: &Path, disk: &Disk) {
+        let (partition, topic) = (partition_name(dir), topic_of_dir(disk, dir));
+        match segments_in(dir, shown, disk, &mut self.problems) {
+            Ok(segments) => self.targets.push(Target::Log(Log {
+                partition,
+                topic,
+                segments,
+                is_one_file: false,
+            })),
+            Err(cause) => self.problems.push(format!("cannot list {}: {cause}", shown.display())),
+        }
+    }
+}
+
+fn no_records(path: &Path) -> Error {
+    Error::new(format_args!("{} holds nothing of Kafka's that can be dumped", path.display())).with_help(
+        "Give a segment, an index or another of a broker's files, a partition or log directory, or \
+         an archive of one. Bundles and listings have no records.",
+    )
+}
+
+/// The partitions that a broker would serve, by topic and number.
+fn live_partitions(log_dir: &Path) -> io::Result<Vec<PathBuf>> {
+    let named = |dir: String| {
+        let name = DirName::parse(&dir).filter(|name| name.state == DirState::Live)?;
+        Some((name.topic, name.partition, log_dir.join(dir)))
+    };
+    let mut dirs: Vec<_> = folder::list(log_dir)?.dirs.into_iter().filter_map(named).collect();
+    dirs.sort();
+    Ok(dirs.into_iter().map(|(_, _, path)| path).collect())
+}
+
+/// The segments of a partition directory in order, without leftovers. Those that have been renamed
+/// take their place by their first batch.
+pub fn segments_in(
+    dir: &Path,
+    shown: &Path,
+    disk: &Disk,
+    problems: &mut Vec<String>,
+) -> io::Result<Vec<File>> {
+    let folder = folder::list(dir)?;
+    let failures = folder.failures.iter().filter(|(name, _)| name.ends_with(FileKind::Log.name()));
+    problems.extend(
+        failures.map(|(name, why)| format!("cannot read {}: {why}", shown.join(name).display())),
+    );
+    let segment = |entry: folder::FileEntry| {
+        let name = FileName::parse(&entry.name)
+            .filter(|name| name.kind == FileKind::Log && name.stage == Stage::Live)?;
+        let path = dir.join(&entry.name);
+        let first_batch = || {
+            let mut walker = disk.holds_batches(&path).then(|| disk.walk(&path).ok())??;
+            Some(walker.header_at(0).map_or(i64::MAX, |header| header.base_offset))
+        };
+        let order = name.offset.or_else(first_batch)?;
+        Some((
+            order,
+            File {
+                path,
+                shown: shown.join(&entry.name),
+                size_bytes: entry.size_bytes,
+                base_offset: name.offset,
+            },
+        ))
+    };
+    let mut segments: Vec<_> = folder.files.into_iter().filter_map(segment).collect();
+    segments.sort_by(|(a, a_file), (b, b_file)| (a, &a_file.path).cmp(&(b, &b_file.path)));
+    Ok(segments.into_iter().map(|(_, file)| file).collect())
+}
+
+/// The directory that a file is really in, whatever links lead to it.
+pub fn dir_of(file: &Path) -> PathBuf {
+    let real = fs::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    real.parent().unwrap_or(&real).to_owned()
+}
+
+fn partition_name(dir: &Path) -> Option<String> {
+    Some(name_of(dir)).filter(|name| DirName::parse(name).is_some())
+}
+
+/// The internal topic of a file of batches, by its name and its directory.
+pub fn topic_of_file(disk: &Disk, path: &Path) -> Option<InternalTopic> {
+    match FileName::parse(&name_of(path)) {
+        Some(name) if name.kind == FileKind::MetadataSnapshot => {
+            Some(InternalTopic::ClusterMetadata)
+        }
+        _ => topic_of_dir(disk, &dir_of(path)),
+    }
+}
+
+fn topic_of_dir(disk: &Disk, dir: &Path) -> Option<InternalTopic> {
+    let has_metadata_id = || {
+        let path =
+            Some(dir.join(FileKind::PartitionMetadata.name())).filter(|path| path.is_file())?;
+        let id = checkpoint::parse_topic_id(&disk.read_small(&path).ok()?).ok()?;
+        (id == METADATA_TOPIC_ID).then_some(InternalTopic::ClusterMetadata)
+    };
+    DirName::parse(&name_of(dir))
+        .and_then(|name| InternalTopic::named(&name.topic))
+        .or_else(has_metadata_id)
+}
+
+impl File {
+    /// A walk through its batches.
+    pub fn walk<'a>(&self, disk: &'a Disk) -> io::Result<LogWalker<'a>> {
+        let window = Window::new(disk.open(&self.path)?, self.size_bytes);
+        Ok(Walker::new(window, self.size_bytes, self.base_offset))
+    }
+}
