@@ -5,6 +5,7 @@
 use serde::Serialize;
 
 use super::index::IndexLimits;
+use crate::format::batch::Header;
 use crate::settings::LogConfig;
 
 /// Why a segment was closed. When several hold, the first in this order is named.
@@ -56,6 +57,15 @@ pub struct Incoming {
     pub last_offset: i64,
     /// After `LogAppendTime` has replaced it, where that applies; -1 if there is none.
     pub max_timestamp: i64,
+}
+
+impl Incoming {
+    /// A batch as it will lie in the log.
+    #[inline]
+    pub fn of(header: &Header) -> Self {
+        let Header { size_bytes, last_offset, max_timestamp, .. } = *header;
+        Self { size_bytes: size_bytes as u64, last_offset, max_timestamp }
+    }
 }
 
 /// The limits of one segment under some settings.

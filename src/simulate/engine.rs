@@ -1,72 +1,361 @@
 //! Plays a scenario's events in order of time.
+//!
+//! Within a millisecond the changes come first, then the streams in their listed order, then the
+//! retention check. Between two such stops only appends happen, in a loop that does nothing else.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+
+use super::consumer::Reader;
+use super::disk::DiskMeter;
 use super::log::Log;
-use super::report::Report;
-use super::scenario::Scenario;
-use super::sender::batch_bytes;
-use crate::rules::append::{Offer, refusal, stored_timestamp};
+use super::random::draw;
+use super::report::{Rejection, Report, SegmentLife};
+use super::scenario::{Change, Scenario};
+use super::sender::{Builder, Draft, Sender};
+use crate::error::{Error, Result};
+use crate::format::batch::{Batch, Header, NO_TIMESTAMP};
+use crate::format::codec::Codec;
+use crate::format::encode::BatchSpec;
+use crate::format::record::TxnMarker;
+use crate::rules::append::{Offer, Refusal, refusal, stored_timestamp};
+use crate::rules::retention::Limits;
 use crate::rules::roll::Incoming;
+use crate::settings::LogConfig;
+use crate::text::grouped;
+use crate::units::duration;
 
-/// Plays `scenario` to its end.
-pub fn run(scenario: &Scenario) -> Report {
-    let mut log = Log::new(scenario.config, 0, scenario.start_ms, scenario.seed);
-    let mut report = Report { peak_segments: 1, ..Report::default() };
-    let mut senders: Vec<_> = scenario.traffic.iter().map(|s| (s, s.from_ms, 0)).collect();
+/// A history of this many segments takes about a gigabyte.
+const MAX_ROLLS: usize = 5_000_000;
+
+/// What follows a simulation, step by step. Times are those of the broker's clock.
+pub trait Storage {
+    /// Whether it wants the bytes of the batch at `offset`.
+    fn keeps(&self, _offset: i64) -> bool {
+        false
+    }
+
+    /// A segment is begun.
+    fn roll(&mut self, _base_offset: i64, _config: &LogConfig, _now_ms: i64) -> Result<()> {
+        Ok(())
+    }
+
+    /// A batch that it keeps is appended.
+    fn append(&mut self, _batch: &Batch<'_>, _now_ms: i64) -> Result<()> {
+        Ok(())
+    }
+
+    /// A batch that it does not keep is appended.
+    fn pass(&mut self, _header: &Header, _marker: Option<TxnMarker>, _now_ms: i64) {}
+
+    /// A segment is deleted.
+    fn delete(&mut self, _segment: &SegmentLife) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The storage of a plain simulation.
+pub struct NoFiles;
+
+impl Storage for NoFiles {}
+
+/// Plays `scenario` to its end. It fails if `storage` does, or after millions of segments.
+pub fn play(scenario: &Scenario, storage: &mut impl Storage) -> Result<Report> {
+    storage.roll(0, &scenario.config, scenario.start_ms)?;
+    let mut broker = Broker::new(scenario, storage);
+    let mut traffic = Traffic::new(scenario);
     let mut changes = scenario.changes.iter().peekable();
-    let mut check_ms = scenario.first_check_ms;
+    let mut check_ms = Some(scenario.first_check_ms);
     loop {
-        senders.retain(|(stream, due_ms, _)| *due_ms < stream.until_ms.min(scenario.duration_ms));
-        let others = senders.iter().map(|s| s.1).chain(changes.peek().map(|c| c.at_ms));
-        let at_ms = others.fold(check_ms, i64::min);
-        if at_ms > scenario.duration_ms {
-            break;
+        let change_ms = changes.peek().map(|change| change.at_ms);
+        let stops = [check_ms, change_ms.map(|at_ms| at_ms - 1)];
+        let at_ms = stops.into_iter().flatten().fold(broker.disk.horizon_ms(), i64::min);
+        traffic.send_through(at_ms, &mut broker)?;
+        broker.measure();
+        if check_ms == Some(at_ms) {
+            broker.check_retention(at_ms)?;
+            let events = [traffic.due_ms(), change_ms, broker.log.next_expiry_ms()];
+            let next_event_ms = events.into_iter().flatten().min();
+            check_ms = next_event_ms.and_then(|event_ms| next_check_ms(scenario, at_ms, event_ms));
         }
-        while let Some(change) = changes.next_if(|change| change.at_ms == at_ms) {
-            log.configure(change.config.unwrap_or(*log.config()));
+        broker.disk.end_millisecond(at_ms, broker.log.size_bytes);
+        if at_ms == scenario.duration_ms {
+            return Ok(broker.report(scenario));
         }
-        let now_ms = log.clock(at_ms);
-        for (stream, due_ms, sent) in senders.iter_mut().filter(|sender| sender.1 == at_ms) {
-            let size_bytes = batch_bytes(stream, *sent);
-            *sent += u64::from(stream.records);
-            *due_ms += stream.every_ms;
-            let offer = Offer {
-                sent_bytes: size_bytes,
-                stored_bytes: size_bytes,
-                timestamp: now_ms + stream.timestamp_shift_ms,
-                has_keys: stream.key_bytes.is_some(),
-            };
-            if refusal(log.config(), &offer, now_ms).is_some() {
-                report.rejected_batches += 1;
-                continue;
+        while let Some(change) = changes.next_if(|change| change.at_ms == at_ms + 1) {
+            broker.change(change);
+        }
+    }
+}
+
+/// The first check after the one at `last_ms` that is not before `event_ms`. Those between would
+/// find nothing new.
+fn next_check_ms(scenario: &Scenario, last_ms: i64, event_ms: i64) -> Option<i64> {
+    let wait_ms = event_ms.saturating_sub(last_ms).max(1) as u64;
+    let wait_ms = wait_ms.checked_next_multiple_of(scenario.check_interval_ms as u64)?;
+    last_ms.checked_add_unsigned(wait_ms)
+}
+
+/// The streams, by the time of their next turn.
+struct Traffic<'a> {
+    senders: Vec<Sender<'a>>,
+    turns: BinaryHeap<Reverse<(i64, usize)>>,
+}
+
+impl<'a> Traffic<'a> {
+    fn new(scenario: &'a Scenario) -> Self {
+        let sender = |(stream, index)| {
+            Sender::new(stream, draw(!scenario.seed, index), scenario.duration_ms)
+        };
+        let mut senders: Vec<_> = scenario.traffic.iter().zip(0..).map(sender).collect();
+        let first =
+            |(index, sender): (_, &mut Sender<'_>)| Some(Reverse((sender.next_turn_ms()?, index)));
+        Self { turns: senders.iter_mut().enumerate().filter_map(first).collect(), senders }
+    }
+
+    fn due_ms(&self) -> Option<i64> {
+        self.turns.peek().map(|Reverse((at_ms, _))| *at_ms)
+    }
+
+    fn send_through(&mut self, last_ms: i64, broker: &mut Broker<'_, impl Storage>) -> Result<()> {
+        while let Some(mut turn) = self.turns.peek_mut().filter(|turn| turn.0.0 <= last_ms) {
+            let Reverse((at_ms, index)) = *turn;
+            match broker.take_turn(&mut self.senders[index], at_ms)? {
+                Some(next_ms) => turn.0.0 = next_ms,
+                None => drop(PeekMut::pop(turn)),
             }
-            let batch = Incoming {
-                size_bytes,
-                last_offset: log.end_offset + i64::from(stream.records) - 1,
-                max_timestamp: stored_timestamp(log.config(), offer.timestamp, now_ms),
-            };
-            log.append(log.end_offset, &batch, at_ms);
-            report.peak_log_bytes = report.peak_log_bytes.max(log.size_bytes);
-            report.peak_segments = report.peak_segments.max(log.live_segments());
         }
-        if check_ms == at_ms {
-            log.check_retention(at_ms);
-            check_ms += scenario.check_interval_ms;
+        Ok(())
+    }
+}
+
+/// The log and all that watches it.
+struct Broker<'a, S> {
+    log: Log,
+    storage: &'a mut S,
+    topic_codec: Option<Codec>,
+    leader_epoch: i32,
+    builder: Builder,
+    readers: Vec<Reader<'a>>,
+    disk: DiskMeter,
+    peak_segments: usize,
+    appended_batches: u64,
+    /// In the order of [`Refusal::ALL`].
+    refused_batches: [u64; Refusal::ALL.len()],
+}
+
+impl<'a, S: Storage> Broker<'a, S> {
+    fn new(scenario: &'a Scenario, storage: &'a mut S) -> Self {
+        Self {
+            log: Log::new(scenario.config, 0, scenario.start_ms, scenario.seed),
+            storage,
+            topic_codec: scenario.topic_codec,
+            leader_epoch: 0,
+            builder: Builder::default(),
+            readers: scenario.consumers.iter().map(Reader::new).collect(),
+            disk: DiskMeter::new(scenario.duration_ms),
+            peak_segments: 0,
+            appended_batches: 0,
+            refused_batches: Default::default(),
         }
     }
-    log.update_active();
-    let lives = || log.lives.iter();
-    Report {
-        longest_lifetime_ms: lives()
-            .filter_map(|s| Some(s.deleted_at_ms? - s.first_append_ms?))
-            .max(),
-        shortest_lifetime_ms: lives()
-            .filter_map(|s| Some(s.deleted_at_ms? - s.last_append_ms?))
-            .min(),
-        log_start_offset: log.start_offset,
-        log_end_offset: log.end_offset,
-        rolls: log.rolls,
-        deletions: log.deletions,
-        segments: log.lives,
-        ..report
+
+    /// Takes the batches of one turn, and returns the time of the sender's next.
+    #[inline]
+    fn take_turn(&mut self, sender: &mut Sender<'_>, at_ms: i64) -> Result<Option<i64>> {
+        self.let_consumers_read(at_ms);
+        let next_ms = sender.next_turn_ms();
+        for left in (0..sender.stream.batches).rev() {
+            self.produce(sender, at_ms)?;
+            let last = sender.is_spent() || (left == 0 && next_ms.is_none());
+            if let Some((producer_id, marker)) = sender.end_transaction(last) {
+                self.append_marker(producer_id, marker, at_ms)?;
+            }
+            if last {
+                return Ok(None);
+            }
+        }
+        Ok(next_ms)
     }
+
+    #[inline]
+    fn produce(&mut self, sender: &mut Sender<'_>, at_ms: i64) -> Result<()> {
+        let now_ms = self.log.clock(at_ms);
+        let draft = sender.draft(now_ms);
+        let Draft { stream, timestamp, plain_bytes, .. } = draft;
+        let spec = sender.sign(BatchSpec {
+            magic: stream.magic,
+            codec: stream.stored_codec(self.topic_codec),
+            last_offset: self.log.end_offset.saturating_add(i64::from(stream.records) - 1),
+            ..self.next_spec(now_ms)
+        });
+
+        // Only a codec can tell the size of its output.
+        let sent_bytes = match stream.codec {
+            codec if codec == spec.codec => None,
+            Codec::None => Some(plain_bytes),
+            codec => {
+                Some(self.builder.build(&draft, &BatchSpec { codec, ..spec }).bytes.len() as u64)
+            }
+        };
+        let built = (spec.codec != Codec::None).then(|| self.builder.build(&draft, &spec));
+        let stored_bytes = built.map_or(plain_bytes, |batch| batch.bytes.len() as u64);
+        let sent_bytes = sent_bytes.unwrap_or(stored_bytes);
+        let offer =
+            Offer { sent_bytes, stored_bytes, timestamp, has_keys: stream.key_bytes.is_some() };
+        if let Some(reason) = refusal(self.log.config(), &offer, now_ms) {
+            self.refused_batches[reason as usize] += 1;
+            return Ok(());
+        }
+
+        let max_timestamp = match stream.magic {
+            0 => NO_TIMESTAMP,
+            _ => stored_timestamp(self.log.config(), timestamp, now_ms),
+        };
+        let incoming =
+            Incoming { size_bytes: stored_bytes, last_offset: spec.last_offset, max_timestamp };
+        append(&mut self.log, self.storage, &incoming, at_ms)?;
+        self.appended_batches += 1;
+        sender.taken(&spec, stored_bytes);
+        if !self.storage.keeps(spec.base_offset) {
+            let header =
+                spec.header(stream.records as i32, (timestamp, timestamp), stored_bytes as usize);
+            self.storage.pass(&header, None, now_ms);
+            return Ok(());
+        }
+        match built {
+            Some(batch) => self.storage.append(&batch, now_ms),
+            None => self.storage.append(&self.builder.build(&draft, &spec), now_ms),
+        }
+    }
+
+    fn append_marker(&mut self, producer_id: i64, marker: TxnMarker, at_ms: i64) -> Result<()> {
+        let now_ms = self.log.clock(at_ms);
+        let spec = BatchSpec { producer_id, producer_epoch: 0, ..self.next_spec(now_ms) };
+        let batch = self.builder.encoder.marker(&spec, marker, now_ms);
+        append(&mut self.log, self.storage, &Incoming::of(&batch.header), at_ms)?;
+        self.appended_batches += 1;
+        if self.storage.keeps(spec.base_offset) {
+            return self.storage.append(&batch, now_ms);
+        }
+        self.storage.pass(&batch.header, Some(marker), now_ms);
+        Ok(())
+    }
+
+    /// What the broker itself puts into the next batch.
+    #[inline]
+    fn next_spec(&self, now_ms: i64) -> BatchSpec {
+        BatchSpec {
+            base_offset: self.log.end_offset,
+            leader_epoch: self.leader_epoch,
+            append_time_ms: self.log.config().log_append_time.then_some(now_ms),
+            ..BatchSpec::default()
+        }
+    }
+
+    #[inline]
+    fn let_consumers_read(&mut self, at_ms: i64) {
+        self.readers.iter_mut().for_each(|reader| reader.read_until(at_ms, self.log.end_offset));
+    }
+
+    /// Lets the consumers read until `at_ms`, and lose what is then below the log start.
+    fn overtake_consumers(&mut self, at_ms: i64) {
+        self.let_consumers_read(at_ms);
+        self.readers.iter_mut().for_each(|reader| reader.skip_to(self.log.start_offset));
+    }
+
+    fn measure(&mut self) {
+        self.disk.measure(self.log.size_bytes);
+        self.peak_segments = self.peak_segments.max(self.log.live_segments());
+    }
+
+    fn check_retention(&mut self, at_ms: i64) -> Result<()> {
+        let (rolls, deletions) = (self.log.rolls.len(), self.log.deletions.len());
+        self.log.check_retention(at_ms);
+        if self.log.rolls.len() > rolls {
+            rolled(&self.log, self.storage, self.log.end_offset, at_ms)?;
+        }
+        for segment in &self.log.lives[deletions..self.log.deletions.len()] {
+            self.disk.delete(segment.size_bytes, segment.removed_at_ms.unwrap_or(at_ms));
+            self.storage.delete(segment)?;
+        }
+        self.overtake_consumers(at_ms);
+        Ok(())
+    }
+
+    fn change(&mut self, change: &Change) {
+        if let Some(config) = change.config {
+            self.log.configure(config);
+            self.topic_codec = change.topic_codec;
+        }
+        self.leader_epoch = change.leader_epoch.unwrap_or(self.leader_epoch);
+        if let Some(offset) = change.delete_records_before {
+            self.log.start_offset = offset.clamp(self.log.start_offset, self.log.end_offset);
+            self.overtake_consumers(change.at_ms);
+        }
+    }
+
+    fn report(self, scenario: &Scenario) -> Report {
+        let Self { mut log, disk, .. } = self;
+        let Scenario { start_ms, duration_ms, .. } = *scenario;
+        log.update_active();
+        let (deleted, live) = log.lives.split_at(log.deletions.len());
+        let spans = |span: fn(&SegmentLife) -> Option<i64>| deleted.iter().filter_map(span);
+        let rejections = Refusal::ALL.into_iter().zip(self.refused_batches).filter(|(_, n)| *n > 0);
+        let limits = Limits::local(&scenario.config);
+        let finish = |reader: Reader<'_>| reader.finish(duration_ms, log.end_offset);
+        Report {
+            peak_log_bytes: disk.samples.iter().map(|s| s.peak_log_bytes).max().unwrap_or(0),
+            peak_disk_bytes: disk.samples.iter().map(|s| s.peak_disk_bytes).max().unwrap_or(0),
+            peak_segments: self.peak_segments,
+            longest_lifetime_ms: spans(|s| Some(s.deleted_at_ms? - s.first_append_ms?)).max(),
+            shortest_lifetime_ms: spans(|s| Some(s.deleted_at_ms? - s.last_append_ms?)).min(),
+            longest_on_disk_ms: spans(|s| Some(s.removed_at_ms? - s.first_append_ms?)).max(),
+            oldest_record_age_ms: live.first().and_then(|s| Some(duration_ms - s.first_append_ms?)),
+            log_start_offset: log.start_offset,
+            log_end_offset: log.end_offset,
+            rejected_batches: self.refused_batches.iter().sum(),
+            rejections: rejections.map(|(reason, batches)| Rejection { reason, batches }).collect(),
+            appended_batches: self.appended_batches,
+            start_ms,
+            duration_ms,
+            retention_ms: limits.ms,
+            retention_bytes: limits.bytes,
+            changes_at_ms: scenario
+                .changes
+                .iter()
+                .filter(|c| c.config.is_some())
+                .map(|c| c.at_ms)
+                .collect(),
+            consumers: self.readers.into_iter().map(finish).collect(),
+            rolls: log.rolls,
+            deletions: log.deletions,
+            segments: log.lives,
+            disk: disk.samples,
+        }
+    }
+}
+
+/// Appends at the log's end, and tells `storage` if that rolls a segment.
+#[inline]
+fn append(log: &mut Log, storage: &mut impl Storage, batch: &Incoming, at_ms: i64) -> Result<()> {
+    let base_offset = log.end_offset;
+    if log.append(base_offset, batch, at_ms) {
+        rolled(log, storage, base_offset, at_ms)
+    } else {
+        Ok(())
+    }
+}
+
+#[cold]
+fn rolled(log: &Log, storage: &mut impl Storage, base_offset: i64, at_ms: i64) -> Result<()> {
+    if log.rolls.len() > MAX_ROLLS {
+        let (rolls, time) = (grouped(MAX_ROLLS), duration(at_ms));
+        return Err(Error::new(format_args!("the log rolls {rolls} times in the first {time}"))
+            .with_help(
+                "That is too many to report. Shorten the scenario, or make segments larger.",
+            ));
+    }
+    storage.roll(base_offset, log.config(), log.clock(at_ms))
 }

@@ -1,5 +1,6 @@
 //! A partition's log as sizes and timestamps, which rolls and deletes by the shared rules.
 
+use super::random::draw;
 use super::report::{Deletion, Roll, SegmentLife};
 use crate::format::index::OffsetEntry;
 use crate::rules::index::Indexer;
@@ -182,14 +183,4 @@ impl Log {
         self.states.push(SegmentState { base_offset, size_bytes: 0, timestamp_ms: created_ms });
         self.lives.push(SegmentLife { base_offset, created_at_ms: at_ms, ..Default::default() });
     }
-}
-
-/// The `index`th number of the SplitMix64 sequence that `seed` starts. A stored scenario must give
-/// the same result in every release, which no random number crate promises.
-#[inline]
-pub fn draw(seed: u64, index: u64) -> u64 {
-    let mut z = seed.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ (z >> 31)
 }

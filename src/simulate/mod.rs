@@ -1,19 +1,33 @@
 //! Traffic played against settings, in virtual time.
 //!
-//! Build a [`Scenario`] and pass it to [`run`]. Memory grows with the segments, never with the
-//! batches.
+//! [`input`] reads a [`Scenario`], and [`play`] turns it into a [`Report`]. Memory grows with the
+//! segments, never with the batches. The writer is a [`Storage`] that the same engine drives.
 
+mod consumer;
+mod disk;
+mod effort;
 mod engine;
+pub mod findings;
+pub mod input;
+pub mod layout;
 mod log;
+pub mod presets;
+pub mod random;
 mod report;
 mod scenario;
 mod sender;
+mod sizer;
+mod values;
 
-pub use engine::run;
-pub use report::{Deletion, Report, Roll, SegmentLife};
+pub use effort::Effort;
+pub use engine::{NoFiles, Storage, play};
+pub use findings::CODES;
+pub use log::Log;
+pub use report::{ConsumerOutcome, Deletion, DiskSample, Report, Roll, SegmentLife};
 pub use scenario::{Change, Scenario, Stream};
 
-use crate::finding::Code;
-
-/// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[];
+/// Plays a scenario that is known to be small.
+#[cfg(test)]
+pub fn run(scenario: &Scenario) -> Report {
+    play(scenario, &mut NoFiles).unwrap()
+}

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::rules::append::Refusal;
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::RollReason;
 
@@ -19,8 +20,66 @@ pub struct Report {
     pub log_start_offset: i64,
     pub log_end_offset: i64,
     pub rejected_batches: u64,
+    /// The same batches by reason.
+    pub rejections: Vec<Rejection>,
+    /// The batches that went into the log, with the markers of transactions.
+    pub appended_batches: u64,
+    /// The clock at time 0.
+    pub start_ms: i64,
+    pub duration_ms: i64,
+    /// The limits at the start, where the cleanup policy applies them.
+    pub retention_ms: Option<i64>,
+    pub retention_bytes: Option<u64>,
+    /// When the settings changed.
+    pub changes_at_ms: Vec<i64>,
+    /// The peak with the `.log.deleted` files that wait out `file.delete.delay.ms`.
+    pub peak_disk_bytes: u64,
+    /// From append to the removal of the file, over the deleted records.
+    pub longest_on_disk_ms: Option<i64>,
+    /// How long the oldest record that is left has been in the log at the end.
+    pub oldest_record_age_ms: Option<i64>,
+    pub consumers: Vec<ConsumerOutcome>,
     /// Every segment that there was, oldest first.
     pub segments: Vec<SegmentLife>,
+    /// The size of the log at up to 200 even steps.
+    pub disk: Vec<DiskSample>,
+}
+
+impl Report {
+    /// The segments that are still in the log at the end.
+    pub fn live_segments(&self) -> &[SegmentLife] {
+        &self.segments[self.deletions.len()..]
+    }
+}
+
+/// The batches that the broker refused for one reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Rejection {
+    pub reason: Refusal,
+    pub batches: u64,
+}
+
+/// The size of the log at one time, and its peaks since the sample before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct DiskSample {
+    pub at_ms: i64,
+    pub log_bytes: u64,
+    pub peak_log_bytes: u64,
+    pub peak_disk_bytes: u64,
+}
+
+/// How a consumer fared. It counts offsets, of which a transaction's marker takes one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct ConsumerOutcome {
+    pub name: String,
+    pub down_from_ms: Option<i64>,
+    pub down_until_ms: Option<i64>,
+    /// The records that were deleted before it read them.
+    pub lost_records: i64,
+    pub first_loss_at_ms: Option<i64>,
+    /// The most records that waited in the log for it.
+    pub peak_lag: i64,
+    pub final_lag: i64,
 }
 
 /// A new active segment.

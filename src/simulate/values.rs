@@ -1,0 +1,62 @@
+//! What the values of a stream's records hold.
+
+use std::io::Write;
+
+use super::random::{Dice, draw};
+use super::scenario::ValueKind;
+
+/// Values of text or noise start anywhere in a pool of this size, which is far more than a codec's
+/// view of one batch.
+const POOL_BYTES: usize = 1 << 20;
+
+/// Values are slices of three pools, which are filled on first use and shared by all streams.
+#[derive(Debug, Default)]
+pub struct Values {
+    pools: [Vec<u8>; 3],
+}
+
+impl Values {
+    /// The value of a stream's `number`th record.
+    #[inline]
+    pub fn value(&mut self, kind: ValueKind, length: usize, seed: u64, number: u64) -> &[u8] {
+        let (start, needed) = match kind {
+            ValueKind::X => (0, length),
+            _ => ((draw(seed, number) % POOL_BYTES as u64) as usize, POOL_BYTES + length),
+        };
+        let pool = &mut self.pools[kind as usize];
+        if pool.len() < needed {
+            *pool = fill(kind, needed);
+        }
+        &pool[start..start + length]
+    }
+}
+
+/// A pool of at least `length` bytes. A longer one begins like a shorter one.
+#[cold]
+fn fill(kind: ValueKind, length: usize) -> Vec<u8> {
+    match kind {
+        ValueKind::X => vec![b'x'; length],
+        ValueKind::Random => Dice::new(0).bytes(length),
+        ValueKind::Text => events(length),
+    }
+}
+
+/// Shop events in JSON, which the codecs shrink about as much as they do real ones.
+fn events(length: usize) -> Vec<u8> {
+    const ACTIONS: [&str; 6] = ["viewed", "searched", "added", "ordered", "paid", "returned"];
+    const REGIONS: [&str; 4] = ["eu-west", "eu-north", "us-east", "ap-south"];
+    let mut dice = Dice::new(0);
+    let mut text = Vec::with_capacity(length + 256);
+    while text.len() < length {
+        let action = ACTIONS[dice.below(ACTIONS.len() as u64) as usize];
+        let region = REGIONS[dice.below(REGIONS.len() as u64) as usize];
+        let (id, customer, item) = (dice.any() >> 16, dice.below(90_000), dice.below(4000));
+        let (quantity, cents) = (1 + dice.below(5), dice.below(50_000));
+        write!(
+            text,
+            r#"{{"id":"{id:012x}","action":"{action}","customer":"customer-{customer:05}","region":"{region}","item":"sku-{item:04}","quantity":{quantity},"price_cents":{cents}}}"#
+        )
+        .expect("writing to a vector cannot fail");
+    }
+    text
+}

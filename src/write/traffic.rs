@@ -1,0 +1,130 @@
+//! Partitions from a scenario's traffic: the simulator's engine, with files behind it.
+
+use super::report::WrittenPartition;
+use super::{Destination, PartitionWriter, finish};
+use crate::error::{Error, Result};
+use crate::format::batch::{Batch, Header};
+use crate::format::record::TxnMarker;
+use crate::rules::producer_state::EXPIRY_CHECK_INTERVAL_MS;
+use crate::settings::LogConfig;
+use crate::simulate::layout::Layout;
+use crate::simulate::{Effort, NoFiles, Scenario, SegmentLife, Storage, findings, play};
+use crate::units::size;
+
+/// Writes each partition of `layout`.
+pub(super) fn write(
+    scenario: &Scenario,
+    layout: &Layout,
+    destination: &mut Destination<'_>,
+) -> Result<Vec<WrittenPartition>> {
+    let one = |(partition, index): (i32, u64)| {
+        let scenario = Scenario { seed: scenario.seed.wrapping_add(index), ..scenario.clone() };
+        let first_kept_offset = rehearse(&scenario, destination)?;
+        let (writer, written) = destination.begin(&scenario, layout, (&layout.topic, partition))?;
+        let mut files = Files {
+            writer,
+            first_kept_offset,
+            linger_after_ms: destination.running.then_some(scenario.duration_ms),
+            expiry_check_ms: scenario.start_ms,
+        };
+        let report = play(&scenario, &mut files)?;
+        let end_ms = scenario.start_ms + scenario.duration_ms;
+        files.expire_producers(end_ms);
+        let written = WrittenPartition {
+            log_start_offset: report.log_start_offset,
+            log_end_offset: report.log_end_offset,
+            end_ms,
+            segments: report.live_segments().iter().map(Into::into).collect(),
+            findings: findings::refusals(&report).collect(),
+            ..written
+        };
+        finish(files.writer, written)
+    };
+    layout.partitions.clone().zip(0..).map(one).collect()
+}
+
+/// Plays the scenario without files, to see that what is left at its end fits on the disk, and
+/// returns the offset at which that begins. Where a codec would have to run twice, everything is
+/// written instead, and deleted in its turn.
+fn rehearse(scenario: &Scenario, destination: &Destination<'_>) -> Result<i64> {
+    if Effort::of(scenario).compresses {
+        return Ok(0);
+    }
+    let report = play(scenario, &mut NoFiles)?;
+    let linger_after_ms = destination.running.then_some(scenario.duration_ms);
+    let gone = |segment: &&SegmentLife| {
+        segment.deleted_at_ms.is_some() && !lingers(segment, linger_after_ms)
+    };
+    let kept = &report.segments[report.segments.iter().take_while(gone).count()..];
+    let needed: u64 = kept.iter().map(|segment| segment.size_bytes).sum();
+    match fs4::available_space(destination.output.path()) {
+        Ok(free) if free < needed => {
+            let (out, needed, free) = (destination.out.display(), size(needed), size(free));
+            Err(Error::new(format_args!(
+                "no space for {out}: the log takes {needed}, and {free} is free"
+            ))
+            .with_help("Free some space, use another volume, or shorten the scenario."))
+        }
+        // Where the free space is unknown, a write that fails will tell.
+        _ => Ok(kept.first().map_or(0, |segment| segment.base_offset)),
+    }
+}
+
+/// Whether a deleted segment's files are still there at the end. A shutdown removes them.
+fn lingers(segment: &SegmentLife, linger_after_ms: Option<i64>) -> bool {
+    linger_after_ms.is_some_and(|end_ms| segment.removed_at_ms > Some(end_ms))
+}
+
+struct Files {
+    writer: PartitionWriter,
+    /// Segments before this one are deleted before the end, and so are never written.
+    first_kept_offset: i64,
+    /// The scenario's duration, if the broker is still running then.
+    linger_after_ms: Option<i64>,
+    /// When the broker last looked for expired producers.
+    expiry_check_ms: i64,
+}
+
+impl Files {
+    #[inline]
+    fn expire_producers(&mut self, now_ms: i64) {
+        let waited_ms = now_ms - self.expiry_check_ms;
+        if waited_ms >= EXPIRY_CHECK_INTERVAL_MS {
+            self.expiry_check_ms = now_ms - waited_ms % EXPIRY_CHECK_INTERVAL_MS;
+            let expiration_ms = self.writer.config.producer_id_expiration_ms;
+            self.writer.producers.expire(self.expiry_check_ms, expiration_ms);
+        }
+    }
+}
+
+impl Storage for Files {
+    #[inline]
+    fn keeps(&self, offset: i64) -> bool {
+        offset >= self.first_kept_offset
+    }
+
+    fn roll(&mut self, base_offset: i64, config: &LogConfig, now_ms: i64) -> Result<()> {
+        self.expire_producers(now_ms);
+        self.writer.config = *config;
+        if self.keeps(base_offset) { self.writer.roll(base_offset, now_ms) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn append(&mut self, batch: &Batch<'_>, now_ms: i64) -> Result<()> {
+        self.expire_producers(now_ms);
+        self.writer.append(batch, now_ms)
+    }
+
+    #[inline]
+    fn pass(&mut self, header: &Header, marker: Option<TxnMarker>, now_ms: i64) {
+        self.expire_producers(now_ms);
+        self.writer.note(header, marker);
+    }
+
+    fn delete(&mut self, segment: &SegmentLife) -> Result<()> {
+        if !self.keeps(segment.base_offset) {
+            return Ok(());
+        }
+        self.writer.delete(segment.base_offset, lingers(segment, self.linger_after_ms))
+    }
+}
