@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin};
 
-/// The KRaft metadata log. Snapshots and `metadata.max.retention.*` trim it, never retention.
-pub const METADATA_TOPIC: &str = "__cluster_metadata";
+pub use crate::format::names::METADATA_TOPIC;
 
 /// Topic keys with their values. A value that is a broker key stands for that key's value.
 const OWN: [(&str, &[(&str, &str)]); 5] = [

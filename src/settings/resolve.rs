@@ -211,7 +211,7 @@ impl<'a> Stack<'a> {
     fn setting(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Setting {
         let certainty = self.certainty(all, topic);
         // A value reported without its source is put down to the source that agrees with it.
-        let sourced = all.iter().position(|c| c.origin.standing() != Some(Standing::Effective));
+        let sourced = all.iter().position(|c| !c.may_be_inherited());
         let agrees =
             |at: &usize| all[*at].value == all[0].value && all[*at].origin != Origin::BuiltIn;
         let all = &all[sourced.filter(agrees).unwrap_or(0)..];

@@ -73,8 +73,7 @@ impl Settings {
             for own in &topic.layer.values {
                 let Some(setting) = inherited.get(own.key.name) else { continue };
                 let given = is_proposed(&setting.winner) && setting.winner.level < Level::Topic;
-                let effective = own.origin.standing() == Some(Standing::Effective);
-                if given && !effective && own.value != setting.value() {
+                if given && !own.may_be_inherited() && own.value != setting.value() {
                     topics.entry(own.key.name).or_default().push(name);
                 }
             }

@@ -117,12 +117,15 @@ impl Candidate {
             Level::Static => "static broker setting",
             Level::Cluster => "dynamic cluster default",
             Level::Broker => "dynamic broker setting",
-            Level::Topic if self.origin.standing() == Some(Standing::Effective) => {
-                "in force on the topic, own or inherited"
-            }
+            Level::Topic if self.may_be_inherited() => "in force on the topic, own or inherited",
             Level::Topic => "topic override",
         };
         format!("{level}{renamed} ({})", self.origin.place())
+    }
+
+    /// Whether a broker reported it for a topic without saying that it is the topic's own.
+    pub fn may_be_inherited(&self) -> bool {
+        self.origin.standing() == Some(Standing::Effective)
     }
 
     /// The value in the unit of its own key: `72` for `log.retention.hours`.

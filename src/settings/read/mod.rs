@@ -14,7 +14,7 @@ mod group;
 mod hcl;
 mod intake;
 mod lines;
-mod paste;
+pub mod paste;
 mod server_log;
 mod tree;
 

@@ -1,1 +1,0 @@
-//! Pasted `ls` output, as names, sizes and mtimes.
