@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::sink::Sink;
-use super::target::{self, File, Log};
+use super::target::{self, File, Log, Remarks};
 use crate::format::batch::Header;
 use crate::format::damage::Cause;
 use crate::format::record::TxnMarker;
@@ -32,7 +32,7 @@ impl Outcomes {
     pub fn read(log: &Log, disk: &Disk) -> Self {
         let siblings = |file: &File| {
             let dir = target::dir_of(&file.path);
-            let all = target::segments_in(&dir, &dir, disk, &mut Vec::new()).ok()?;
+            let all = target::segments_in(&dir, &dir, disk, &mut Remarks::default()).ok()?;
             all.iter().any(|other| other.path.file_name() == file.path.file_name()).then_some(all)
         };
         let in_partition = log.is_one_file && log.partition.is_some();

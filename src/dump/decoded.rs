@@ -2,7 +2,6 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::format::batch::Header;
 use crate::format::record::Record;
 use crate::format::schema::{self, InternalTopic, Message, Undecoded};
 
@@ -71,14 +70,4 @@ impl Serialize for Decoded<'_> {
         }
         map.end()
     }
-}
-
-/// Whether a data record is from a KRaft metadata log, whatever its file is now called. A producer
-/// would have to send, with no key and no producer id, a value that fits a layout to the last byte.
-#[inline]
-pub fn looks_like_metadata(header: &Header, record: &Record) -> bool {
-    record.key.is_none()
-        && header.producer_id == -1
-        && header.magic == 2
-        && matches!(record.value, Some(value @ [1, ..]) if InternalTopic::ClusterMetadata.framed(value).is_ok())
 }

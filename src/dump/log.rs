@@ -2,12 +2,12 @@
 
 use std::io;
 
-use super::Options;
 use super::committed::Outcomes;
 use super::lines::Printer;
 use super::pipeline::{self, Pipeline};
 use super::sink::{Flow, Sink, Stop};
 use super::target::{File, Log};
+use super::{Options, recognise};
 use crate::error::Error;
 use crate::format::batch::Header;
 use crate::format::index::OffsetEntry;
@@ -127,8 +127,12 @@ impl<'a> Reader<'a> {
             }
         };
         walker.seek(position, None);
-        let printer =
-            Printer::new(self.options, self.log.topic, self.log.partition.as_deref(), &file.shown);
+        let printer = Printer::new(
+            self.options,
+            recognise::topic(self.disk, &file.path),
+            self.log.partition.as_deref(),
+            &file.shown,
+        );
         pipeline::run(&printer, sink, |pipeline| self.feed(&mut walker, pipeline))
     }
 

@@ -11,6 +11,7 @@ mod java;
 mod lines;
 mod log;
 mod pipeline;
+mod recognise;
 mod side_files;
 mod sink;
 mod target;
@@ -72,15 +73,17 @@ pub fn run(
     sink: &mut Sink,
 ) -> Result<()> {
     let found = target::find(paths, disk, topics)?;
-    for problem in &found.problems {
-        sink.tally.faults += 1;
-        sink.note(problem);
-    }
+    sink.tally.faults += found.remarks.problems.len() as u64;
+    found.remarks.problems.iter().chain(&found.remarks.notes).for_each(|remark| sink.note(remark));
     let dumped = found.targets.iter().try_for_each(|target| match target {
         Target::Log(log) => log::dump(log, disk, options, sink),
         Target::SideFile(file, kind) => side_files::dump(file, *kind, disk, options, sink),
     });
     match dumped {
+        Ok(()) if options.form.is_text() && (sink.tally.lines, sink.tally.faults) == (0, 0) => {
+            sink.note("There is nothing to show: the input is empty, or no line matches.");
+            Ok(())
+        }
         Ok(()) | Err(Stop::Enough) => Ok(()),
         Err(Stop::Failed(error)) => Err(error),
     }

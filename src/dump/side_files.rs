@@ -30,14 +30,8 @@ pub fn dump(file: &File, kind: FileKind, disk: &Disk, options: &Options, sink: &
     if let Some(wanted) = options.tail {
         sink.skip = Sink::count(print)?.saturating_sub(wanted);
     }
-    let before = sink.tally;
     print(sink)?;
     sink.skip = 0;
-    if options.form.is_text()
-        && (sink.tally.lines, sink.tally.faults) == (before.lines, before.faults)
-    {
-        sink.note(&format!("{} has no entry to show.", file.shown.display()));
-    }
     Ok(())
 }
 

@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};
-use crate::format::checkpoint;
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
-use crate::format::schema::InternalTopic;
 use crate::format::walker::Walker;
 use crate::model::Depth;
 use crate::scan::locate::{Places, name_of};
@@ -17,9 +15,6 @@ use crate::scan::tree::Tree;
 use crate::scan::{self, stream};
 use crate::source::window::Window;
 use crate::source::{Disk, LogWalker, folder};
-
-/// The id that Kafka reserves for the metadata topic.
-const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
 
 /// A file to read.
 #[derive(Clone, Debug)]
@@ -38,7 +33,6 @@ pub struct File {
 pub struct Log {
     /// The name of the partition directory, if they are in one.
     pub partition: Option<String>,
-    pub topic: Option<InternalTopic>,
     pub segments: Vec<File>,
     /// A single file was asked for, and not its directory.
     pub is_one_file: bool,
@@ -52,12 +46,19 @@ pub enum Target {
     SideFile(File, FileKind),
 }
 
+/// Sentences for the user about what was found.
+#[derive(Debug, Default)]
+pub struct Remarks {
+    /// What could not be looked into.
+    pub problems: Vec<String>,
+    pub notes: Vec<String>,
+}
+
 /// All that the paths stand for, in their order.
 #[derive(Debug, Default)]
 pub struct Found {
     pub targets: Vec<Target>,
-    /// What could not be looked into, as sentences.
-    pub problems: Vec<String>,
+    pub remarks: Remarks,
     /// Holds unpacked archives and pipes until the dump ends.
     spools: Vec<TempDir>,
 }
@@ -77,7 +78,7 @@ pub fn find(paths: &[PathBuf], disk: &Disk, topics: &scan::Options) -> Result<Fo
             _ => found.add_pipe(&mut fs::File::open(path).map_err(read)?, path, disk, topics)?,
         }
     }
-    if found.targets.is_empty() && found.problems.is_empty() {
+    if found.targets.is_empty() && found.remarks.problems.is_empty() {
         return Err(Error::new("there is no partition to dump").with_help(
             "Check --topic. A directory that ends in -delete, -future or -stray is dumped only \
              if it is named itself.",
@@ -137,13 +138,8 @@ impl Found {
                 return Err(no_records(shown));
             }
         }
-        let (partition, topic) = (partition_name(&dir), topic_of_file(disk, path));
-        self.targets.push(Target::Log(Log {
-            partition,
-            topic,
-            segments: vec![file],
-            is_one_file: true,
-        }));
+        let partition = partition_name(&dir);
+        self.targets.push(Target::Log(Log { partition, segments: vec![file], is_one_file: true }));
         Ok(())
     }
 
@@ -158,7 +154,9 @@ impl Found {
             scan::Options { needs_files: true, depth: Some(Depth::Edges), ..topics.clone() };
         let inputs = scan::input::read(&[path.to_owned()], disk, &options)?;
         let problems = inputs.captures.iter().flat_map(|capture| &capture.problems);
-        self.problems.extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
+        self.remarks
+            .problems
+            .extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
         let spool = inputs.spools.into_iter().next().ok_or_else(|| no_records(shown))?;
         self.add_dir(spool.path(), shown, disk, topics)?;
         self.spools.push(spool);
@@ -178,7 +176,7 @@ impl Found {
         if places.places.is_empty() {
             return Err(no_records(shown));
         }
-        self.problems.extend(
+        self.remarks.problems.extend(
             places.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.why)),
         );
         for place in places.places {
@@ -200,15 +198,14 @@ impl Found {
     }
 
     fn add_partition(&mut self, dir: &Path, shown: &Path, disk: &Disk) {
-        let (partition, topic) = (partition_name(dir), topic_of_dir(disk, dir));
-        match segments_in(dir, shown, disk, &mut self.problems) {
-            Ok(segments) => self.targets.push(Target::Log(Log {
-                partition,
-                topic,
-                segments,
-                is_one_file: false,
-            })),
-            Err(cause) => self.problems.push(format!("cannot list {}: {cause}", shown.display())),
+        let partition = partition_name(dir);
+        match segments_in(dir, shown, disk, &mut self.remarks) {
+            Ok(segments) => {
+                self.targets.push(Target::Log(Log { partition, segments, is_one_file: false }))
+            }
+            Err(cause) => {
+                self.remarks.problems.push(format!("cannot list {}: {cause}", shown.display()))
+            }
         }
     }
 }
@@ -237,13 +234,24 @@ pub fn segments_in(
     dir: &Path,
     shown: &Path,
     disk: &Disk,
-    problems: &mut Vec<String>,
+    remarks: &mut Remarks,
 ) -> io::Result<Vec<File>> {
     let folder = folder::list(dir)?;
     let failures = folder.failures.iter().filter(|(name, _)| name.ends_with(FileKind::Log.name()));
-    problems.extend(
+    remarks.problems.extend(
         failures.map(|(name, why)| format!("cannot read {}: {why}", shown.join(name).display())),
     );
+    let is_swap = |file: &&folder::FileEntry| {
+        FileName::parse(&file.name)
+            .is_some_and(|name| (name.kind, name.stage) == (FileKind::Log, Stage::Swap))
+    };
+    remarks.notes.extend(folder.files.iter().filter(is_swap).map(|file| {
+        let path = shown.join(&file.name);
+        format!(
+            "{} is left out, but may be the only copy of its records. Name it to dump it.",
+            path.display()
+        )
+    }));
     let segment = |entry: folder::FileEntry| {
         let name = FileName::parse(&entry.name)
             .filter(|name| name.kind == FileKind::Log && name.stage == Stage::Live)?;
@@ -276,28 +284,6 @@ pub fn dir_of(file: &Path) -> PathBuf {
 
 fn partition_name(dir: &Path) -> Option<String> {
     Some(name_of(dir)).filter(|name| DirName::parse(name).is_some())
-}
-
-/// The internal topic of a file of batches, by its name and its directory.
-pub fn topic_of_file(disk: &Disk, path: &Path) -> Option<InternalTopic> {
-    match FileName::parse(&name_of(path)) {
-        Some(name) if name.kind == FileKind::MetadataSnapshot => {
-            Some(InternalTopic::ClusterMetadata)
-        }
-        _ => topic_of_dir(disk, &dir_of(path)),
-    }
-}
-
-fn topic_of_dir(disk: &Disk, dir: &Path) -> Option<InternalTopic> {
-    let has_metadata_id = || {
-        let path =
-            Some(dir.join(FileKind::PartitionMetadata.name())).filter(|path| path.is_file())?;
-        let id = checkpoint::parse_topic_id(&disk.read_small(&path).ok()?).ok()?;
-        (id == METADATA_TOPIC_ID).then_some(InternalTopic::ClusterMetadata)
-    };
-    DirName::parse(&name_of(dir))
-        .and_then(|name| InternalTopic::named(&name.topic))
-        .or_else(has_metadata_id)
 }
 
 impl File {

@@ -8,7 +8,7 @@ use super::payload::{self, Payloads};
 use super::{Tool, base_offset, unreadable};
 use crate::dump::java::{self, optional_long};
 use crate::dump::lines::number;
-use crate::dump::target;
+use crate::dump::recognise;
 use crate::error::Result;
 use crate::format::batch::{self, Batch, HEADER_SIZE, Header, LOG_OVERHEAD, MAGIC_POSITION};
 use crate::format::damage::Damage;
@@ -85,8 +85,7 @@ impl Tool<'_> {
         if let Some(line) = first_line(path) {
             writeln!(self.out, "{line}")?;
         }
-        let payloads =
-            Payloads { options: self.options, topic: target::topic_of_file(self.disk, path) };
+        let payloads = Payloads { options: self.options, topic: recognise::topic(self.disk, path) };
         let mut progress = Progress {
             path,
             payloads,

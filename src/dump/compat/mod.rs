@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use self::complaints::Complaints;
 use super::java::optional_long;
-use super::target;
+use super::target::{self, Remarks};
 use crate::error::{Error, Result};
 use crate::format::index::AbortedTxn;
 use crate::format::names::{FileKind, FileName};
@@ -76,7 +76,8 @@ pub fn run(
     for file in files {
         // Java drops doubled and trailing slashes from a path.
         let path: PathBuf = file.components().collect();
-        let segments = target::segments_in(&path, &path, disk, &mut Vec::new()).unwrap_or_default();
+        let segments =
+            target::segments_in(&path, &path, disk, &mut Remarks::default()).unwrap_or_default();
         if segments.is_empty() {
             tool.file(&path)?;
         }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{DecoderClass, Options, remote};
-use crate::dump::decoded::{self, Decoded, WITHHELD};
-use crate::dump::java;
+use crate::dump::decoded::{Decoded, WITHHELD};
+use crate::dump::{java, recognise};
 use crate::format::batch::Header;
 use crate::format::record::Record;
 use crate::format::schema::{self, InternalTopic, Message, Undecoded};
@@ -43,7 +43,7 @@ impl Payloads<'_> {
     fn plain<'a>(&self, header: &Header, record: &Record<'a>) -> (Part<'a>, Part<'a>) {
         let is_secret = !self.options.show_secrets
             && (self.topic == Some(InternalTopic::ClusterMetadata)
-                || decoded::looks_like_metadata(header, record));
+                || recognise::may_hold_secret(header, record));
         let value = |bytes| {
             if is_secret { WITHHELD.into() } else { self.options.value_class.decode(bytes) }
         };

@@ -8,9 +8,9 @@ use std::path::Path;
 
 pub use self::escape::number;
 pub use self::text::time;
-use super::decoded::{self, Decoded};
+use super::decoded::Decoded;
 use super::sink::{Flow, Lines, Stop};
-use super::{Form, Options};
+use super::{Form, Options, recognise};
 use crate::format::batch::{Batch, Header};
 use crate::format::record::{Decoder, Record, RecordError};
 use crate::format::schema::InternalTopic;
@@ -145,7 +145,7 @@ impl<'a> Printer<'a> {
         }
         let metadata = InternalTopic::ClusterMetadata;
         let is_metadata =
-            self.topic == Some(metadata) || decoded::looks_like_metadata(header, record);
+            self.topic == Some(metadata) || recognise::may_hold_secret(header, record);
         let topic = self.decoded_as().or(is_metadata.then_some(metadata));
         let show_secrets = self.options.show_secrets;
         let decoded = topic.map(|topic| Decoded::data(topic, record, show_secrets));

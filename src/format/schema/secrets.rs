@@ -43,6 +43,11 @@ const PLAIN_PREFIXES: [&str; 24] = [
 ];
 
 impl Message<'_> {
+    /// Whether records of this type can hold a secret.
+    pub fn may_hold_secret(&self) -> bool {
+        self.name == "ConfigRecord" || self.data.fields.iter().any(|field| field.secret)
+    }
+
     /// Replaces credentials, token ids and the values of sensitive configs with `[hidden]`.
     pub fn mask_secrets(&mut self) {
         let sensitive_config = self.name == "ConfigRecord"
