@@ -1,7 +1,7 @@
 //! `klogscan config` as text.
 
 use super::findings::findings;
-use super::page::{BOLD, Page};
+use super::page::{BOLD, Page, WIDTH};
 use crate::finding::Finding;
 use crate::settings::{
     Certainty, DiskSettings, Level, METADATA_TOPIC, Report, Resolved, Setting, TopicReport, advice,
@@ -119,7 +119,26 @@ fn table(page: &mut Page, config: &Resolved, all: bool) {
         }
     }
     page.gap();
-    page.table(&["SETTING", "VALUE", "SOURCE"], rows);
+    page.table(&["SETTING", "VALUE", "SOURCE"], with_wrapped_source(&rows));
+}
+
+/// Continues a long source on further rows, so that no key or file name loses its middle.
+fn with_wrapped_source(rows: &[Vec<String>]) -> Vec<Vec<String>> {
+    let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let room = WIDTH.saturating_sub(widest(0).max(7) + widest(1).max(5) + 4).max(WIDTH / 3);
+    let options = textwrap::Options::new(room)
+        .subsequent_indent("  ")
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let mut wrapped = Vec::new();
+    for row in rows {
+        let mut head = row[..2].to_vec();
+        for line in textwrap::wrap(&row[2], &options) {
+            head.push(line.into_owned());
+            wrapped.push(std::mem::replace(&mut head, vec![String::new(); 2]));
+        }
+    }
+    wrapped
 }
 
 /// One row a topic, with only what it does not inherit.

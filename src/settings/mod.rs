@@ -20,7 +20,7 @@ mod value;
 mod version;
 
 pub use internal::{METADATA_TOPIC, is_internal};
-pub use layers::{DiskSettings, Scope, Settings, Topic};
+pub use layers::{DiskSettings, Scope, Settings};
 pub use log_config::LogConfig;
 pub use read::paste;
 pub use report::{Report, TopicReport};

@@ -48,6 +48,8 @@ impl Settings {
         let (version, key, written) = (self.version(), candidate.key, candidate.written());
         let why = match (key.key().removed, key.key().older_min) {
             (Some(removed), _) if version >= removed => format!("was removed in {removed}"),
+            // Such a key tunes a feature that the release lacks, and changes no verdict.
+            _ if version < key.key().since && !key.key().topic => return None,
             _ if version < key.key().since => "came with a later release".to_owned(),
             (_, older) => {
                 let why = value::parse(key, &written, Some(version)).err()?;

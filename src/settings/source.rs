@@ -114,7 +114,7 @@ impl Candidate {
             Level::Default => return format!("default ({})", self.origin.place()),
             Level::Set | Level::SetOnBroker => return format!("--set{renamed}"),
             Level::Internal => return "Kafka's setting for this internal log".into(),
-            Level::Static => "static broker setting",
+            Level::Static => "static setting",
             Level::Cluster => "dynamic cluster default",
             Level::Broker => "dynamic broker setting",
             Level::Topic if self.may_be_inherited() => "in force on the topic, own or inherited",

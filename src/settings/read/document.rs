@@ -165,6 +165,10 @@ fn map(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
 
 /// Reads a list: of variables, of a command's words, or of anything else.
 fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
+    let words: Option<Vec<&str>> = node.items().iter().map(|item| item.text()).collect();
+    if let Some(words) = words.filter(|words| words.iter().any(|word| word.starts_with("--"))) {
+        return lines::read(intake, &shell_words::join(words), node.line, Some(place.key));
+    }
     let mut variables = Vec::new();
     for item in node.items() {
         let assignment = item.text().and_then(|text| text.split_once('='));
@@ -175,10 +179,6 @@ fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
             }
             None => visit(intake, item, Place { depth: place.depth + 1, ..place })?,
         }
-    }
-    let words: Option<Vec<&str>> = node.items().iter().map(|item| item.text()).collect();
-    if let Some(words) = words.filter(|words| words.iter().any(|word| word.starts_with("--"))) {
-        lines::read(intake, &shell_words::join(words), node.line, Some(place.key))?;
     }
     env::read(intake, &variables, place.depth == 0)
 }

@@ -149,7 +149,8 @@ impl<'a> Intake<'a> {
     /// Takes the input's word for the release.
     pub fn version(&mut self, text: &str) {
         if let Ok(version) = text.parse() {
-            self.settings.infer_version(version, &self.name);
+            let name = self.name.rsplit(['/', '\\']).next().unwrap_or(&self.name);
+            self.settings.infer_version(version, name);
         }
     }
 

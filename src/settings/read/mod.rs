@@ -16,6 +16,8 @@ mod intake;
 mod lines;
 pub mod paste;
 mod server_log;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::fs::{self, File};
