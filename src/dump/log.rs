@@ -58,16 +58,31 @@ impl<'a> Reader<'a> {
         };
         let start = |file: &File| match file.base_offset {
             Some(base_offset) if base_offset < from => {
-                self.seek(file, |entry| entry.offset <= from)
+                self.seek(file, |entry| entry.offset <= from).unwrap_or(0)
             }
             _ => 0,
         };
         segments.iter().enumerate().filter_map(in_range).map(|file| (file, start(file))).collect()
     }
 
-    fn seek(&self, file: &File, early_enough: impl Fn(&OffsetEntry) -> bool) -> u64 {
-        let find = |base_offset| seek::find(self.disk, &file.path, base_offset, early_enough);
-        file.base_offset.and_then(find).map_or(0, |start| start.position)
+    fn seek(&self, file: &File, early_enough: impl Fn(&OffsetEntry) -> bool) -> Option<u64> {
+        Some(seek::find(self.disk, &file.path, file.base_offset?, early_enough)?.position)
+    }
+
+    /// The start of a batch shortly before `latest`, and not before the one at `earliest`. Without a
+    /// usable index it is found by walking, which is still far quicker than formatting.
+    fn batch_near(&self, file: &File, earliest: u64, latest: u64) -> Option<u64> {
+        let indexed = self.seek(file, |entry| entry.position <= latest);
+        let mut found = indexed.unwrap_or(0).max(earliest);
+        let mut walker = file.walk(self.disk).ok()?;
+        walker.seek(found, None);
+        walker.stop_at(latest);
+        while let Some(event) = walker.next_event() {
+            if let Event::Batch(batch) = event {
+                found = batch.position;
+            }
+        }
+        Some(found)
     }
 
     /// The stretches that hold the last `wanted` lines, and how many lines they have before those.
@@ -93,10 +108,8 @@ impl<'a> Reader<'a> {
         let (mut back, mut tried) = (FIRST_TAIL_BYTES, None);
         loop {
             let latest = file.size_bytes.saturating_sub(back);
-            let position = match latest > earliest {
-                true => self.seek(file, |entry| entry.position <= latest).max(earliest),
-                false => earliest,
-            };
+            let near = (latest > earliest).then(|| self.batch_near(file, earliest, latest));
+            let position = near.flatten().unwrap_or(earliest);
             if tried.replace(position) != Some(position) {
                 let lines = Sink::count(|sink| self.dump((file, position), sink))?;
                 if lines >= wanted || position == earliest {

@@ -80,7 +80,8 @@ fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay:
         match disk.walk(&path) {
             Ok(mut walker) => {
                 walker.seek(start.map_or(0, |start| start.position), None);
-                replay.add_log(&file.name, walker, start.map_or(base_offset, |start| start.offset));
+                let offset = start.map_or(base_offset, |start| start.offset);
+                replay.add_log(&file.name, walker, offset, |_| {});
             }
             Err(cause) => replay.add_unreadable(&file.name, cause),
         }

@@ -51,9 +51,21 @@ impl Replay {
 
     /// Reads the file called `name`, of `length` bytes, if it is [wanted](Self::wants).
     pub fn add(&mut self, name: &str, input: impl Input, length: u64) {
+        self.add_observed(name, input, length, |_| {});
+    }
+
+    /// The same, showing `observe` each event of a segment's walk, since a stream has only one.
+    pub fn add_observed(
+        &mut self,
+        name: &str,
+        input: impl Input,
+        length: u64,
+        observe: impl FnMut(&Event<'_>),
+    ) {
         match Self::wants(name) {
             Some((FileKind::Log, base_offset)) => {
-                self.add_log(name, Walker::new(input, length, Some(base_offset)), base_offset);
+                let walker = Walker::new(input, length, Some(base_offset));
+                self.add_log(name, walker, base_offset, observe);
             }
             Some((_, end_offset)) if self.snapshot_end() < Some(end_offset) => {
                 match self.read_snapshot(Walker::new(input, length, None)) {
@@ -87,9 +99,16 @@ impl Replay {
     }
 
     /// Reads a segment from where `walker` stands, which is at `offset`.
-    pub(super) fn add_log(&mut self, name: &str, mut walker: Walker<impl Input>, offset: i64) {
+    pub(super) fn add_log(
+        &mut self,
+        name: &str,
+        mut walker: Walker<impl Input>,
+        offset: i64,
+        mut observe: impl FnMut(&Event<'_>),
+    ) {
         let mut run = Run::at(offset);
         while let Some(event) = walker.next_event() {
+            observe(&event);
             let (offset, why) = match event {
                 Event::Batch(batch) => {
                     if batch.header.base_offset != run.offsets.end {
