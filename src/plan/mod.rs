@@ -1,6 +1,77 @@
 //! What settings will cost, and how long records will live.
+//!
+//! Every figure is a closed form of the rules in [`crate::rules`], so a topic is planned in constant
+//! time. From the bottom up: `roll` and `steady` bound one log under even `traffic`; `partition`,
+//! `topic` and `broker` add those up for a [`Workload`]; `judge` and `lint` raise findings;
+//! `recommend` searches for settings that raise none; and [`Report`] holds it all.
+
+#[cfg(test)]
+mod accuracy;
+mod adjust;
+mod amount;
+mod broker;
+mod change;
+mod compaction;
+mod footprint;
+mod free;
+mod goals;
+mod judge;
+mod lifetime;
+mod lint;
+mod measure;
+mod partition;
+mod rates;
+mod recommend;
+mod report;
+mod retention;
+mod roll;
+mod round;
+mod steady;
+mod tally;
+mod thumb;
+mod topic;
+mod trade_off;
+mod traffic;
+mod working;
+mod workload;
+
+pub use amount::Amount;
+pub use broker::BrokerPlan;
+pub use change::{CHANGE_DELETES_DATA, Change, Kind, TopicChange, split_new};
+pub use free::{FreeReport, Way};
+pub use goals::{Goals, Limit};
+pub use judge::{USUAL_MAX_FILES, USUAL_MAX_MAPS};
+pub use lifetime::{Lifetime, Waits};
+pub use lint::settings_findings;
+pub use partition::Outlook;
+pub use rates::Rates;
+pub use recommend::Recommendation;
+pub use report::{Comparison, Report};
+pub use topic::TopicPlan;
+pub use trade_off::TradeOff;
+pub use traffic::{Rate, Ratio, parse_batch_size, rate_text};
+pub use working::Step;
+pub use workload::{Given, Workload};
 
 use crate::finding::Code;
 
 /// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[];
+pub const CODES: &[&Code] = &[
+    &change::CHANGE_DELETES_DATA,
+    &free::NOT_ENOUGH_TO_FREE,
+    &judge::DEADLINE_MISSED,
+    &judge::DEADLINE_NEEDS_WRITES,
+    &judge::DISK_TOO_SMALL,
+    &judge::HISTORY_TOO_SHORT,
+    &judge::LIMIT_NOT_CHECKED,
+    &judge::TOO_MANY_FILES,
+    &judge::TOO_MANY_MAPS,
+    &lint::BATCH_TOO_LARGE,
+    &lint::COMPACTED_NEVER_ROLLS,
+    &lint::INDEX_LIMITS_SEGMENT,
+    &lint::RETENTION_BYTES_NOT_A_CAP,
+    &lint::ROLL_STORM,
+    &lint::SEGMENT_OUTLIVES_RETENTION,
+    &lint::TINY_SEGMENTS,
+    &recommend::LIMITS_COLLIDE,
+];

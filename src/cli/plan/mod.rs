@@ -1,0 +1,279 @@
+//! `klogscan plan`.
+
+mod calculator;
+mod flags;
+mod interactive;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use self::flags::Flags;
+use super::input::InputArgs;
+use super::output::{FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::analyze::{Case, Node};
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::model::Depth;
+use crate::plan::{Comparison, FreeReport, Given, Report, Workload, split_new};
+use crate::render::plan::{self as render, Canvas, Markdown};
+use crate::scan::{Groups, Options};
+use crate::settings::Settings;
+use crate::text::list;
+use crate::units::parse_size;
+
+const EXAMPLES: &str = "\
+Examples:
+  klogscan plan --set retention.ms=12h --rate 2MiB/s --partitions 9 --replicas 3 --brokers 3
+  klogscan plan --rate 5MiB/s --deadline 30d --keep-at-least 5d --disk 4TiB
+  klogscan plan --config topics/ --deadline 30d --fail-on error
+  klogscan plan /var/lib/kafka/data --topic orders --set segment.ms=1h
+  klogscan plan --from main/topics --to pr/topics --rates rates.txt --disk 2TiB --markdown
+  klogscan plan /var/lib/kafka/data --free 400GiB
+  klogscan plan --interactive";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Logs to measure rates from: directories, archives, bundles or listings
+    #[arg(value_name = "PATH", conflicts_with_all = ["partitions", "replicas", "skew"])]
+    paths: Vec<PathBuf>,
+
+    /// Review a change: the folder or file of topic definitions as they are
+    #[arg(long, value_name = "OLD", requires = "to")]
+    from: Option<PathBuf>,
+
+    /// Review a change: the definitions as they will be
+    #[arg(long, value_name = "NEW", requires = "from")]
+    to: Option<PathBuf>,
+
+    /// Rank the ways to free this much space on the volume of PATH
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, requires = "paths")]
+    #[arg(conflicts_with_all = ["from", "set", "explain", "html"])]
+    free: Option<u64>,
+
+    /// Open a calculator in the terminal, which prints its command on leaving
+    #[arg(long, short, conflicts_with_all = ["paths", "from", "rates", "json", "markdown", "html"])]
+    interactive: bool,
+
+    #[command(flatten)]
+    flags: Flags,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// How closely to read PATH [default: batches up to 1 GiB, else edges]
+    #[arg(long)]
+    depth: Option<Depth>,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    /// Show the arithmetic behind each figure
+    #[arg(long)]
+    explain: bool,
+
+    /// Show every topic, partition and finding, however many
+    #[arg(long)]
+    all: bool,
+
+    /// Print Markdown, as for a comment on a pull request
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+
+    /// Also write the plan as one page, to a new file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+/// Runs the command.
+pub fn run(args: Args) -> Result<Outcome> {
+    if args.interactive {
+        return interactive::run(&args);
+    }
+    let disk = args.input.read.disk();
+    let (settings, given) = (args.settings.load()?, args.flags.given()?);
+    let definitions = args.definitions(&settings)?;
+    let read = || {
+        let options = Options { depth: args.depth, groups: Groups::IfSmall, ..Options::default() };
+        let case = args.input.load(&disk, &args.paths, options, settings.clone())?;
+        args.input.require_match(&case).map(|()| case)
+    };
+    let case = (!args.paths.is_empty()).then(read).transpose()?;
+    let mut report = match (case, definitions, args.free) {
+        (Some(case), _, Some(bytes)) => return args.free_space(&case, bytes),
+        (Some(case), Some(definitions), _) => args.review_on_disks(case, definitions, &given)?,
+        (Some(case), None, _) => args.measure(&case, &given)?,
+        (None, Some(definitions), _) => args.review(&definitions, &given)?,
+        (None, None, _) => args.on_paper(&settings, &given)?,
+    };
+    if args.explain {
+        report.explain();
+    }
+    args.print(&report, &report.findings, |canvas| render::plan(canvas, &report, args.all))
+}
+
+impl Args {
+    /// The settings with `--from` added, and with `--to`.
+    fn definitions(&self, settings: &Settings) -> Result<Option<[Settings; 2]>> {
+        let with = |path: &Path| {
+            let mut settings = settings.clone();
+            // The first topic comes to an empty folder, and the last one leaves one.
+            let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+            if is_empty { Ok(settings) } else { settings.read(path).map(|()| settings) }
+        };
+        let Some((old, new)) = self.from.as_deref().zip(self.to.as_deref()) else {
+            return Ok(None);
+        };
+        let (old, new) = rayon::join(|| with(old), || with(new));
+        Ok(Some([old?, new?]))
+    }
+
+    /// The topics that `settings` name and `--topic` lets through.
+    fn named<'a>(&self, settings: &'a Settings) -> Result<Vec<Option<&'a str>>> {
+        let globs = self.input.topics()?;
+        let names = settings.topics().map(|(name, _)| name);
+        Ok(names
+            .filter(|name| globs.as_ref().is_none_or(|globs| globs.is_match(name)))
+            .map(Some)
+            .collect())
+    }
+
+    /// The topics to plan without a disk. If the settings name none, `--topic` or `--rates` may.
+    fn workload(&self, settings: &Settings, given: &Given) -> Result<Workload> {
+        let mut names = self.named(settings)?;
+        let globs = || self.input.topic.iter().map(globset::Glob::glob);
+        if names.is_empty() {
+            let plain = globs().all(|glob| !glob.contains(['*', '?', '[', '{']));
+            if !self.input.topic.is_empty() && (settings.topics().next().is_some() || !plain) {
+                return Err(Error::new(format_args!(
+                    "no topic in the settings matches {}",
+                    list(globs(), 5)
+                ))
+                .with_help(
+                    "`klogscan config --config FILE` lists the topics that a file defines.",
+                ));
+            }
+            names = match self.input.topic.is_empty() {
+                true => given.rates.names().map(Some).collect(),
+                false => globs().map(Some).collect(),
+            };
+            names.sort_unstable();
+            names.dedup();
+        }
+        Workload::defined(if names.is_empty() { &[None] } else { &names }, settings, given)
+    }
+
+    fn on_paper(&self, settings: &Settings, given: &Given) -> Result<Report> {
+        let mut report = Report::of(&self.workload(settings, given)?, &self.flags.goals());
+        report.findings.extend(settings.findings(None));
+        Ok(report)
+    }
+
+    fn measure(&self, case: &Case, given: &Given) -> Result<Report> {
+        let (nodes, goals) = (case.nodes(), self.flags.goals());
+        let after = Workload::measured(&nodes, given)?;
+        require_topics(&after)?;
+        let mut report = if case.settings.has_overrides() {
+            let today: Vec<_> = nodes
+                .iter()
+                .map(|node| Node { settings: node.settings.without_overrides(), ..*node })
+                .collect();
+            Report::of_change(
+                &Workload::measured(&today, given)?,
+                &after,
+                &goals,
+                Comparison::WhatIf,
+            )
+        } else {
+            Report::of(&after, &goals)
+        };
+        report.findings.extend(
+            nodes.iter().take(1).flat_map(|node| node.settings.findings(node.broker.node_id)),
+        );
+        Ok(report)
+    }
+
+    fn review(&self, [old, new]: &[Settings; 2], given: &Given) -> Result<Report> {
+        let (mut old_names, mut new_names) = (self.named(old)?, self.named(new)?);
+        if old.topics().chain(new.topics()).next().is_none() {
+            (old_names, new_names) = (vec![None], vec![None]);
+        }
+        let workloads = [
+            Workload::defined(&old_names, old, given)?,
+            Workload::defined(&new_names, new, given)?,
+        ];
+        Ok(self.compare(workloads, [old, new]))
+    }
+
+    fn review_on_disks(
+        &self,
+        case: Case,
+        [old, new]: [Settings; 2],
+        given: &Given,
+    ) -> Result<Report> {
+        let globs = self.input.topics()?;
+        let wanted = |name: &str| globs.as_ref().is_none_or(|globs| globs.is_match(name));
+        let before = Case {
+            captures: case.captures.clone(),
+            now: case.now,
+            settings: old,
+            _spools: Vec::new(),
+        };
+        let after = Case { settings: new, ..case };
+        let workloads = Workload::reviewed(&before.nodes(), &mut after.nodes(), given, wanted)?;
+        Ok(self.compare(workloads, [&before.settings, &after.settings]))
+    }
+
+    fn compare(
+        &self,
+        [mut before, mut after]: [Workload; 2],
+        [old, new]: [&Settings; 2],
+    ) -> Report {
+        before.brokers = before.brokers.max(after.brokers);
+        after.brokers = before.brokers;
+        let mut report =
+            Report::of_change(&before, &after, &self.flags.goals(), Comparison::Review);
+        let (brought, existing) = split_new(old.findings(None), new.findings(None));
+        report.findings.extend(brought);
+        if let Some(change) = &mut report.change {
+            change.existing_findings.extend(existing);
+        }
+        report
+    }
+
+    fn free_space(&self, case: &Case, bytes: u64) -> Result<Outcome> {
+        let report = FreeReport::of(&case.nodes(), bytes, &self.flags.goals())?;
+        self.print(&report, &report.findings, |canvas| render::free(canvas, &report, self.all))
+    }
+
+    fn print(
+        &self,
+        report: &impl Serialize,
+        findings: &[Finding],
+        draw: impl FnOnce(&mut dyn Canvas),
+    ) -> Result<Outcome> {
+        if self.markdown {
+            let mut markdown = Markdown::default();
+            draw(&mut markdown);
+            std::io::stdout().write_all(markdown.as_str().as_bytes())?;
+        } else {
+            self.output.print(report, findings, |page| draw(page))?;
+        }
+        Ok(self.output.outcome(findings, FailOn::Never))
+    }
+}
+
+fn require_topics(workload: &Workload) -> Result<()> {
+    if workload.topics.is_empty() {
+        return Err(Error::new("there is no topic here to plan").with_help(
+            "Give a log directory or a partition directory. To plan from a file of settings, use --config FILE.",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! Space that costs no record: what the broker has already given up, and room on its other volumes.
+
+use std::cmp::Reverse;
+
+use serde_json::{Value, json};
+
+use super::{Site, Way, WayKind};
+use crate::analyze::Log;
+use crate::finding::Fix;
+use crate::format::names::{DirState, Stage};
+use crate::model::{LogDir, Partition};
+use crate::plan::amount::Amount;
+use crate::plan::measure::filesystems;
+use crate::plan::retention::Retention;
+use crate::settings::advice::tool;
+use crate::text::{count, list, shell_word};
+
+/// A move leaves the other volume at least this part of its size free.
+const SPARE_PART: u64 = 10;
+
+/// Strays, leftovers and expired segments.
+pub(super) fn already_dead(site: &Site<'_>) -> Vec<Way> {
+    let mut ways = vec![strays(site), leftovers(site), expired(site)];
+    ways.retain(|way| way.bytes > Amount::ZERO);
+    ways
+}
+
+/// A path that no command can take for a flag.
+fn path_word(path: &str) -> String {
+    shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.to_owned() })
+}
+
+fn in_state<'a>(site: &'a Site<'_>, state: DirState) -> impl Iterator<Item = &'a Partition> {
+    site.logs.iter().map(|log| log.partition).filter(move |partition| partition.state == state)
+}
+
+fn strays(site: &Site<'_>) -> Way {
+    let strays: Vec<_> = in_state(site, DirState::Stray).collect();
+    let paths: Vec<_> = strays.iter().map(|stray| path_word(&stray.path)).collect();
+    let fix = Fix::command(
+        "The broker has set these aside and never reads them again. First make sure that their topics \
+         are healthy on other brokers, or were meant to go: if not, this is the last copy.",
+        format!("rm -r {}", paths.join(" ")),
+    );
+    let bytes = strays.iter().map(|stray| Amount::from(stray.usage.disk_bytes())).sum();
+    Way::lossless(
+        WayKind::Stray,
+        format!("Remove {}", count(strays.len(), "stray directory")),
+        bytes,
+        fix,
+    )
+}
+
+/// A `.swap` file is left alone, since it may be the only copy of its records.
+fn leftovers(site: &Site<'_>) -> Way {
+    let live = || in_state(site, DirState::Live).chain(in_state(site, DirState::Future));
+    let files = live()
+        .flat_map(|partition| &partition.leftovers)
+        .filter(|left| matches!(left.stage, Stage::Deleted | Stage::Cleaned));
+    let usages =
+        files.map(|left| left.usage).chain(in_state(site, DirState::Delete).map(|dir| dir.usage));
+    let bytes = usages.map(|usage| Amount::from(usage.disk_bytes())).sum();
+    let dirs: Vec<_> = site.dirs.iter().map(|dir| path_word(&dir.path)).collect();
+    let mut command = format!(
+        r"find {} -maxdepth 2 -type f \( -name '*.deleted' -o -name '*.cleaned' \) -delete",
+        dirs.join(" ")
+    );
+    let doomed: Vec<_> = in_state(site, DirState::Delete).map(|dir| path_word(&dir.path)).collect();
+    if !doomed.is_empty() {
+        command += &format!(" && rm -r {}", doomed.join(" "));
+    }
+    let fix = Fix::command(
+        "A running broker removes these itself after file.delete.delay.ms, and a starting one at once. \
+         Only while it is stopped, they can be removed by hand.",
+        command,
+    );
+    Way::lossless(WayKind::Leftovers, "Clear files that are already deleted".into(), bytes, fix)
+}
+
+/// The longest time from a change of settings until the files that it condemns are removed.
+pub(super) fn removal_ms(log: &Log<'_>) -> Amount {
+    Retention::local(log.config(), None).check_ms + log.config().file_delete_delay_ms
+}
+
+fn expired(site: &Site<'_>) -> Way {
+    let due = || site.logs.iter().filter(|log| log.is_served() && log.due_count() > 0);
+    let bytes = due().map(|log| Amount::from(log.bytes_of(0..log.due_count()))).sum();
+    let segments = count(due().map(Log::due_count).sum::<usize>(), "segment");
+    let fix = Fix::advice(
+        "The next retention check deletes these under today's settings, if the broker is running. If \
+         they stay, those settings are not the ones in force.",
+    );
+    Way::lossless(WayKind::Expired, format!("Wait for {segments} past retention to go"), bytes, fix)
+        .within(due().map(removal_ms).max().unwrap_or_default())
+}
+
+/// Moves the largest replicas to the broker's other volumes until `wanted` is freed, and takes them
+/// off the site.
+pub(super) fn moves(site: &mut Site<'_>, mut wanted: Amount) -> Vec<Way> {
+    let kept_bytes = |log: &Log<'_>| Amount::from(log.bytes_of(log.due_count()..log.states.len()));
+    site.logs.sort_by_cached_key(|log| Reverse(kept_bytes(log)));
+    let mut ways = Vec::new();
+    for (target, mut room) in targets(site) {
+        let movable = |log: &mut Log<'_>| {
+            let bytes = kept_bytes(log);
+            let taken =
+                log.is_served() && wanted > Amount::ZERO && bytes > Amount::ZERO && bytes <= room;
+            if taken {
+                (wanted, room) = (wanted.less(bytes), room.less(bytes));
+            }
+            taken
+        };
+        let moved: Vec<_> = site.logs.extract_if(.., movable).collect();
+        if !moved.is_empty() {
+            let title = format!(
+                "Move {} to {}",
+                list(moved.iter().map(|log| &log.partition.name), 2),
+                target.path
+            );
+            let way = Way::lossless(
+                WayKind::Move,
+                title,
+                moved.iter().map(kept_bytes).sum(),
+                move_fix(site, &moved, target),
+            );
+            ways.push(way.when("once copied"));
+        }
+    }
+    ways
+}
+
+/// The broker's other volumes that hold topics or could, with the room on each, the most first.
+fn targets<'a>(site: &Site<'a>) -> Vec<(&'a LogDir, Amount)> {
+    let only_metadata = |dir: &LogDir| {
+        !dir.partitions.is_empty() && dir.partitions.iter().all(Partition::is_metadata_log)
+    };
+    let others = filesystems(site.node.broker)
+        .into_iter()
+        .filter(|dirs| !std::ptr::eq(dirs[0], site.dirs[0]));
+    let with_room = |dirs: Vec<&'a LogDir>| {
+        let dir = dirs.into_iter().find(|dir| dir.is_brokers && !only_metadata(dir))?;
+        let volume = dir.volume?;
+        Some((dir, Amount::from(volume.free_bytes).less(volume.total_bytes / SPARE_PART)))
+    };
+    let mut targets: Vec<_> = others.filter_map(with_room).collect();
+    targets.sort_by_key(|(_, room)| Reverse(*room));
+    targets
+}
+
+fn move_fix(site: &Site<'_>, moved: &[Log<'_>], target: &LogDir) -> Fix {
+    let broker = site.node.broker;
+    let entry = |log: &Log<'_>| {
+        let (topic, partition) = (log.topic(), log.partition.partition?);
+        let replicas =
+            &broker.metadata.as_ref()?.topics.get(topic)?.partitions.get(&partition)?.replicas;
+        let dir_of =
+            |id: &i32| if Some(*id) == broker.node_id { target.path.as_str() } else { "any" };
+        let log_dirs: Vec<_> = replicas.iter().map(dir_of).collect();
+        Some(
+            json!({"topic": topic, "partition": partition, "replicas": replicas, "log_dirs": log_dirs}),
+        )
+    };
+    let summary = "The running broker copies them, and then frees the originals. The directory must be \
+                   written as in its log.dirs.";
+    match moved.iter().map(entry).collect::<Option<Vec<Value>>>() {
+        Some(partitions) => {
+            let plan = shell_word(&json!({"version": 1, "partitions": partitions}).to_string());
+            let run = format!(
+                "{} --execute --reassignment-json-file /dev/stdin",
+                tool("kafka-reassign-partitions")
+            );
+            Fix::command(summary, format!("printf %s {plan} | {run}"))
+        }
+        None => Fix::advice(format!(
+            "{summary} Use kafka-reassign-partitions with today's replicas, which these files do not \
+             show, and that directory in log_dirs."
+        )),
+    }
+}

@@ -1,0 +1,178 @@
+//! Space from shorter retention: as few topics as will do, each cut as little as will do.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::lossless::removal_ms;
+use super::{Site, Way, WayKind};
+use crate::analyze::Log;
+use crate::plan::amount::Amount;
+use crate::plan::round;
+use crate::plan::topic::Deleted;
+use crate::rules::retention::Limits;
+use crate::settings::advice::alter_topic;
+use crate::settings::{Certainty, Level, is_internal};
+use crate::text::count;
+use crate::units::{MINUTE, time};
+
+/// The parts of its history that a topic may be left with, the mildest first.
+const SHARES: [f64; 5] = [0.5, 0.25, 0.1, 0.01, 0.0];
+/// How many ways are offered beside those chosen.
+const ALTERNATIVES: usize = 3;
+const SEARCH_STEPS: usize = 24;
+
+/// Whether a shorter retention may be proposed for a log at all.
+pub(super) fn may_trim(log: &Log<'_>) -> bool {
+    let deletes = log.config().delete || log.limits.tiered;
+    let sure = log.settings.certainty(&["cleanup.policy"]) != Certainty::Unknown;
+    let named = log.partition.topic.as_deref().is_some_and(|topic| !is_internal(topic));
+    log.is_served() && named && deletes && !log.config().compact && sure
+}
+
+/// The replicas of one topic on the volume.
+struct Candidate<'a> {
+    logs: Vec<&'a Log<'a>>,
+    /// No cut leaves less.
+    least_history_ms: Amount,
+}
+
+/// A lower limit, and what it deletes beyond today's.
+#[derive(Clone, Copy)]
+struct Cut {
+    by_size: bool,
+    value: Amount,
+    deleted: Deleted,
+}
+
+/// Cuts to the topics that are `tiered`, or to those that are not, which together free `wanted`.
+pub(super) fn ways(site: &Site<'_>, tiered: bool, wanted: Amount, keep_ms: Amount) -> Vec<Way> {
+    let mut by_topic = BTreeMap::<&str, Vec<&Log<'_>>>::new();
+    for log in site.logs.iter().filter(|log| may_trim(log) && log.limits.tiered == tiered) {
+        by_topic.entry(log.topic()).or_default().push(log);
+    }
+    let least_history_ms = keep_ms * u64::from(!tiered);
+    let candidates: Vec<_> =
+        by_topic.into_values().map(|logs| Candidate { logs, least_history_ms }).collect();
+    let cuts_at = |share: f64| {
+        let mut cuts: Vec<_> = candidates.iter().map(|topic| (topic, topic.cut(share))).collect();
+        cuts.retain(|(_, cut)| cut.deleted.bytes > Amount::ZERO);
+        cuts.sort_by_key(|(_, cut)| Reverse(cut.deleted.bytes));
+        cuts
+    };
+    let enough = |share: &f64| {
+        cuts_at(*share).iter().map(|(_, cut)| cut.deleted.bytes).sum::<Amount>() >= wanted
+    };
+    let share = SHARES.into_iter().find(enough).unwrap_or(0.0);
+
+    let (mut ways, mut lacking, mut alternatives) = (Vec::new(), wanted, 0);
+    for (topic, cut) in cuts_at(share) {
+        if lacking > Amount::ZERO {
+            let cut = topic.mildest_cut(share, lacking.min(cut.deleted.bytes));
+            lacking = lacking.less(cut.deleted.bytes);
+            ways.push(topic.way(cut, true));
+        } else if alternatives < ALTERNATIVES {
+            alternatives += 1;
+            ways.push(topic.way(topic.mildest_cut(share, cut.deleted.bytes), false));
+        }
+    }
+    ways
+}
+
+impl Candidate<'_> {
+    fn deleted(&self, lowered: impl Fn(Limits) -> Limits) -> Deleted {
+        let beyond = |log: &&Log<'_>| {
+            let check = |limits| Deleted::by_check(&log.state(), &limits, log.now_ms);
+            check(lowered(log.limits)).beyond(check(log.limits))
+        };
+        self.logs.iter().map(beyond).sum()
+    }
+
+    /// The cut that leaves `share` of the history. It is by time, unless timestamps in the future,
+    /// or none at all, make that useless.
+    fn cut(&self, share: f64) -> Cut {
+        let part =
+            |whole: Option<Amount>| Amount::near(whole.unwrap_or_default().long() as f64 * share);
+        let age = |log: &&Log<'_>| {
+            Some(Amount::from(log.now_ms.saturating_sub(log.oldest_from(log.due_count())?.1)))
+        };
+        let limits = self.logs[0].limits;
+        let history_ms = self.logs.iter().filter_map(age).max().min(Some(limits.ms.into()));
+        let ms =
+            round::duration_down(part(history_ms)).max(self.least_history_ms).max(MINUTE.into());
+        let deleted = self.deleted(|own| Limits { ms: Some(ms.long()), ..own });
+        let by_time = Cut { by_size: false, value: ms, deleted };
+        if self.least_history_ms > Amount::ZERO || deleted.bytes > Amount::ZERO {
+            return by_time;
+        }
+        let largest = self.logs.iter().map(|log| Amount::from(log.partition.log_bytes())).max();
+        let bytes = round::size_down(part(largest)).max(Amount::ONE);
+        Cut {
+            by_size: true,
+            value: bytes,
+            deleted: self.deleted(|own| Limits { bytes: bytes.get(), ..own }),
+        }
+    }
+
+    /// The cut that leaves the most and still frees `wanted`, which leaving `share` does.
+    fn mildest_cut(&self, share: f64, wanted: Amount) -> Cut {
+        let (mut low, mut high, mut best) = (share, 1.0, self.cut(share));
+        for _ in 0..SEARCH_STEPS {
+            let middle = (low + high) / 2.0;
+            match self.cut(middle) {
+                cut if cut.deleted.bytes >= wanted && cut.by_size == best.by_size => {
+                    (low, best) = (middle, cut)
+                }
+                _ => high = middle,
+            }
+        }
+        best
+    }
+
+    fn way(&self, cut: Cut, chosen: bool) -> Way {
+        let first = self.logs[0];
+        let (topic, tiered) = (first.topic(), first.limits.tiered);
+        let (key, value) = match (cut.by_size, tiered) {
+            (true, true) => ("local.retention.bytes", cut.value.size()),
+            (true, false) => ("retention.bytes", cut.value.size()),
+            (false, true) => ("local.retention.ms", cut.value.duration()),
+            (false, false) => ("retention.ms", cut.value.duration()),
+        };
+        let (kind, mut summary) = match tiered {
+            true => (
+                WayKind::LocalRetention,
+                "Only uploaded segments go, and they stay readable from remote storage.".to_owned(),
+            ),
+            false => (
+                WayKind::Retention,
+                "This applies to every replica of the topic, on every broker.".to_owned(),
+            ),
+        };
+        if first.settings.certainty(&["cleanup.policy"]) == Certainty::Assumed {
+            summary += " Its settings are assumed: first make sure that it is not compacted, and note its overrides.";
+        }
+        let fix = alter_topic(summary, topic, &[(key, Some(cut.value.long().to_string()))]);
+        let own = first.settings.get(key).filter(|setting| setting.winner.level >= Level::Topic);
+        let undo = alter_topic("", topic, &[(key, own.map(|setting| setting.value().to_owned()))]);
+        let title = format!("Lower {key} of {topic} to {value}");
+        Way {
+            topic: Some(topic.to_owned()),
+            lost: (!tiered).then(|| lost(&cut, first.now_ms)),
+            chosen,
+            undo: undo.command,
+            setting: Some((key, cut.value.long())),
+            ..Way::lossless(kind, title, cut.deleted.bytes, fix).within(removal_ms(first))
+        }
+    }
+}
+
+fn lost(cut: &Cut, now_ms: i64) -> String {
+    let (offsets, segments) =
+        (count(cut.deleted.offsets.long(), "offset"), count(cut.deleted.segments, "segment"));
+    match cut.by_size {
+        true => format!("the oldest {offsets}, in {segments} here"),
+        false => format!(
+            "{offsets} from before {}, in {segments} here",
+            time(now_ms.saturating_sub(cut.value.long()))
+        ),
+    }
+}
