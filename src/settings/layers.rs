@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::keys::Spelling;
-use super::source::{Candidate, Level, Origin};
+use super::source::{Candidate, Level, Origin, Precedence};
 use super::{KafkaVersion, misplaced, value};
 use crate::finding::Finding;
 
@@ -43,6 +43,18 @@ impl Scope<'_> {
     /// Whether a key from the disk is worth adding: one of the table's, even at the wrong level.
     pub fn knows(self, name: &str) -> bool {
         self.key(name).is_some() || Spelling::of_topic(name).is_some()
+    }
+
+    /// A value that a file gives here.
+    pub(super) fn candidate(
+        self,
+        key: Spelling,
+        value: String,
+        origin: Origin,
+        precedence: Precedence,
+    ) -> Candidate {
+        let unnamed = self == Self::UnnamedTopic;
+        Candidate { precedence, unnamed, ..Candidate::new(key, value, self.level(), origin) }
     }
 
     fn level(self) -> Level {
@@ -127,7 +139,7 @@ pub struct Settings {
     /// What the readers had to say about their input.
     pub(super) remarks: Vec<Finding>,
     /// How many values files and flags have given.
-    pub(super) given: usize,
+    pub(super) given: u32,
 }
 
 impl Settings {
@@ -244,8 +256,7 @@ impl Settings {
     /// unless that is the same.
     pub(super) fn add(&mut self, scope: Scope<'_>, key: Spelling, value: String, origin: Origin) {
         self.given += 1;
-        // What names its topic beats what has lost the name, in whichever order they come.
-        let order = self.given + if matches!(scope, Scope::Topic(_)) { usize::MAX / 2 } else { 0 };
+        let precedence = Precedence::Given(self.given);
         let file = |origin: &Origin| match origin {
             Origin::File { name, .. } => Some(name.clone()),
             _ => None,
@@ -261,7 +272,6 @@ impl Settings {
             let oldest = values.iter().position(repeats);
             oldest.map(|oldest| values.remove(oldest));
         }
-        let candidate = Candidate::new(key, value, scope.level(), origin);
-        values.push(Arc::new(Candidate { order, ..candidate }));
+        values.push(Arc::new(scope.candidate(key, value, origin, precedence)));
     }
 }

@@ -25,8 +25,20 @@ pub enum Level {
     Set,
 }
 
+/// What decides between values of one level and key, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Precedence {
+    /// Kafka's own, or the disk's.
+    Found,
+    /// The nth value given when a bundle was made.
+    Saved(u32),
+    /// The nth value given in this run.
+    Given(u32),
+}
+
 /// How a file knows a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Standing {
     /// Somebody wrote it down. It may never have reached a broker.
     Written,
@@ -94,14 +106,23 @@ pub struct Candidate {
     pub source: String,
     /// When the metadata log recorded it, if that is known.
     pub changed_ms: Option<i64>,
-    /// Among values of one level and key, the greatest wins.
-    pub(super) order: usize,
+    pub(super) precedence: Precedence,
+    /// It is for a topic that a paste does not name, and so loses to a file that names the topic.
+    pub(super) unnamed: bool,
 }
 
 impl Candidate {
     pub(super) fn new(key: Spelling, value: String, level: Level, origin: Origin) -> Self {
-        let mut candidate =
-            Self { key, value, level, origin, source: String::new(), changed_ms: None, order: 0 };
+        let mut candidate = Self {
+            key,
+            value,
+            level,
+            origin,
+            source: String::new(),
+            changed_ms: None,
+            precedence: Precedence::Found,
+            unnamed: false,
+        };
         candidate.source = candidate.describe();
         candidate
     }
@@ -146,6 +167,7 @@ impl Candidate {
         use std::cmp::Reverse;
         // A default that a broker reported beats the table's, whichever synonym it is under.
         let built_in = self.origin == Origin::BuiltIn;
-        (self.key.index, Reverse(self.level), built_in, self.key.synonym, Reverse(self.order))
+        let tie = (self.precedence == Precedence::Found, self.unnamed, Reverse(self.precedence));
+        (self.key.index, Reverse(self.level), built_in, self.key.synonym, tie)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::keys::Spelling;
-use super::source::{Candidate, Level, Origin};
+use super::source::{Candidate, Level, Origin, Precedence};
 use super::{KafkaVersion, LogConfig, Settings, value};
 use crate::error::{Error, Result};
 use crate::text::closest;
@@ -133,7 +133,10 @@ impl Settings {
             self.given += 1;
             self.flags.retain(|old| old.key.name != key.name);
             let candidate = Candidate::new(key, value, level, Origin::Flag);
-            self.flags.push(Arc::new(Candidate { order: self.given, ..candidate }));
+            self.flags.push(Arc::new(Candidate {
+                precedence: Precedence::Given(self.given),
+                ..candidate
+            }));
         }
         Ok(())
     }

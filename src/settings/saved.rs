@@ -1,0 +1,225 @@
+//! What `--config` gave, in a form that a bundle can carry.
+//!
+//! It holds only known keys with checked values, and so no secret. Fields are never renamed.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::keys::{KEYS, Spelling};
+use super::layers::Layer;
+use super::source::{Origin, Precedence, Standing};
+use super::{CODES, Scope, Settings, value};
+use crate::finding::{Finding, Severity};
+
+/// The settings from files, without `--set` and without the disk's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Saved {
+    layers: Vec<SavedLayer>,
+    version: Option<String>,
+    version_hint: Option<String>,
+    /// The code, severity and message of each remark about the files.
+    remarks: Vec<(String, String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Owner {
+    Topic {
+        name: String,
+        partitions: Option<u32>,
+        replicas: Option<u32>,
+        file: String,
+        line: usize,
+    },
+    UnnamedTopic,
+    Broker(Option<i32>),
+    Cluster,
+    Static(Option<i32>),
+    Default,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedLayer {
+    owner: Owner,
+    values: Vec<SavedValue>,
+    /// The keys that a file shows or makes unset.
+    unset: Vec<String>,
+    whole: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedValue {
+    key: String,
+    /// In the unit of `key`.
+    value: String,
+    file: String,
+    line: usize,
+    standing: Standing,
+    /// Its place among all the values given: a later one beats an earlier one.
+    order: u32,
+}
+
+impl Saved {
+    /// Replaces the names of topics and files. Remarks are dropped, since they quote both.
+    pub fn rename(&mut self, topic: impl Fn(&str) -> String, file: impl Fn(&str) -> String) {
+        self.remarks.clear();
+        for layer in &mut self.layers {
+            if let Owner::Topic { name, file: named_in, .. } = &mut layer.owner {
+                (*name, *named_in) = (topic(name), file(named_in));
+            }
+            layer.values.iter_mut().for_each(|value| value.file = file(&value.file));
+        }
+    }
+}
+
+impl Settings {
+    /// What files and `--kafka-version` have given.
+    pub fn save(&self) -> Saved {
+        let topics = self.topics().filter_map(|(name, topic)| {
+            let Some(Origin::File { name: file, line, .. }) = &topic.named_at else { return None };
+            let (partitions, replicas) = (topic.partitions, topic.replicas);
+            let owner = Owner::Topic {
+                name: name.into(),
+                partitions,
+                replicas,
+                file: file.to_string(),
+                line: *line,
+            };
+            Some((owner, &topic.layer))
+        });
+        let brokers = self.brokers.iter().map(|(id, layer)| (Owner::Broker(*id), layer));
+        let statics = self.statics.iter().map(|(id, layer)| (Owner::Static(*id), layer));
+        let shared = [
+            (Owner::UnnamedTopic, &self.unnamed_topic),
+            (Owner::Cluster, &self.cluster),
+            (Owner::Default, &self.defaults),
+        ];
+        let used = |(_, layer): &(Owner, &Layer)| {
+            layer.whole || !layer.values.is_empty() || !layer.unset.is_empty()
+        };
+        let layers = brokers.chain(statics).chain(shared).filter(used).chain(topics);
+        let remark = |found: &Finding| {
+            (found.code.name.into(), found.severity.name().into(), found.message.clone())
+        };
+        Saved {
+            layers: layers.map(|(owner, layer)| SavedLayer::new(owner, layer)).collect(),
+            version: self.version_source().map(|_| self.version().to_string()),
+            version_hint: self.version_hint.map(|version| version.to_string()),
+            remarks: self.remarks.iter().filter(|found| found.file.is_some()).map(remark).collect(),
+        }
+    }
+
+    /// Adds saved settings. At one level they beat the disk, and lose to the files of this run.
+    /// Whatever this version of klogscan does not know is passed over.
+    pub fn restore(&mut self, saved: &Saved) {
+        let parsed = |version: &Option<String>| version.as_ref()?.parse().ok();
+        if let Some(version) = parsed(&saved.version) {
+            self.infer_version(version, "the bundle");
+        }
+        self.version_hint = self.version_hint.or(parsed(&saved.version_hint));
+        self.remarks.extend(saved.remarks.iter().filter_map(|(code, severity, message)| {
+            let code = CODES.iter().find(|known| known.name == code)?;
+            let mut severities = [Severity::Info, Severity::Warning, Severity::Error].into_iter();
+            Some(Finding::new(code, severities.find(|known| known.name() == severity)?, message))
+        }));
+        saved.layers.iter().for_each(|layer| self.restore_layer(layer));
+    }
+
+    fn restore_layer(&mut self, saved: &SavedLayer) {
+        let scope = match &saved.owner {
+            Owner::Topic { name, partitions, replicas, file, line } => {
+                self.add_topic_from_disk(name, *partitions, *replicas);
+                let origin = Origin::File {
+                    name: file.as_str().into(),
+                    line: *line,
+                    standing: Standing::Written,
+                };
+                self.topic_mut(name).named_at.get_or_insert(origin);
+                Scope::Topic(name)
+            }
+            Owner::UnnamedTopic => Scope::UnnamedTopic,
+            Owner::Broker(id) => Scope::Broker(*id),
+            Owner::Cluster => Scope::Cluster,
+            Owner::Static(id) => Scope::Static(*id),
+            Owner::Default => Scope::Default,
+        };
+        let layer = self.layer(scope);
+        for saved in &saved.values {
+            // A broker's report can give a static value under the topic's key.
+            let key = scope.key(&saved.key).or_else(|| Spelling::of_topic(&saved.key));
+            let Some(key) = key.filter(|key| !layer.unset.contains(&key.index)) else { continue };
+            let Ok(value) = value::parse(key, &saved.value, None) else { continue };
+            let origin = Origin::File {
+                name: saved.file.as_str().into(),
+                line: saved.line,
+                standing: saved.standing,
+            };
+            layer.values.push(Arc::new(scope.candidate(
+                key,
+                value,
+                origin,
+                Precedence::Saved(saved.order),
+            )));
+        }
+        layer.whole |= saved.whole;
+        saved
+            .unset
+            .iter()
+            .filter_map(|name| Spelling::of(name))
+            .for_each(|key| layer.show_unset(key.index));
+    }
+}
+
+impl SavedLayer {
+    fn new(owner: Owner, layer: &Layer) -> Self {
+        let values = layer.values.iter().filter_map(|value| {
+            let Origin::File { name, line, standing } = &value.origin else { return None };
+            let (Precedence::Given(order) | Precedence::Saved(order)) = value.precedence else {
+                return None;
+            };
+            let (key, file) = (value.key.name.to_owned(), name.to_string());
+            Some(SavedValue {
+                key,
+                value: value.written(),
+                file,
+                line: *line,
+                standing: *standing,
+                order,
+            })
+        });
+        let unset = layer.unset.iter().map(|index| KEYS[*index].name.to_owned()).collect();
+        Self { owner, values: values.collect(), unset, whole: layer.whole }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saved_settings_resolve_alike_and_lose_to_new_files() {
+        let mut original = Settings::default();
+        let paste = "log.retention.hours=2\nsegment.ms=5\nssl.key.password=hunter2\n\
+                     kafka-topics --create --topic t --partitions 3 --config segment.ms=9";
+        original.read_text("old", paste).unwrap();
+        let json = serde_json::to_string(&original.save()).unwrap();
+        assert!(!json.contains("hunter2"));
+        let saved: Saved = serde_json::from_str(&json).unwrap();
+
+        let mut restored = Settings::default();
+        restored.restore(&saved);
+        let resolved = |settings: &Settings| {
+            serde_json::to_string(&settings.resolve(Some("t"), None)).unwrap()
+        };
+        assert_eq!(resolved(&restored), resolved(&original));
+        assert_eq!(restored.topic("t").unwrap().partitions, Some(3));
+        assert_eq!(restored.remarks[0].code.name, "topic-key-at-broker-level");
+
+        let mut newer = Settings::default();
+        newer.read_text("new", "log.retention.hours=1").unwrap();
+        newer.restore(&saved);
+        assert_eq!(newer.resolve(None, None).log.retention_ms, 3_600_000);
+    }
+}
