@@ -260,12 +260,17 @@ fn a_folder_gives_its_topics_and_passes_over_the_rest() {
     write("orders.yaml", "kind: KafkaTopic\nmetadata: {name: orders}\nspec: {partitions: 6}");
     write("application.yml", "producer:\n  compression.type: none\nother:\n  retention.ms: 5");
     write("chart.yaml", "a: {{ .Values.a }\n b: [");
-    write("notes.txt", "retention.ms=5");
+    write("notes.txt", "retention.ms=5\nlog.retention.hours is set elsewhere");
     write("logo.json", "\0\0");
     let report = klogscan!("config", "--json", "--config", folder.path()).exits(0).json();
     assert_eq!(report["topics"].as_array().unwrap().len(), 1);
     assert_eq!(topic(&report, "orders")["retention.ms"]["value"], "604800000");
     assert_eq!(report["findings"], Value::Array(vec![]));
+
+    write("nameless.yaml", "kind: KafkaTopic\nspec: {config: {retention.ms: 5}}");
+    let report = klogscan!("config", "--json", "--config", folder.path()).exits(0).json();
+    assert_eq!(topic(&report, "orders")["retention.ms"]["value"], "604800000");
+    assert_eq!(findings(&report, "skipped-input").len(), 1);
 
     write("broken.yaml", "kind: KafkaTopic\nspec: [");
     klogscan!("config", "--config", folder.path()).exits(2).says("broken.yaml");

@@ -66,9 +66,6 @@ fn topic_key_on_broker(key: Spelling, written: &str) -> Finding {
 }
 
 fn misspelt_on_broker(name: &str) -> Option<Finding> {
-    /// Real keys that are a letter or two from one in the table.
-    const LOOKALIKES: [&str; 2] =
-        ["log.cleaner.io.buffer.size", "transaction.state.log.num.partitions"];
     let dotted = name.to_ascii_lowercase().replace([',', '_', '-'], ".");
     let prefixed = Spelling::of_broker(&format!("log.{dotted}")).map(|key| key.name);
     // `log.segment.ms` is the topic's key with the broker's prefix.
@@ -76,8 +73,7 @@ fn misspelt_on_broker(name: &str) -> Option<Finding> {
         || Spelling::of_topic(dotted.strip_prefix("log.")?)?.key().synonyms.first().copied();
     let near = || closest(&dotted, Spelling::broker_keys().map(|key| key.name));
     let of_topic = || Spelling::of_topic(topic_key_for(&dotted)?)?.key().synonyms.first().copied();
-    let meant = prefixed.or_else(as_topic).or_else(near).or_else(of_topic);
-    let meant = meant.filter(|_| !LOOKALIKES.contains(&name))?;
+    let meant = prefixed.or_else(as_topic).or_else(near).or_else(of_topic)?;
     let message =
         format!("{name} is not a key that Kafka knows, so it has no effect. Did you mean {meant}?");
     Some(Finding::new(&UNKNOWN_SETTING, Severity::Warning, message))

@@ -27,7 +27,11 @@ pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
         let name = binding.and_then(|binding| binding.field(&["topic"]));
         let scope = intake.topic(name.or(channel.field(&["address"])).unwrap_or(id), channel.line);
         let Some(binding) = binding else { continue };
-        intake.counts(scope, binding.field(&["partitions"]), binding.field(&["replicas"]));
+        intake.counts(
+            scope,
+            [binding.field(&["partitions"]), binding.field(&["replicas"])],
+            binding.line,
+        );
         if let Some(config) = child(intake, root, binding, "topicConfiguration") {
             document::pairs(config).iter().try_for_each(|pair| intake.written(scope, pair))?;
         }

@@ -35,7 +35,7 @@ pub fn read(intake: &mut Intake<'_>, arguments: &str, line: usize) -> Result<Opt
         return Ok(None);
     }
     let Some(scope) = entity.scope(intake, line) else { return Ok(None) };
-    intake.counts(scope, flags.value("partitions"), flags.value("replication-factor"));
+    intake.counts(scope, [flags.value("partitions"), flags.value("replication-factor")], line);
     if flags.has("create") {
         intake.whole(scope);
     }

@@ -81,7 +81,7 @@ pub fn topic_line(intake: &mut Intake<'_>, text: &str, line: usize) -> bool {
     if let Some(counts) =
         pattern!(r"PartitionCount: ?(\d+)\s+ReplicationFactor: ?(\d+)").captures(text)
     {
-        intake.counts(scope, Some(&counts[1]), Some(&counts[2]));
+        intake.counts(scope, [Some(&counts[1]), Some(&counts[2])], line);
     }
     if let Some((_, configs)) = text.split_once("Configs:") {
         intake.whole(scope);

@@ -87,7 +87,7 @@ fn strimzi_cluster(intake: &mut Intake<'_>, resource: &Node) -> Result<()> {
 /// Adds a topic's definition.
 fn topic<'n>(intake: &mut Intake<'_>, node: &Node, name: &'n str) -> Result<Scope<'n>> {
     let scope = intake.topic(name, node.line);
-    intake.counts(scope, node.field(PARTITIONS), node.field(REPLICAS));
+    intake.counts(scope, [node.field(PARTITIONS), node.field(REPLICAS)], node.line);
     for config in CONFIG.iter().filter_map(|key| node.get(key)) {
         for mut pair in pairs(config) {
             // Some Terraform providers write `retention_ms`.

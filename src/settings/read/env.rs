@@ -50,7 +50,7 @@ fn create_topics(intake: &mut Intake<'_>, topics: &Pair) -> Result<()> {
         let end = heads.get(place + 1).map_or(text.len(), |next| next.get_match().start());
         let rest = text[head.get_match().end()..end].trim_end_matches([',', ';', ' ', '\n']);
         let scope = intake.topic(&head[1], line);
-        intake.counts(scope, Some(&head[2]), Some(&head[3]));
+        intake.counts(scope, [Some(&head[2]), Some(&head[3])], line);
         if let Some(policy) = pattern!(r"^:([a-z,]+)").captures(rest) {
             intake.written(scope, &Pair::new("cleanup.policy", &policy[1], line))?;
         }

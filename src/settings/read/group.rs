@@ -59,7 +59,11 @@ pub fn node_id(pairs: &[Pair]) -> Option<i32> {
 /// keys which clients share, such as `compression.type`, must be meant.
 pub fn unowned(intake: &mut Intake<'_>, pairs: &[Pair], alone: bool) -> Result<()> {
     let any = |test: &dyn Fn(&str) -> bool| pairs.iter().any(|pair| test(&pair.key));
-    if any(&is_broker_key) {
+    // Applications have `log.*` keys too, so in a folder it takes one of Kafka's.
+    let sure = |name: &str| {
+        !intake.in_folder || Spelling::of(name).is_some() || IDENTITY[..4].contains(&name)
+    };
+    if any(&|name| is_broker_key(name) && sure(name)) {
         return broker(intake, pairs);
     }
     // In a folder, a stray fragment must not become the setting of every topic.

@@ -57,13 +57,33 @@ impl<'a> Intake<'a> {
             return Ok(());
         };
         let text = with_shell_default(&pair.value);
+        if scope == Scope::UnnamedTopic && self.in_folder {
+            let why = format!(
+                "{name} is for a topic whose name is missing or a placeholder, so it is left out."
+            );
+            self.remark(&SKIPPED_INPUT, Severity::Warning, line, why);
+            return Ok(());
+        }
+        // In a merge patch and in Helm values, null removes a key.
+        if matches!(text, "null" | "~") {
+            if scope.is_topic() {
+                self.settings.layer(scope).delete(key.index);
+            }
+            return Ok(());
+        }
         let takes_empty = matches!(key.key().kind, Kind::Policy | Kind::Replicas);
-        if is_placeholder(text) || text == "null" || (text.is_empty() && !takes_empty) {
+        if is_placeholder(text) || (text.is_empty() && !takes_empty) {
             let why =
                 format!("{name} has a placeholder or nothing for a value, so it is left out.");
             self.remark(&SKIPPED_INPUT, Severity::Warning, line, why);
             return Ok(());
         }
+        self.checked(scope, key, text, line)
+    }
+
+    /// Adds a value if Kafka would take it. Otherwise reports it, or fails if it makes no sense.
+    fn checked(&mut self, scope: Scope<'_>, key: Spelling, text: &str, line: usize) -> Result<()> {
+        let (name, origin) = (key.name, self.origin(line, Standing::Written));
         let refusal = match value::parse(key, text, None) {
             Ok(_) if matches!(scope, Scope::Broker(_) | Scope::Cluster) && !key.is_dynamic() => {
                 let other = key.key().synonyms.first();
@@ -131,13 +151,25 @@ impl<'a> Intake<'a> {
         Scope::Topic(name)
     }
 
-    /// Gives a topic's partition count and replication factor, where they are numbers.
-    pub fn counts(&mut self, scope: Scope<'_>, partitions: Option<&str>, replicas: Option<&str>) {
+    /// Gives a topic's partition count and replication factor, from line `line` or just below it.
+    pub fn counts(&mut self, scope: Scope<'_>, counts: [Option<&str>; 2], line: usize) {
         let Scope::Topic(name) = scope else { return };
-        let number = |text: Option<&str>| text?.trim().parse().ok().filter(|number| *number > 0);
+        // -1 asks for the broker's default.
+        let [partitions, replicas] = counts.map(|text| {
+            let text =
+                text.map(|text| with_shell_default(text.trim())).filter(|text| *text != "-1")?;
+            let number = text.trim_end_matches(".0").parse().ok().filter(|number| *number > 0);
+            if number.is_none() {
+                let why = format!(
+                    "A partition or replica count of {name} is not a number, so it is left out."
+                );
+                self.remark(&SKIPPED_INPUT, Severity::Warning, line, why);
+            }
+            number
+        });
         let topic = self.settings.topic_mut(name);
-        topic.partitions = number(partitions).or(topic.partitions);
-        topic.replicas = number(replicas).or(topic.replicas);
+        topic.partitions = partitions.or(topic.partitions);
+        topic.replicas = replicas.or(topic.replicas);
     }
 
     /// Says that the input gives all of a scope's values.

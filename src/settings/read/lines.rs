@@ -1,5 +1,7 @@
 //! The forms that go line by line. One paste may hold several: a prompt, a command, its output.
 
+use std::collections::HashSet;
+
 use java_properties::{LineContent, PropertiesIter};
 
 use super::describe::{self, Section};
@@ -143,13 +145,13 @@ impl Reader {
             group::unowned(intake, &self.properties, alone)?;
         }
         env::read(intake, &self.variables, alone)?;
-        let live: Vec<&str> = self
+        let live: HashSet<&str> = self
             .properties
             .iter()
             .chain(&self.variables)
             .filter_map(|pair| Some(Scope::Default.key(&pair.key)?.name))
             .collect();
-        self.commented.retain(|pair| !live.contains(&pair.key.as_str()));
+        self.commented.retain(|pair| !live.contains(pair.key.as_str()));
         if let Some(first) =
             self.commented.first().filter(|_| intake.recognised || !intake.in_folder)
         {
@@ -185,6 +187,10 @@ fn property(text: &str, line: usize) -> Option<Pair> {
         let is_key = assigned && pattern!(r"^[\w.,-]+$").is_match(key);
         let value = text[key.len()..].trim_start().get(1..);
         return value.filter(|_| is_key).map(|value| Pair::new(key, value, line));
+    }
+    // Java takes a space for `=`, but a sentence that starts with a key is no setting.
+    if !assigned && text.split_whitespace().nth(2).is_some() {
+        return None;
     }
     let parsed = PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8).next()?;
     match parsed.ok()?.consume_content() {

@@ -41,15 +41,21 @@ pub fn is_filler(line: &str) -> bool {
     pattern!(r"^\s*([\[(<]?(\.{2,}|…|snip)[\])>]?,?|--|(```|~~~)\w*)?\s*$").is_match(line)
 }
 
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#') || line.trim_start().starts_with("//")
+}
+
 /// The first line that is neither a comment, a prompt nor filler, and its number.
 pub fn first_content(text: &str) -> Option<(usize, &str)> {
-    let chatter = |line: &str| is_filler(line) || is_prompt(line) || line.trim().starts_with('#');
+    let chatter = |line: &str| is_filler(line) || is_prompt(line) || is_comment(line);
     (1..).zip(text.lines()).find(|(_, line)| !chatter(line))
 }
 
 /// The text with its prompts and filler blanked, for a parser that would stumble on them.
 pub fn without_chatter(text: &str) -> String {
-    let keep = |line: &&str| !is_filler(line) && (line.starts_with(' ') || !is_prompt(line));
+    let keep = |line: &&str| {
+        !is_filler(line) && (line.starts_with(' ') || !(is_prompt(line) || is_comment(line)))
+    };
     text.lines().flat_map(|line| [Some(line).filter(keep).unwrap_or(""), "\n"]).collect()
 }
 

@@ -132,6 +132,7 @@ fn partitions_and_replicas_are_kept() {
         "Topic: t\tTopicId: x\tPartitionCount: 3\tReplicationFactor: 2\tConfigs: ",
         "kafka-topics --create --topic t --partitions 3 --replication-factor 2",
         "KAFKA_CREATE_TOPICS=t:3:2",
+        "// exported\n{\"topic\": \"t\", \"note\": \"\\ud83d\\ude00\",\n\t\"partitions\": 3.0, \"replicas\": 2}",
         "kind: KafkaTopic\nmetadata: {name: t}\nspec: {partitions: 3, replicas: 2}",
         "asyncapi: 3.0.0\nchannels: {t: {address: null, bindings: {kafka: {partitions: 3, replicas: 2}}}}",
         "resource \"kafka_topic\" \"x\" {\n name = \"t\"\n partitions = 3\n replication_factor = 2\n}",

@@ -116,7 +116,9 @@ struct Open {
 /// Parses every document of `text`.
 pub fn parse(intake: &Intake<'_>, text: &str) -> Result<Vec<Rc<Node>>> {
     let json = text.trim_start().starts_with(['{', '[']);
-    let text = if json { text.replace('\t', " ") } else { text.to_owned() };
+    // JSON has tabs and surrogate pairs, which YAML refuses, and often comments. No setting does.
+    let foreign = pattern!(r"(?m)^[ \t]*//.*|\t|\\u[dD][89a-fA-F]\w\w");
+    let text = if json { foreign.replace_all(text, " ") } else { text.into() };
     let mut room = text.len().saturating_mul(MAX_GROWTH).max(1 << 20);
     let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::new());
     let too_much = |line, what: &str| {
