@@ -2,7 +2,7 @@
 
 use crate::finding::Code;
 use crate::{
-    analyze, check, cluster, compaction, diff, groups, plan, producers, settings, simulate,
+    analyze, check, cluster, compaction, diff, groups, plan, producers, settings, simulate, write,
 };
 
 const AREAS: &[&[&Code]] = &[
@@ -16,6 +16,7 @@ const AREAS: &[&[&Code]] = &[
     producers::CODES,
     settings::CODES,
     simulate::CODES,
+    write::CODES,
 ];
 
 /// All codes, in alphabetical order.

@@ -89,6 +89,16 @@ pub fn size(bytes: u64) -> String {
     format!("{} {unit}", (value * scale).round() / scale)
 }
 
+/// A rate of bytes, in the unit of time that gives a readable figure: `2 MiB/s`, `1.2 KiB/h`.
+pub fn rate(bytes_per_second: f64) -> String {
+    let (seconds, unit) = match bytes_per_second {
+        100.0.. => (1.0, "s"),
+        1.0.. => (3600.0, "h"),
+        _ => (86_400.0, "day"),
+    };
+    format!("{}/{unit}", size((bytes_per_second * seconds).round() as u64))
+}
+
 /// A duration in its two largest units, rounded down: `4d 2h`, `12h`, `1m 30s`, `250ms`.
 pub fn duration(ms: i64) -> String {
     const UNITS: [(i64, &str); 6] =

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::Log;
-use crate::model::metadata::{ClusterMetadata, Configs};
+use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, KafkaVersion, Resolved, Scope, Settings};
 
@@ -37,6 +37,11 @@ pub struct Case {
 impl Case {
     /// Every broker of every capture.
     pub fn nodes(&self) -> Vec<Node<'_>> {
+        self.nodes_under(&self.settings)
+    }
+
+    /// The same brokers, with other settings in place of the user's.
+    pub fn nodes_under(&self, settings: &Settings) -> Vec<Node<'_>> {
         let brokers: Vec<_> = self
             .captures
             .iter()
@@ -46,7 +51,7 @@ impl Case {
             capture,
             broker,
             now_ms: self.now_of(capture),
-            settings: with_disk(self.settings.clone(), broker),
+            settings: with_captured(settings.clone(), capture, broker),
         };
         brokers.into_par_iter().map(node).collect()
     }
@@ -112,8 +117,11 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Adds what a broker's disk says to the user's settings.
-fn with_disk(mut settings: Settings, broker: &Broker) -> Settings {
+/// Adds what a bundle has kept, and what a broker's disk says, to the user's settings.
+fn with_captured(mut settings: Settings, capture: &Capture, broker: &Broker) -> Settings {
+    if let Some(saved) = &capture.settings {
+        settings.restore(saved);
+    }
     if let Some(metadata) = &broker.metadata {
         add_metadata(&mut settings, metadata);
     } else if broker.dirs.iter().filter_map(|dir| dir.meta.as_ref()).any(|meta| meta.version == 0) {
@@ -128,14 +136,25 @@ fn with_disk(mut settings: Settings, broker: &Broker) -> Settings {
 fn add_metadata(settings: &mut Settings, metadata: &ClusterMetadata) {
     let complete = metadata.unreadable.is_none();
     settings.set_disk(if complete { DiskSettings::Complete } else { DiskSettings::Unreadable });
-    let mut add = |scope: Scope<'_>, configs: &Configs| {
-        for (key, config) in configs {
+    if let Some(release) = metadata.release() {
+        settings.infer_version(release, "the metadata log");
+    }
+    let mut add = |scope: Scope<'_>, set: Option<&Configs>, removed: Option<&Removals>| {
+        for (key, at_ms) in removed.into_iter().flatten() {
+            settings.add_from_disk(scope, key, None, Some(*at_ms));
+        }
+        for (key, config) in set.into_iter().flatten() {
             settings.add_from_disk(scope, key, Some(&config.value), config.since_ms);
         }
     };
-    add(Scope::Cluster, &metadata.cluster_configs);
-    metadata.broker_configs.iter().for_each(|(id, configs)| add(Scope::Broker(Some(*id)), configs));
-    metadata.topics.iter().for_each(|(name, topic)| add(Scope::Topic(name), &topic.configs));
+    add(Scope::Cluster, Some(&metadata.cluster_configs), Some(&metadata.removed_cluster_configs));
+    let (set, removed) = (&metadata.broker_configs, &metadata.removed_broker_configs);
+    for id in set.keys().chain(removed.keys()).collect::<BTreeSet<_>>() {
+        add(Scope::Broker(Some(*id)), set.get(id), removed.get(id));
+    }
+    for (name, topic) in &metadata.topics {
+        add(Scope::Topic(name), Some(&topic.configs), Some(&topic.removed_configs));
+    }
     for (name, topic) in &metadata.topics {
         let replicas =
             topic.partitions.values().map(|assignment| assignment.replicas.len() as u32).min();

@@ -1,12 +1,80 @@
 //! `klogscan explain`.
 
-use super::output::Outcome;
+use serde::Serialize;
+
+use super::output::{Outcome, print_json, print_page};
+use crate::catalog;
 use crate::error::{Error, Result};
+use crate::finding::Code;
+use crate::render::page::{BOLD, Page};
+use crate::text::closest;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  klogscan explain\n  klogscan explain future-timestamp")]
+pub struct Args {
+    /// A finding's code. Without one, all are listed
+    code: Option<String>,
+
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    code: &'static str,
+    summary: &'static str,
+    meaning: &'static str,
+    action: &'static str,
+}
+
+#[derive(Serialize)]
+struct Explanations {
+    codes: Vec<Explanation>,
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("explain is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let codes = match &args.code {
+        Some(name) => vec![find(name)?],
+        None => catalog::codes(),
+    };
+    if args.json {
+        let explain = |&Code { name, summary, meaning, action }: &Code| Explanation {
+            code: name,
+            summary,
+            meaning,
+            action,
+        };
+        print_json(&Explanations { codes: codes.into_iter().map(explain).collect() }, &[])?;
+        return Ok(Outcome::Clean);
+    }
+    let mut page = Page::default();
+    if let [code] = codes[..] {
+        page.heading(&format!("{}: {}", code.name, code.summary));
+        page.gap();
+        page.text(code.meaning);
+        page.heading("What to do");
+        page.text(code.action);
+    } else {
+        let width = codes.iter().map(|code| code.name.len()).max().unwrap_or(0) + 2;
+        codes
+            .iter()
+            .for_each(|code| page.labelled(BOLD, &format!("{:width$}", code.name), code.summary));
+    }
+    print_page(&page)?;
+    Ok(Outcome::Clean)
+}
+
+fn find(name: &str) -> Result<&'static Code> {
+    let codes = catalog::codes();
+    let wanted = name.trim().to_lowercase().replace('_', "-");
+    codes.iter().copied().find(|code| code.name == wanted).ok_or_else(|| {
+        let names = || codes.iter().map(|code| code.name);
+        let guess =
+            closest(&wanted, names()).or_else(|| names().find(|known| known.contains(&wanted)));
+        let guess = guess.map_or(String::new(), |guess| format!("Did you mean {guess}? "));
+        Error::new(format_args!("no finding has the code {name}"))
+            .with_help(guess + "`klogscan explain` lists them all.")
+    })
 }

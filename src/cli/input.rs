@@ -91,7 +91,9 @@ impl InputArgs {
         options: Options,
         settings: Settings,
     ) -> Result<Case> {
-        let options = Options { topics: self.topics()?, ..options };
+        let now_ms =
+            self.now.and_then(|now| if let Now::At(now_ms) = now { Some(now_ms) } else { None });
+        let options = Options { topics: self.topics()?, now_ms, ..options };
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
         let inputs = with_progress(disk, || scan::input::read(paths, disk, &options))?;
         Ok(Case { captures: inputs.captures, now, settings, _spools: inputs.spools })

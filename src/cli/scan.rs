@@ -1,12 +1,75 @@
 //! `klogscan scan`.
 
-use super::output::Outcome;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
+
+use super::input::InputArgs;
+use super::output::{FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::analyze::Report;
+use crate::analyze::outcome::Question;
+use crate::error::Result;
+use crate::model::Depth;
+use crate::render::scan::{View, draw};
+use crate::scan::{Groups, Options};
+use crate::units::parse_time;
+
+/// When `--topic` leaves no more partitions than this, they are listed without being asked for.
+const FEW_PARTITIONS: usize = 50;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  klogscan /var/lib/kafka/data/orders-0
+  klogscan /var/lib/kafka/data --topic 'orders*' --config server.properties
+  klogscan /var/lib/kafka/data/orders-0 --set retention.ms=1h
+  klogscan support-case.tar.gz --json")]
+pub struct Args {
+    /// A segment, a partition or log directory, a folder above them, an archive, a bundle, a saved
+    /// `ls -l`, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// How closely to read [default: batches up to 1 GiB of log, edges above]
+    #[arg(long)]
+    depth: Option<Depth>,
+
+    /// Also say when the record at this offset will go
+    #[arg(long, value_name = "N", conflicts_with = "time", value_parser = clap::value_parser!(i64).range(0..))]
+    offset: Option<i64>,
+
+    /// Also say when the first record at or after this time will go
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    time: Option<i64>,
+
+    /// List every partition of a log directory
+    #[arg(long)]
+    partitions: bool,
+
+    /// Show every topic, segment and finding, where a few would stand for the rest
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("scan is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let disk = args.input.read.disk();
+    let options = Options { depth: args.depth, groups: Groups::IfSmall, ..Options::default() };
+    let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
+    args.input.require_match(&case)?;
+    let nodes = case.nodes();
+    let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
+    let report = Report::new(&case, &nodes, question);
+
+    let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
+    let view = View { partitions: args.partitions || narrowed, all: args.all };
+    args.output.print(&report, &report.findings, |page| draw(page, &report, view))?;
+    Ok(args.output.outcome(&report.findings, FailOn::Never))
 }

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::metadata::ClusterMetadata;
 use super::offsets::GroupOffsets;
-use super::{FileProblem, Partition, Usage};
+use super::{FileProblem, ListingFacts, Partition, Usage};
 use crate::format::checkpoint::MetaProperties;
+use crate::settings::Saved;
 
 /// How closely a scan reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,6 +36,13 @@ pub enum Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Capture {
     pub origin: Origin,
+    /// The path that an archive, a bundle or a listing was read from.
+    #[serde(skip)]
+    pub source: String,
+    /// The limits of a listing.
+    pub listing: Option<ListingFacts>,
+    /// The settings that were given when a bundle was made.
+    pub settings: Option<Saved>,
     /// When the files were copied or listed. `None` for a directory, which is judged by the clock.
     pub captured_ms: Option<i64>,
     /// The newest mtime of any file.
@@ -81,6 +89,8 @@ pub struct LogDir {
     pub clean_shutdown: bool,
     /// A process holds its `.lock`: a broker is running on it.
     pub locked: bool,
+    /// The newest mtime of its own files, which a running broker rewrites every few seconds.
+    pub checkpoint_mtime_ms: Option<i64>,
     pub volume: Option<Volume>,
     /// Those that were asked for, by topic and number.
     pub partitions: Vec<Partition>,
@@ -89,6 +99,15 @@ pub struct LogDir {
     /// The disk that its own files take, without the partitions.
     pub usage: Usage,
     pub problems: Vec<FileProblem>,
+}
+
+impl LogDir {
+    /// The newest mtime of any file.
+    pub fn newest_mtime_ms(&self) -> Option<i64> {
+        let partitions =
+            self.partitions.iter().filter_map(|partition| Some(partition.mtime_range_ms?.1));
+        partitions.chain(self.checkpoint_mtime_ms).max()
+    }
 }
 
 /// The filesystem under a log directory.

@@ -6,11 +6,13 @@
 
 mod broker;
 pub mod bundle;
+mod listing;
 pub mod metadata;
 pub mod offsets;
 mod partition;
 mod segment;
 
 pub use broker::*;
+pub use listing::*;
 pub use partition::*;
 pub use segment::*;

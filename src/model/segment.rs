@@ -120,6 +120,9 @@ pub struct Peak {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ahead {
     pub batches: u64,
+    /// The records that are ahead if `exact`, and otherwise all those of these batches.
+    pub records: u64,
+    pub exact: bool,
     pub first_offset: i64,
     pub last_offset: i64,
     /// The largest timestamp of the segment's other batches.

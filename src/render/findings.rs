@@ -64,11 +64,11 @@ fn one(page: &mut Page, finding: &Finding) {
 pub fn fix(page: &mut Page, fix: &Fix) {
     page.labelled(DIM, "  > ", &fix.summary);
     if let Some(command) = &fix.command {
-        page.code(6, command);
+        page.command(4, command);
     }
     if let Some(patch) = &fix.strimzi {
         page.styled(DIM, 4, "Strimzi reverts that command. There, change the KafkaTopic:");
-        page.code(6, patch);
+        page.code(4, patch);
     }
 }
 

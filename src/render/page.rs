@@ -13,7 +13,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use crate::finding::Severity;
 use crate::text::printable;
 
-/// No line is wider than this, except a command, which must survive being pasted.
+/// No line is wider than this, except one word of a command, which must survive being pasted.
 pub const WIDTH: usize = 100;
 /// For headings and the answer.
 pub const BOLD: Style = Style::new().bold();
@@ -79,6 +79,22 @@ impl Page {
         }
     }
 
+    /// Shell commands, one a line. A long one is continued before a flag, so that it can still be
+    /// pasted.
+    pub fn command(&mut self, indent: usize, commands: &str) {
+        for command in commands.lines() {
+            let mut line = String::new();
+            for part in shell_parts(command) {
+                if !line.is_empty() && indent + line.width() + part.width() + " \\".len() > WIDTH {
+                    self.code(indent, &format!("{line} \\"));
+                    line = " ".to_owned();
+                }
+                line += part;
+            }
+            self.code(indent, &line);
+        }
+    }
+
     /// A table. A title that starts with `>` aligns its column to the right. If it is too wide, the
     /// widest left-aligned columns lose the middle of their longest cells.
     pub fn table(&mut self, titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
@@ -129,6 +145,26 @@ impl Page {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// Cuts a command before each space that is outside quotes and leads to a flag or a redirection.
+fn shell_parts(command: &str) -> Vec<&str> {
+    let (mut parts, mut start, mut quote, mut escaped) = (Vec::new(), 0, None, false);
+    for (index, c) in command.char_indices() {
+        match (c, quote) {
+            _ if std::mem::take(&mut escaped) => {}
+            ('\\', None | Some('"')) => escaped = true,
+            ('\'' | '"', None) => quote = Some(c),
+            (_, Some(open)) if c == open => quote = None,
+            (' ', None) if command[index + 1..].starts_with(['-', '>', '|', '&']) => {
+                parts.push(&command[start..index]);
+                start = index;
+            }
+            _ => {}
+        }
+    }
+    parts.push(&command[start..]);
+    parts
 }
 
 /// Breaks only at spaces, so that names and keys stay whole for `grep`.

@@ -23,7 +23,6 @@ pub struct Listed {
     pub dir: LogDir,
     /// The names of all of its partition directories, asked for or not.
     pub partition_names: Vec<String>,
-    newest_mtime_ms: Option<i64>,
 }
 
 impl Listed {
@@ -72,11 +71,13 @@ pub fn capture(
     } else {
         Depth::Edges
     });
-    if depth > Depth::Edges {
-        tree.expect(bytes);
+    if !options.lists_only {
+        if depth > Depth::Edges {
+            tree.expect(bytes);
+        }
+        partitions.par_iter_mut().for_each(|partition| partition::read(tree, partition, depth));
     }
-    partitions.par_iter_mut().for_each(|partition| partition::read(tree, partition, depth));
-    let newest_mtime_ms = listed.iter().filter_map(|listed| listed.newest_mtime_ms).max();
+    let newest_mtime_ms = listed.iter().filter_map(|listed| listed.dir.newest_mtime_ms()).max();
 
     let mut nodes: Vec<Vec<Listed>> = Vec::new();
     for dir in listed {
@@ -95,6 +96,9 @@ pub fn capture(
     let brokers = nodes.into_iter().map(broker).collect();
     Capture {
         origin,
+        source: String::new(),
+        listing: None,
+        settings: None,
         captured_ms: None,
         newest_mtime_ms,
         depth,
@@ -132,17 +136,14 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     dir.partitions
         .sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
 
-    let mut newest_mtime_ms =
-        dir.partitions.iter().filter_map(|partition| Some(partition.mtime_range_ms?.1)).max();
     if dir.is_brokers {
         foreign.retain(|name| name != REMOTE_INDEX_CACHE);
         dir.foreign_dirs = foreign;
         dir.usage = folder.files.iter().map(FileEntry::usage).sum();
-        newest_mtime_ms =
-            newest_mtime_ms.max(folder.files.iter().filter_map(|file| file.mtime_ms).max());
+        dir.checkpoint_mtime_ms = folder.files.iter().filter_map(|file| file.mtime_ms).max();
         read_own_files(tree, path, &folder, &mut dir);
     }
-    Listed { dir, partition_names, newest_mtime_ms }
+    Listed { dir, partition_names }
 }
 
 /// A partition, unless it is of another topic or has gone.

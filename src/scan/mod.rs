@@ -1,15 +1,16 @@
 //! From a source to the model. This is where segments are shared out among threads.
 
 pub mod assemble;
-mod batches;
+pub mod batches;
 mod edges;
 pub mod input;
 pub mod listing;
-mod local;
+pub mod local;
 pub mod locate;
 pub mod metadata;
 pub mod offsets;
-mod partition;
+pub mod partition;
+pub mod replay;
 pub mod seek;
 pub mod stream;
 pub mod tally;
@@ -29,6 +30,10 @@ pub struct Options {
     pub groups: Groups,
     /// The caller will open the files again by their paths, so an archive must be unpacked.
     pub needs_files: bool,
+    /// The caller reads the segments itself.
+    pub lists_only: bool,
+    /// The time given with `--now`, which dates a listing that shows no year.
+    pub now_ms: Option<i64>,
 }
 
 impl Options {

@@ -194,7 +194,11 @@ pub fn read(tree: &dyn Tree, partition: &mut Partition, depth: Depth) {
             )
         });
     partition.problems.par_extend(problems);
+    settle(partition);
+}
 
+/// Completes a partition whose segments have been read.
+pub fn settle(partition: &mut Partition) {
     for segment in partition.segments.iter_mut().filter(|segment| segment.base_offset < 0) {
         segment.base_offset = segment.log.first.map_or(0, |first| first.base_offset);
     }

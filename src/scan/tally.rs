@@ -80,13 +80,14 @@ impl Tally {
         let header = &batch.header;
         let before = self.peak.timestamp;
         self.header(header, batch.position);
-        if self.open_all || header.is_wrapper() {
-            return self.open(batch);
-        }
-        self.counts.records += header.record_count.max(0) as u64;
         let rise = header.max_timestamp.saturating_sub(before);
         if rise > MINUTE || (rise > 0 && header.max_timestamp > self.horizon) {
             self.keep_leap(batch);
+        }
+        if self.open_all || header.is_wrapper() {
+            self.open(batch);
+        } else {
+            self.counts.records += header.record_count.max(0) as u64;
         }
     }
 
@@ -128,12 +129,17 @@ impl Tally {
         let ahead = self.facts.ahead.get_or_insert_with(|| {
             Box::new(Ahead {
                 batches: 0,
+                records: 0,
+                exact: true,
                 first_offset,
                 last_offset: -1,
                 others_max_timestamp: None,
             })
         });
         ahead.batches += 1;
+        ahead.records += header.record_count.max(0) as u64;
+        ahead.exact &= !header.is_wrapper()
+            && (header.record_count == 1 || header.first_timestamp() > self.horizon);
         ahead.last_offset = header.last_offset;
     }
 
@@ -204,19 +210,34 @@ impl Tally {
         keep_damage(&mut self.facts, damage);
     }
 
+    /// Names the very record with the peak, and those that are ahead if they share its batch.
+    fn open_leap(&mut self) {
+        let (position, bytes) = &self.leap;
+        let batch = Batch::parse(bytes, *position).filter(|_| *position == self.peak.position);
+        let Some(records) = batch.and_then(|batch| self.decoder.records(&batch).ok()) else {
+            return;
+        };
+        let records = || records.clone().flatten();
+        if let Some(record) = records().find(|record| record.timestamp == self.peak.timestamp) {
+            (self.peak.offset, self.peak.exact) = (record.offset, true);
+        }
+        if let Some(ahead) = self.facts.ahead.as_mut().filter(|ahead| ahead.batches == 1) {
+            let (late, others): (Vec<_>, Vec<_>) =
+                records().partition(|record| record.timestamp > self.horizon);
+            if let Some((first, last)) = late.first().zip(late.last()) {
+                (ahead.first_offset, ahead.last_offset) = (first.offset, last.offset);
+                (ahead.records, ahead.exact) = (late.len() as u64, true);
+            }
+            self.max_within_horizon = others
+                .iter()
+                .map(|record| record.timestamp)
+                .fold(self.max_within_horizon, i64::max);
+        }
+    }
+
     /// The facts. Counts are given only if every batch was seen.
     pub fn finish(mut self, coverage: Coverage) -> LogFacts {
-        let (position, bytes) = &self.leap;
-        if let Some(batch) =
-            Batch::parse(bytes, *position).filter(|_| *position == self.peak.position)
-        {
-            let records = self.decoder.records(&batch).into_iter().flatten().flatten();
-            if let Some(record) =
-                records.into_iter().find(|record| record.timestamp == self.peak.timestamp)
-            {
-                (self.peak.offset, self.peak.exact) = (record.offset, true);
-            }
-        }
+        self.open_leap();
         if let Some(ahead) = &mut self.facts.ahead {
             ahead.others_max_timestamp = known(self.max_within_horizon);
         }
@@ -268,6 +289,8 @@ pub fn append(facts: &mut LogFacts, next: LogFacts) {
         [facts.ahead.take(), next.ahead].into_iter().flatten().reduce(|mut first, second| {
             (first.batches, first.last_offset) =
                 (first.batches + second.batches, second.last_offset);
+            (first.records, first.exact) =
+                (first.records + second.records, first.exact && second.exact);
             first
         });
     if let Some(ahead) = &mut facts.ahead {

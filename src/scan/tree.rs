@@ -92,10 +92,14 @@ impl MemoryTree {
             .insert(entry.name.clone(), (entry, content));
     }
 
+    /// The file at `path`, and what was learnt from it.
+    pub fn file(&self, path: &Path) -> Option<&(FileEntry, Content)> {
+        self.folders.get(path.parent()?)?.files.get(path.file_name()?.to_str()?)
+    }
+
     /// What was learnt from the file at `path`.
     pub fn content(&self, path: &Path) -> Option<&Content> {
-        let folder = self.folders.get(path.parent()?)?;
-        folder.files.get(path.file_name()?.to_str()?).map(|(_, content)| content)
+        self.file(path).map(|(_, content)| content)
     }
 }
 

@@ -117,17 +117,25 @@ impl<'a, E: Entry> IndexFile<'a, E> {
         self.get(self.entries.checked_sub(1)?)
     }
 
-    /// The last entry for which `holds` is true, given that it is true of a prefix.
-    pub fn last_where(&self, holds: impl Fn(&E) -> bool) -> Option<E> {
-        let count =
-            partition_point(self.entries, |slot| self.get(slot).is_some_and(|entry| holds(&entry)));
-        self.get(count.checked_sub(1)?)
+    /// How many entries `holds` is true of, given that those come first.
+    pub fn count_where(&self, holds: impl Fn(&E) -> bool) -> u64 {
+        partition_point(self.entries, |slot| self.get(slot).is_some_and(|entry| holds(&entry)))
     }
 
-    /// Every entry before the padding, read in large pieces.
+    /// The last of those entries.
+    pub fn last_where(&self, holds: impl Fn(&E) -> bool) -> Option<E> {
+        self.get(self.count_where(holds).checked_sub(1)?)
+    }
+
+    /// Every entry before the padding.
     pub fn iter(&self) -> impl Iterator<Item = E> {
+        self.iter_from(0)
+    }
+
+    /// The entries from a slot on, read in large pieces.
+    pub fn iter_from(&self, slot: u64) -> impl Iterator<Item = E> {
         let step = CHUNK / 4 / E::SIZE;
-        (0..self.entries).step_by(step).flat_map(move |first| {
+        (slot..self.entries).step_by(step).flat_map(move |first| {
             let count = (self.entries - first).min(step as u64) as usize;
             self.with_slots(first, count, |bytes| {
                 let slots = bytes.chunks_exact(E::SIZE);

@@ -1,0 +1,307 @@
+//! The few plain sentences that a report opens with: how old, what keeps it, and when it goes.
+
+use super::clock::WrongUnit;
+use super::findings::{expired, future, watermark};
+use super::outcome::{Lookup, Question, Whereabouts};
+use super::{AgeBasis, Log, Verdict};
+use crate::format::names::DirState;
+use crate::model::Origin;
+use crate::rules::retention::{DeleteReason, check_interval_ms};
+use crate::rules::roll::RollLimits;
+use crate::settings::Certainty;
+use crate::text::{count, list};
+use crate::units::{duration, rate, size, time};
+
+impl Verdict<'_> {
+    /// The answer for this partition, a sentence at a time.
+    pub fn answer(&self) -> Vec<String> {
+        let (log, partition) = (&self.log, self.log.partition);
+        if partition.is_metadata_log() {
+            return metadata_log(log);
+        }
+        if let Some(sentence) = set_aside(log) {
+            return vec![sentence];
+        }
+        let mut sentences = vec![self.age()];
+        sentences.extend(self.lookup.as_ref().map(|lookup| one_record(log, lookup)));
+        sentences.extend(due(log));
+        if let Some(index) =
+            (log.due_count()..log.states.len()).find(|index| log.states[*index].size_bytes > 0)
+        {
+            sentences.extend(self.what_keeps(index));
+            sentences.extend(self.when(index));
+            sentences.extend(expired::advice_sentence(self));
+        }
+        sentences
+    }
+
+    /// The age of the oldest record against the retention.
+    fn age(&self) -> String {
+        let (log, partition) = (&self.log, self.log.partition);
+        let (name, limit) = (&partition.name, limit_phrase(log));
+        let Some((index, oldest_ms)) = log.oldest_from(0) else {
+            return match partition.log_end_offset() {
+                _ if partition.log_bytes() > 0 => {
+                    format!(
+                        "{name} has {} of log, of an age that cannot be told, under {limit}.",
+                        size(partition.log_bytes())
+                    )
+                }
+                None => format!("{name} has no segment that could be read, under {limit}."),
+                Some(0) => format!("{name} is empty and has never held a record, under {limit}."),
+                Some(end) => format!(
+                    "{name} is empty, under {limit}: every record below offset {end} is gone, and only the broker's log still says why."
+                ),
+            };
+        };
+        let age_ms = log.now_ms.saturating_sub(oldest_ms);
+        let by_mtime = partition.segments[index].log.min_timestamp.is_none();
+        let age = match WrongUnit::of(oldest_ms) {
+            _ if by_mtime && self.origin == Origin::Listing => format!(
+                "is at least {} old, going by mtimes alone (approximate)",
+                duration(age_ms.max(0))
+            ),
+            _ if by_mtime => format!(
+                "has no timestamp, and by its file's mtime is at least {} old",
+                duration(age_ms.max(0))
+            ),
+            Some((unit, _)) if age_ms.unsigned_abs() > super::clock::DATES.start as u64 => {
+                format!(
+                    "seems to be stamped in {}, which Kafka reads as {}",
+                    unit.name(),
+                    time(oldest_ms)
+                )
+            }
+            _ if age_ms < 0 => format!("is dated {} ahead", duration(age_ms.saturating_neg())),
+            _ => format!("is {} old", duration(age_ms)),
+        };
+        match log.limits.ms.map(|limit_ms| age_ms.saturating_sub(limit_ms)) {
+            Some(over @ 1..) => {
+                format!("The oldest record in {name} {age}, {} past {limit}.", duration(over))
+            }
+            Some(_) => format!("The oldest record in {name} {age}, within {limit}."),
+            None => format!("The oldest record in {name} {age}, under {limit}."),
+        }
+    }
+
+    /// Why the segment at `index`, the oldest that a check now would leave, is still there.
+    fn what_keeps(&self, index: usize) -> Vec<String> {
+        let (log, state) = (&self.log, self.log.states[index]);
+        let subject =
+            if index > 0 && log.due_count() > 0 { "The oldest record left" } else { "It" };
+        if log.limits.ms.is_none() && log.limits.bytes.is_none() {
+            let compacted =
+                "Only the cleaner removes records here, and the last value of each key stays.";
+            return vec![
+                if log.config().compact { compacted } else { "Nothing will delete it." }.to_owned(),
+            ];
+        }
+        if let Some(high_watermark) = watermark::holding(log) {
+            return vec![format!(
+                "{subject} stays because the high watermark, {high_watermark}, has not passed the end of its segment."
+            )];
+        }
+        if let Some(peak) = future::holding(log, index).filter(|_| log.limits.ms.is_some()) {
+            return vec![format!(
+                "{subject} is kept by offset {} in segment {}, which is dated {}: no later segment can go by time before that one.",
+                peak.offset,
+                state.base_offset,
+                time(peak.timestamp)
+            )];
+        }
+        let newest = match log.age_basis(index) {
+            _ if log.limits.ms.is_none() || state.timestamp_ms == i64::MAX => String::new(),
+            basis => {
+                let what = if basis == AgeBasis::Mtime { "its mtime" } else { "its newest record" };
+                let age = duration(log.now_ms.saturating_sub(state.timestamp_ms).max(0));
+                format!(", which goes only as a whole, once {what} (now {age} old) has expired")
+            }
+        };
+        if !log.is_active(index) {
+            return vec![format!("{subject} is in segment {}{newest}.", state.base_offset)];
+        }
+        let limits = RollLimits::of(log.config());
+        let (bytes, span) = (size(limits.bytes), duration(limits.ms));
+        let unrolled = match self.forecast.roll.filter(|roll| roll.at_ms <= log.now_ms) {
+            Some(roll) => format!(
+                "It has reached its {} limit, but only a write can roll it.",
+                roll.reason.label()
+            ),
+            None => format!(
+                "It has not rolled, because neither {bytes} (segment.bytes) nor {span} (segment.ms) has been reached."
+            ),
+        };
+        let all = if index == 0 { "all the records" } else { "all that is left" };
+        vec![
+            format!(
+                "One segment, the active one, holds {all} ({}){newest}.",
+                size(state.size_bytes)
+            ),
+            unrolled,
+        ]
+    }
+
+    /// When that segment goes, if writes continue and if they stop.
+    fn when(&self, index: usize) -> Vec<String> {
+        let log = &self.log;
+        let (idle, busy) = (log.fates[index].deletable_at_ms, self.forecast.deletions[index]);
+        if watermark::holding(log).is_some() {
+            return vec![
+                "It goes at the first check after the replicas have caught up.".to_owned(),
+            ];
+        }
+        let upload = if log.limits.tiered { ", if it has been uploaded by then" } else { "" };
+        let checks = format!("checks run every {}", duration(check_interval_ms(log.config())));
+        let idle_text = match idle {
+            Some(at_ms) => format!("it goes at {}", time(at_ms)),
+            None => "it stays".to_owned(),
+        };
+        let Some(busy) = busy.filter(|busy| Some(busy.at_ms) != idle) else {
+            let whatever = if log.is_active(index) && busy.is_none() {
+                "If writes stop"
+            } else {
+                "Whether writes continue or stop"
+            };
+            return idle
+                .map(|_| format!("{whatever}, {idle_text}{upload} ({checks})."))
+                .into_iter()
+                .collect();
+        };
+        let pace = self
+            .forecast
+            .rate
+            .map_or(String::new(), |known| format!(" at {}", rate(known.bytes_per_second)));
+        let roll = self.forecast.roll.filter(|_| log.is_active(index));
+        let rolls = roll.map_or(String::new(), |roll| {
+            format!("rolls by {} at {} and ", roll.reason.label(), time(roll.at_ms))
+        });
+        vec![
+            format!(
+                "If writes continue{pace}, it {rolls}goes by {} at about {}.",
+                busy.reason.label(),
+                time(busy.at_ms)
+            ),
+            format!("If they stop, {idle_text}{upload} ({checks})."),
+        ]
+    }
+}
+
+/// The limits in force, and how sure they are: "its retention of 12h".
+pub fn limit_phrase(log: &Log<'_>) -> String {
+    let kind = if log.limits.tiered { "local retention" } else { "retention" };
+    let limit = match (log.limits.ms, log.limits.bytes) {
+        (Some(ms), Some(bytes)) => format!("{kind} of {} or {}", duration(ms), size(bytes)),
+        (Some(ms), None) => format!("{kind} of {}", duration(ms)),
+        (None, Some(bytes)) => format!("{kind} of {} with no time limit", size(bytes)),
+        (None, None) if log.config().delete => "unlimited retention".to_owned(),
+        (None, None) if log.config().compact => "compact-only cleanup policy".to_owned(),
+        (None, None) => "empty cleanup policy".to_owned(),
+    };
+    match log.certainty() {
+        Certainty::Known => format!("its {limit}"),
+        Certainty::Assumed => format!("an assumed {limit}"),
+        Certainty::Unknown => format!("an assumed {limit} (the real settings are unknown)"),
+    }
+}
+
+/// What the next check deletes.
+fn due(log: &Log<'_>) -> Option<String> {
+    let due = log.due_count();
+    let last = due.checked_sub(1)?;
+    let mut reasons: Vec<_> =
+        log.fates[..due].iter().filter_map(|fate| fate.reason).map(DeleteReason::label).collect();
+    reasons.dedup();
+    let offsets = match log.state_end(last) {
+        i64::MAX => String::new(),
+        end => format!(", offsets {} to {}", log.states[0].base_offset, end.saturating_sub(1)),
+    };
+    let what = match due {
+        1 if log.is_active(last) => "its only segment".to_owned(),
+        _ if log.is_active(last) => format!("all {}", count(due, "segment")),
+        _ => count(due, "segment"),
+    };
+    let verb = match log.certainty() {
+        _ if log.limits.tiered => "Once uploaded, the next check deletes",
+        Certainty::Known => "The next retention check deletes",
+        _ => "If so, the next retention check deletes",
+    };
+    Some(format!(
+        "{verb} {what} ({}{offsets}) by {}.",
+        size(log.bytes_of(0..due)),
+        list(reasons, 3)
+    ))
+}
+
+fn one_record(log: &Log<'_>, lookup: &Lookup) -> String {
+    let record = match lookup.question {
+        Question::Offset(offset) => format!("Offset {offset}"),
+        Question::Time(time_ms) => format!("The record of {}", time(time_ms)),
+    };
+    let start = log.partition.log_start_offset().unwrap_or(0);
+    let segment = lookup.segment.unwrap_or_default();
+    let goes = match (lookup.deletable_at_ms, lookup.with_writes) {
+        (Some(at_ms), _) if at_ms <= log.now_ms => "goes at the next check".to_owned(),
+        (None, None) => "no retention setting will delete".to_owned(),
+        (Some(idle), busy) if busy.is_none_or(|busy| busy.at_ms == idle) => {
+            format!("goes at {}", time(idle))
+        }
+        (idle, busy) => format!(
+            "goes at about {} if writes continue, and {} if they stop",
+            time(busy.map_or(0, |busy| busy.at_ms)),
+            idle.map_or("never".to_owned(), |at_ms| format!("at {}", time(at_ms)))
+        ),
+    };
+    match lookup.status {
+        Whereabouts::Deleted => {
+            format!("{record} is already gone from this disk: the log starts at offset {start}.")
+        }
+        Whereabouts::NotYetWritten => {
+            format!("{record} has not been written yet: it lies past the end of the log.")
+        }
+        Whereabouts::Hidden => format!(
+            "{record} is below the log start, {start}, so no consumer gets it, but it is still in segment {segment}, which {goes}."
+        ),
+        Whereabouts::Present => format!("{record} belongs to segment {segment}, which {goes}."),
+    }
+}
+
+fn set_aside(log: &Log<'_>) -> Option<String> {
+    let (name, bytes) = (&log.partition.name, size(log.partition.usage.disk_bytes()));
+    match log.partition.state {
+        DirState::Delete => Some(format!(
+            "{name} ({bytes}) is a removed replica. A running broker deletes it after {}, whatever the retention.",
+            duration(log.config().file_delete_delay_ms)
+        )),
+        DirState::Stray => Some(format!(
+            "{name} ({bytes}) is a replica that the broker has set aside. No retention applies to it."
+        )),
+        DirState::Live | DirState::Future => None,
+    }
+}
+
+fn metadata_log(log: &Log<'_>) -> Vec<String> {
+    let snapshots = &log.partition.metadata_snapshots;
+    let snapshot_bytes =
+        snapshots.iter().map(|snapshot| snapshot.size_bytes).fold(0, u64::saturating_add);
+    let keys = ["metadata.max.retention.bytes", "metadata.max.retention.ms"];
+    let [bytes, ms] = keys.map(|key| {
+        log.settings.get(key).map_or("no limit".to_owned(), |setting| setting.winner.human())
+    });
+    let assumed =
+        if log.settings.certainty(&keys) == Certainty::Known { "" } else { ", both assumed" };
+    vec![
+        format!(
+            "{} is the KRaft metadata log: {} of log, and {} taking {}.",
+            log.partition.name,
+            size(log.partition.log_bytes()),
+            count(snapshots.len(), "snapshot"),
+            size(snapshot_bytes)
+        ),
+        "Topic retention never applies to it.".to_owned(),
+        format!(
+            "The oldest snapshot goes, with the segments that the next one covers, once log and snapshots pass {bytes} ({}) or it is older than {ms} ({}){assumed}.",
+            keys[0], keys[1]
+        ),
+        "The newest snapshot and the log after it always stay.".to_owned(),
+    ]
+}

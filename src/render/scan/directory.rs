@@ -1,0 +1,183 @@
+//! Many partitions: volumes, the topics that matter, and partitions on request.
+
+use super::partition::answer;
+use super::{View, method, what_if};
+use crate::analyze::report::{DirSummary, TopicSummary};
+use crate::analyze::{Log, Report, Verdict};
+use crate::format::names::DirState;
+use crate::model::Counts;
+use crate::render::page::Page;
+use crate::settings::Certainty;
+use crate::text::{count, grouped};
+use crate::units::{DAY, SECOND, duration, short_time, size};
+
+const LARGEST: usize = 10;
+const FASTEST: usize = 5;
+const DIRECTORIES: usize = 12;
+
+/// Draws the summary.
+pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
+    answer(page, &report.answer());
+    if let Some(focus) = report.focus() {
+        page.gap();
+        page.text(&focus.answer().join(" "));
+    }
+    what_if::of_directory(page, report, view.all);
+    volumes(page, report, view);
+    topics(page, report, view);
+    if view.partitions {
+        page.heading("Partitions");
+        let titles = [
+            "partition",
+            ">segments",
+            ">size",
+            ">oldest",
+            ">retention",
+            ">due now",
+            "next deletion (UTC)",
+        ];
+        page.table(&titles, report.partitions.iter().map(partition));
+    }
+    page.gap();
+    method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
+    let mut counts = Counts::default();
+    report.partitions.iter().filter_map(Verdict::counts).for_each(|more| counts.add(&more));
+    method::batches(page, Some(counts));
+    if !view.partitions {
+        page.note(
+            "--partitions lists the partitions. Give one partition's directory for its segments.",
+        );
+    }
+}
+
+fn volumes(page: &mut Page, report: &Report<'_>, view: View) {
+    let row = |dir: &DirSummary<'_>| {
+        let state = match dir.clean_shutdown {
+            _ if dir.running => "running",
+            Some(true) => "stopped",
+            Some(false) => "unclean",
+            None => "-",
+        };
+        let [used, free] = match dir.volume {
+            Some(volume) => {
+                let share = volume.used_bytes as f64
+                    / (volume.used_bytes as f64 + volume.free_bytes as f64).max(1.0);
+                [
+                    format!("{} ({:.0}%)", size(volume.used_bytes), share * 100.0),
+                    size(volume.free_bytes),
+                ]
+            }
+            None => ["?".to_owned(), "?".to_owned()],
+        };
+        let path = if dir.path.is_empty() { "." } else { dir.path };
+        vec![
+            path.to_owned(),
+            state.to_owned(),
+            grouped(dir.partitions),
+            size(dir.disk.disk_bytes()),
+            used,
+            free,
+        ]
+    };
+    page.gap();
+    let shown = if view.all { usize::MAX } else { DIRECTORIES };
+    let titles = ["log directory", "broker", ">partitions", ">on disk", ">volume used", ">free"];
+    page.table(&titles, report.log_dirs.iter().take(shown).map(row));
+    if report.log_dirs.len() > shown {
+        page.note(&format!(
+            "And {}; --all shows them.",
+            count(report.log_dirs.len() - shown, "more directory")
+        ));
+    }
+}
+
+fn topics(page: &mut Page, report: &Report<'_>, view: View) {
+    if report.topics.is_empty() {
+        return;
+    }
+    let titles =
+        ["topic", ">partitions", ">size", ">written a day", ">oldest", ">retention", ">past it"];
+    let row = |topic: &TopicSummary<'_>| {
+        let per_day =
+            topic.bytes_per_second.map(|rate| size((rate * (DAY / SECOND) as f64) as u64));
+        vec![
+            topic.name.to_owned(),
+            grouped(topic.partitions),
+            size(topic.log_bytes),
+            per_day.unwrap_or_else(|| "?".to_owned()),
+            age(topic.oldest_age_ms),
+            retention(&report.partitions[topic.sample].log),
+            bytes_or_dash(topic.bytes_past_retention),
+        ]
+    };
+    let largest = &report.topics
+        [..if view.all { report.topics.len() } else { report.topics.len().min(LARGEST) }];
+    let cut = largest.len() < report.topics.len();
+    page.heading(&if cut {
+        format!("The {LARGEST} largest of {} topics", grouped(report.topics.len()))
+    } else {
+        "Topics, the largest first".to_owned()
+    });
+    page.table(&titles, largest.iter().map(row));
+
+    let mut fastest: Vec<&TopicSummary<'_>> =
+        report.topics.iter().filter(|topic| topic.bytes_per_second.is_some()).collect();
+    fastest.sort_by(|a, b| {
+        b.bytes_per_second.partial_cmp(&a.bytes_per_second).unwrap_or(std::cmp::Ordering::Equal)
+    });
+    if fastest.len() > 1 {
+        page.heading("The fastest-growing topics");
+        page.table(&titles, fastest.into_iter().take(FASTEST).map(row));
+    }
+    if report
+        .partitions
+        .iter()
+        .any(|verdict| verdict.log.is_served() && verdict.log.certainty() != Certainty::Known)
+    {
+        page.note("A retention with ? is assumed. --config or --set gives the real one.");
+    }
+}
+
+fn partition(verdict: &Verdict<'_>) -> Vec<String> {
+    let (log, outcome) = (&verdict.log, verdict.outcome());
+    vec![
+        log.partition.name.clone(),
+        grouped(log.states.len()),
+        size(log.partition.log_bytes()),
+        age(verdict.oldest_age_ms()),
+        retention(log),
+        bytes_or_dash(outcome.due_bytes),
+        outcome
+            .next_deletion
+            .map(|deletion| deletion.at_ms)
+            .or(outcome.idle_deletion_ms)
+            .map_or("-".to_owned(), short_time),
+    ]
+}
+
+fn age(age_ms: Option<i64>) -> String {
+    age_ms.map_or(
+        "-".to_owned(),
+        |age_ms| if age_ms < 0 { "future".to_owned() } else { duration(age_ms) },
+    )
+}
+
+fn bytes_or_dash(bytes: u64) -> String {
+    if bytes == 0 { "-".to_owned() } else { size(bytes) }
+}
+
+fn retention(log: &Log<'_>) -> String {
+    if log.partition.is_metadata_log()
+        || matches!(log.partition.state, DirState::Delete | DirState::Stray)
+    {
+        return "-".to_owned();
+    }
+    let limits: Vec<String> =
+        log.limits.ms.map(duration).into_iter().chain(log.limits.bytes.map(size)).collect();
+    let text = match () {
+        () if !limits.is_empty() => limits.join(", "),
+        () if log.config().compact => "compact".to_owned(),
+        () => "unlimited".to_owned(),
+    };
+    if log.certainty() == Certainty::Known { text } else { text + "?" }
+}

@@ -1,0 +1,1 @@
+//! Reads a partition's batches again, in order and across its segments.
