@@ -111,7 +111,9 @@ pub fn duration(ms: i64) -> String {
     let (unit, name) = UNITS[index];
     let head = format!("{sign}{}{name}", grouped(ms / unit));
     match UNITS.get(index + 1) {
-        Some((next, name)) if ms % unit >= *next && ms / unit < 100 => {
+        Some((next, name))
+            if ms % unit >= *next && ms / unit < if *next == 1 { 10 } else { 100 } =>
+        {
             format!("{head} {}{name}", ms % unit / next)
         }
         _ => head,

@@ -9,6 +9,7 @@ mod dump;
 mod explain;
 mod groups;
 mod input;
+mod judge;
 mod output;
 mod plan;
 mod producers;

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Report;
 use crate::analyze::outcome::Question;
 use crate::error::Result;
 use crate::model::Depth;
@@ -66,7 +65,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let nodes = case.nodes();
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
-    let report = Report::new(&case, &nodes, question);
+    let report = super::judge::report(&case, &nodes, question);
 
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.all };

@@ -59,10 +59,23 @@ pub const SETTINGS_UNKNOWN: Code = Code {
         --config.",
 };
 
+pub const ARCHIVE_INCOMPLETE: Code = Code {
+    name: "archive-incomplete",
+    summary: "The archive is cut off or corrupt",
+    meaning: "The report covers the members that could be read. Segments and checkpoints that are missing from \
+        it may still be on the broker, so its verdicts can be wrong.",
+    action: "Make the archive again, or send the much smaller output of klogscan bundle.",
+};
+
 /// A file that could not be read or understood.
 pub fn of_problem(problem: &FileProblem) -> Finding {
     let (code, severity, what) = match problem.kind {
         _ if problem.unreadable => (&UNREADABLE_FILE, Severity::Warning, "could not be read"),
+        None => (
+            &ARCHIVE_INCOMPLETE,
+            Severity::Warning,
+            "is incomplete, and the report covers only what it holds",
+        ),
         Some(FileKind::Log) => {
             (&FOREIGN_FILE, Severity::Error, "stops a broker from loading the partition")
         }

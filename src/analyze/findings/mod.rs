@@ -43,6 +43,7 @@ pub const CODES: &[&Code] = &[
     &damage::BATCH_TOO_LARGE,
     &directory::CHECKPOINT_CORRUPT,
     &directory::UNREADABLE_FILE,
+    &directory::ARCHIVE_INCOMPLETE,
     &directory::FOREIGN_FILE,
     &directory::FOREIGN_DIRECTORY,
     &directory::UNCLEAN_SHUTDOWN,

@@ -1,0 +1,22 @@
+//! The full report of a scan, with the findings that other areas add to the analyzer's.
+
+use std::collections::BTreeMap;
+
+use crate::analyze::outcome::Question;
+use crate::analyze::{Case, Node, Report};
+use crate::finding::Finding;
+use crate::plan;
+
+/// Judges a case. `nodes` are the case's own.
+pub fn report<'a>(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>) -> Report<'a> {
+    let mut report = Report::new(case, nodes, question);
+    let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
+    let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
+    let found: Vec<Finding> = topics
+        .into_iter()
+        .flat_map(|(topic, config)| plan::settings_findings(topic, config))
+        .collect();
+    report.findings.extend(found);
+    report.findings.sort_by_key(Finding::rank);
+    report
+}
