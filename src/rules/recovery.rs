@@ -1,1 +1,0 @@
-//! What the broker does with a log when it loads it.

@@ -1,0 +1,156 @@
+//! The names in a partition directory, read as the broker reads them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use super::Failure;
+use crate::format::names::FileKind;
+
+const SWAP: &str = ".swap";
+const NAME_DIGITS: usize = 20;
+const INDEXES: [FileKind; 3] = [FileKind::OffsetIndex, FileKind::TimeIndex, FileKind::TxnIndex];
+const KINDS: [FileKind; 5] =
+    [FileKind::Log, INDEXES[0], INDEXES[1], INDEXES[2], FileKind::ProducerSnapshot];
+
+/// A file that is named after an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct File {
+    pub offset: i64,
+    pub kind: FileKind,
+    pub swap: bool,
+}
+
+impl fmt::Display for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.kind.name_at(self.offset), if self.swap { SWAP } else { "" })
+    }
+}
+
+/// The files at one offset, as a bit for each kind.
+#[derive(Clone, Copy, Debug, Default)]
+struct Present {
+    live: u8,
+    swap: u8,
+    /// There is a `.log` such as `5.log`. The broker takes only the number from that name, and
+    /// opens or creates the file that it would have named so itself.
+    misspelt_log: bool,
+}
+
+fn bit(kind: FileKind) -> u8 {
+    1 << kind as u8
+}
+
+/// The files of a directory that the broker would open. A `.swap` that it keeps stands in for the
+/// file of the same name without that ending.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    files: BTreeMap<i64, Present>,
+    least_cleaned: Option<i64>,
+    /// The first name, in their order, that should start with an offset and does not.
+    bad_name: Option<String>,
+}
+
+impl Listing {
+    /// Sorts out the names of a directory's regular files.
+    pub fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut listing = Self::default();
+        names.into_iter().for_each(|name| listing.add(name.as_ref()));
+        // The cleaner had not finished these: a split renames its outputs from the last down.
+        if let Some(least) = listing.least_cleaned {
+            listing.files.range_mut(least..).for_each(|(_, present)| present.swap = 0);
+        }
+        listing
+    }
+
+    fn add(&mut self, name: &str) {
+        let (plain, swap) = name.strip_suffix(SWAP).map_or((name, false), |plain| (plain, true));
+        let kind = KINDS.into_iter().find(|kind| plain.ends_with(kind.name()));
+        let cleaned = name.ends_with(".cleaned");
+        if kind.is_none() && !swap && !cleaned {
+            return;
+        }
+        let digits = name.split('.').next().unwrap_or_default();
+        let Some(offset) = digits.parse::<i64>().ok().filter(|offset| *offset >= 0) else {
+            if self.bad_name.as_deref().is_none_or(|known| name < known) {
+                self.bad_name = Some(name.to_owned());
+            }
+            return;
+        };
+        if cleaned {
+            self.least_cleaned = Some(self.least_cleaned.map_or(offset, |least| least.min(offset)));
+        }
+        let Some(kind) = kind else { return };
+        let present = self.files.entry(offset).or_default();
+        if digits.len() != NAME_DIGITS || plain.len() != NAME_DIGITS + kind.name().len() {
+            present.misspelt_log |= kind == FileKind::Log;
+        } else if swap {
+            present.swap |= bit(kind);
+        } else {
+            present.live |= bit(kind);
+        }
+    }
+
+    /// Fails if a name stops the load.
+    pub fn check_names(&self) -> Result<(), Failure> {
+        let why = "its name ends like one of Kafka's, but does not begin with an offset";
+        self.bad_name.as_ref().map_or(Ok(()), |name| Err(Failure::exit(name, None, why)))
+    }
+
+    /// The file of a kind at an offset, if it is there.
+    pub fn file(&self, offset: i64, kind: FileKind) -> Option<File> {
+        let present = self.files.get(&offset)?;
+        let swap = present.swap & bit(kind) != 0;
+        (swap || present.live & bit(kind) != 0).then_some(File { offset, kind, swap })
+    }
+
+    /// All files of a kind, by offset.
+    pub fn all(&self, kind: FileKind) -> impl DoubleEndedIterator<Item = File> {
+        self.files.keys().filter_map(move |offset| self.file(*offset, kind))
+    }
+
+    /// The files of a kind that have their final names, by offset.
+    pub fn live(&self, kind: FileKind) -> impl Iterator<Item = File> {
+        let found = self.files.iter().filter(move |(_, present)| present.live & bit(kind) != 0);
+        found.map(move |(offset, _)| File { offset: *offset, kind, swap: false })
+    }
+
+    /// The offsets at which a misspelt name makes the broker create an empty segment.
+    pub(super) fn phantoms(&self) -> impl Iterator<Item = i64> {
+        let misspelt = self.files.iter().filter(|(_, present)| present.misspelt_log);
+        misspelt.map(|(offset, _)| *offset).filter(|at| self.file(*at, FileKind::Log).is_none())
+    }
+
+    /// Forgets every file named after one of these offsets, except the swaps.
+    pub(super) fn remove_covered(&mut self, offsets: Range<i64>) {
+        if !offsets.is_empty() {
+            for (_, present) in self.files.range_mut(offsets) {
+                *present = Present { swap: present.swap, ..Present::default() };
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn name(offset: i64, ending: &str) -> String {
+        format!("{offset:020}{ending}")
+    }
+
+    #[test]
+    fn a_swap_from_the_first_cleaned_file_on_is_unfinished() {
+        let names = [name(0, ".log.swap"), name(7, ".index.cleaned"), name(7, ".log.swap")];
+        let logs: Vec<_> = Listing::new(names).all(FileKind::Log).map(|f| f.to_string()).collect();
+        assert_eq!(logs, [name(0, ".log.swap")]);
+    }
+
+    #[test]
+    fn only_kafkas_endings_need_an_offset() {
+        assert!(Listing::new(["notes.txt", "old.log.deleted", "5.log.bak"]).check_names().is_ok());
+        for bad in ["server.log", "._0.index", "a.snapshot", "notes.swap", "x.cleaned"] {
+            assert_eq!(Listing::new([bad]).check_names().unwrap_err().file, bad);
+        }
+    }
+}

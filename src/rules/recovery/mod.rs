@@ -1,0 +1,150 @@
+//! What a broker does to a partition's directory when it starts, as Kafka 4.4's `LogLoader` does it.
+//!
+//! [`load`] goes through the same steps on a picture of the directory, and changes no file. It reads
+//! only the bytes that the broker would, and not even those where a [`Proof`] already tells.
+
+pub mod broker;
+mod frames;
+mod indexes;
+mod listing;
+mod loader;
+mod producers;
+mod segment;
+mod split;
+
+use std::fmt::Display;
+use std::io;
+
+pub use listing::{File, Listing};
+pub use loader::{complete_swaps, load, recovers_from};
+
+use super::index::IndexLimits;
+use crate::format::walker::Input;
+
+/// The contents of the files that a [`Listing`] names.
+pub trait Directory {
+    /// An open file.
+    type Reader: Input;
+
+    /// The length of a file.
+    fn size(&self, file: File) -> io::Result<u64>;
+
+    /// Opens a file that has `size_bytes`.
+    fn open(&self, file: File, size_bytes: u64) -> io::Result<Self::Reader>;
+
+    /// The open transactions in a producer snapshot, or `None` if it is corrupt.
+    fn open_transactions(&self, snapshot: File) -> io::Result<Option<Vec<OpenTxn>>>;
+
+    /// What is already known of the segment at `base_offset`.
+    fn proof(&self, base_offset: i64) -> Option<Proof>;
+}
+
+/// A transaction that no marker has ended yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpenTxn {
+    pub producer_id: i64,
+    pub first_offset: i64,
+}
+
+/// The word of an earlier read that a `.log` file holds nothing but good batches, in order and in
+/// range, which break no rule for producers.
+#[derive(Clone, Copy, Debug)]
+pub struct Proof {
+    pub next_offset: i64,
+    pub batches: u64,
+    /// Where the zeros of a preallocated file begin, or else its length.
+    pub data_bytes: u64,
+    /// Every entry of its `.index` and `.txnindex` is true as well.
+    pub indexes_true: bool,
+}
+
+/// What the broker knows before it opens a log.
+#[derive(Clone, Copy, Debug)]
+pub struct Start {
+    pub clean_shutdown: bool,
+    /// These two are from the checkpoint files, and 0 where those have no line.
+    pub recovery_point: i64,
+    pub log_start_offset: i64,
+    /// The directory's name ends in `-delete`.
+    pub deleting: bool,
+    pub index: IndexLimits,
+}
+
+impl Start {
+    /// A start that recovers every segment, as the metadata log's always does.
+    pub fn full_recovery(self) -> Self {
+        Self { clean_shutdown: false, recovery_point: 0, log_start_offset: 0, ..self }
+    }
+}
+
+/// How a load ends, and what it has done on the way.
+#[derive(Clone, Debug)]
+pub struct Load {
+    /// The log's first and next offset.
+    pub offsets: Result<(i64, i64), Failure>,
+    /// By how much the `.log` files are shorter than before, those that are gone included.
+    pub truncated_bytes: u64,
+    pub steps: Steps,
+}
+
+/// The things that a load does. Segments are named by their base offsets, in ascending order.
+#[derive(Clone, Debug, Default)]
+pub struct Steps {
+    /// Segments that are read in full and get new indexes.
+    pub recovered: Vec<i64>,
+    /// Segments that are recovered only for want of an `.index` or a sane `.txnindex`.
+    pub reindexed: Vec<i64>,
+    pub cuts: Vec<Cut>,
+    /// Segments that are deleted because they follow a cut.
+    pub dropped: Vec<i64>,
+    /// Segments that are split because their offsets overflow their indexes.
+    pub split: Vec<i64>,
+    /// `.log.swap` files that become segments.
+    pub swapped: Vec<i64>,
+    /// The log ends before its start offset, so every segment is deleted.
+    pub emptied: bool,
+}
+
+/// A segment that loses its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cut {
+    pub file: File,
+    pub position: u64,
+    /// The cause is not a bad batch, but offsets that make an index entry go backwards.
+    pub backwards: bool,
+}
+
+/// Why a log, or a log directory, is not loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The name of the file at fault.
+    pub file: String,
+    pub position: Option<u64>,
+    /// A clause about that file, without a full stop.
+    pub why: String,
+    pub effect: Effect,
+}
+
+/// What a failure means for the broker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It exits.
+    Exit,
+    /// It takes the log directory offline, and exits if that was its last or holds the metadata log.
+    DirOffline,
+    /// It is klogscan that could not read the file, so nothing is known.
+    Unknown,
+}
+
+impl Failure {
+    /// A file that makes the broker exit.
+    pub fn exit(file: impl Display, position: Option<u64>, why: impl Display) -> Self {
+        Self { file: file.to_string(), position, why: why.to_string(), effect: Effect::Exit }
+    }
+
+    /// A file that could not be read here.
+    pub fn unknown(file: impl Display, cause: impl Display) -> Self {
+        let why = format!("it could not be read: {cause}");
+        Self { effect: Effect::Unknown, ..Self::exit(file, None, why) }
+    }
+}
