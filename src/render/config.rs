@@ -229,5 +229,5 @@ fn notes(page: &mut Page, report: &Report) {
         topic.name.as_deref().filter(|name| report.topics.len() == 1 && *name != METADATA_TOPIC);
     let every =
         || format!("{} --describe --all --entity-type topics", advice::tool("kafka-configs"));
-    page.code(2, &name.map_or_else(every, advice::describe_topic));
+    page.command(2, &name.map_or_else(every, advice::describe_topic));
 }

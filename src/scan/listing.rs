@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
 use crate::model::{
-    Broker, Capture, Depth, FileProblem, IndexFacts, LogDir, Origin, Partition, Segment, Usage,
+    Broker, Capture, Depth, FileProblem, IndexFacts, ListedSizes, ListingFacts, LogDir, Origin,
+    Partition, Segment, Usage,
 };
 use crate::settings::LogConfig;
 use crate::source::folder::FileEntry;
@@ -26,7 +27,7 @@ pub fn read(name: &Path, text: &str, options: &Options) -> Result<Option<Capture
         })?;
         return Ok(Some(from_sizes(brokers, options)));
     }
-    let listing = Listing::parse(text, clock_ms());
+    let listing = Listing::parse(text, options.now_ms.unwrap_or_else(clock_ms));
     let has_segments = |dir: &ListedDir| segment_files(dir).next().is_some();
     if listing.dirs.values().any(has_segments) {
         return Ok(Some(from_files(&listing, options)));
@@ -62,7 +63,24 @@ fn from_files(listing: &Listing, options: &Options) -> Capture {
     let mut capture = assemble::capture(&tree, places, Origin::Listing, &options, |_, _| {});
     let dirs = capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs);
     dirs.flat_map(|dir| &mut dir.partitions).for_each(discount_padding);
-    Capture { captured_ms: listing.captured_ms, ..capture }
+    Capture { captured_ms: listing.captured_ms, listing: Some(facts(listing)), ..capture }
+}
+
+fn facts(listing: &Listing) -> ListingFacts {
+    let mut files = listing.dirs.values().flat_map(segment_files);
+    let sized =
+        files.any(|(_, name, file)| name.kind == FileKind::Log && file.size_bytes.is_some());
+    let in_part = |dir: &ListedDir| !dir.whole && segment_files(dir).next().is_some();
+    ListingFacts {
+        sizes: match (sized, listing.rounded) {
+            (false, _) => ListedSizes::Missing,
+            (true, true) => ListedSizes::Rounded,
+            (true, false) => ListedSizes::Exact,
+        },
+        partial: listing.dirs.values().any(in_part),
+        year_assumed: listing.year_assumed,
+        zone_assumed: listing.zone_assumed,
+    }
 }
 
 fn add_dir(tree: &mut MemoryTree, path: &Path, dir: &ListedDir) {
@@ -149,7 +167,14 @@ fn from_sizes(brokers: Vec<BrokerSizes>, options: &Options) -> Capture {
         options,
         |_, _| {},
     );
-    Capture { depth: Depth::Edges, brokers: brokers.into_iter().map(broker).collect(), ..no_files }
+    let sizes = ListedSizes::PerPartition;
+    let facts = ListingFacts { sizes, partial: false, year_assumed: false, zone_assumed: false };
+    Capture {
+        listing: Some(facts),
+        depth: Depth::Edges,
+        brokers: brokers.into_iter().map(broker).collect(),
+        ..no_files
+    }
 }
 
 fn sized_dir(dir: &DirSizes, options: &Options) -> LogDir {

@@ -55,8 +55,8 @@ fn topic_key_on_broker(key: Spelling, written: &str) -> Finding {
     let summary = format!(
         "Or make {} the default of all topics at once, without a restart.{}",
         value::human(key.key(), &value),
-        if name.contains("retention") {
-            " The next check deletes all that is past it."
+        if name.contains("retention") || name == "cleanup.policy" {
+            " That can delete data at the next check."
         } else {
             ""
         }

@@ -124,7 +124,8 @@ fn overruled(
     let Some(winner) = candidates.next() else { return Vec::new() };
     let mut seen = vec![&winner.value];
     let mut findings = Vec::new();
-    for beaten in candidates {
+    // One dynamic setting over another is ordinary, unless the user brings it up.
+    for beaten in candidates.filter(|beaten| beaten.origin != Origin::Disk) {
         // A file against the broker's own word for the same key is `not_running`'s business.
         let rival = beaten.level == winner.level && beaten.key.name == winner.key.name;
         let both_proposed = is_proposed(beaten) && is_proposed(winner);

@@ -73,7 +73,8 @@ impl<R: Input> Frames<R> {
         let bytes = self.bytes(position, PREFIX_SIZE)?;
         let (size, magic) = (crate::format::batch::claimed_size(bytes), bytes[MAGIC_POSITION]);
         let Some(size_bytes) = size.filter(|size| *size >= Header::least_size(0)) else {
-            let why = "the broker meets zeros or an impossible batch length there, outside a recovery";
+            let why =
+                "the broker meets zeros or an impossible batch length there, outside a recovery";
             return Err(self.failure(position, why));
         };
         let frame = Frame { position, size_bytes, magic: magic as i8 };
@@ -133,13 +134,14 @@ impl<R: Input> Frames<R> {
         if !header.is_wrapper() {
             return Ok(header.base_offset);
         }
-        let first = |batch: &Batch<'_>, decoder: &mut Decoder| {
-            match decoder.records(batch).map(|mut records| records.next()) {
-                Ok(Some(Ok(record))) => Some(record.offset),
-                Ok(Some(Err(RecordError::InnerCrc { offset, .. }))) => Some(offset),
-                Err(RecordError::Codec(CodecError::TooLarge { .. })) => Some(header.base_offset),
-                _ => None,
-            }
+        let first = |batch: &Batch<'_>, decoder: &mut Decoder| match decoder
+            .records(batch)
+            .map(|mut records| records.next())
+        {
+            Ok(Some(Ok(record))) => Some(record.offset),
+            Ok(Some(Err(RecordError::InnerCrc { offset, .. }))) => Some(offset),
+            Err(RecordError::Codec(CodecError::TooLarge { .. })) => Some(header.base_offset),
+            _ => None,
         };
         let why = "the broker must decompress the message there, and cannot";
         self.open(frame, first)?.flatten().ok_or_else(|| self.failure(frame.position, why))
@@ -147,14 +149,15 @@ impl<R: Input> Frames<R> {
 
     /// What the control batch in a frame holds.
     pub fn control(&mut self, frame: &Frame) -> Result<Control, Failure> {
-        let read = |batch: &Batch<'_>, decoder: &mut Decoder| {
-            match decoder.records(batch).map(|mut records| records.next()) {
-                _ if batch.header.record_count == 0 => Control::Empty,
-                Ok(Some(Ok(record))) => {
-                    TxnMarker::parse(&record).map_or(Control::Other, Control::Marker)
-                }
-                _ => Control::Malformed,
+        let read = |batch: &Batch<'_>, decoder: &mut Decoder| match decoder
+            .records(batch)
+            .map(|mut records| records.next())
+        {
+            _ if batch.header.record_count == 0 => Control::Empty,
+            Ok(Some(Ok(record))) => {
+                TxnMarker::parse(&record).map_or(Control::Other, Control::Marker)
             }
+            _ => Control::Malformed,
         };
         Ok(self.open(frame, read)?.unwrap_or(Control::Malformed))
     }

@@ -71,7 +71,11 @@ impl NewIndexes {
     }
 
     /// Adds the time entry that closes a segment of `size_bytes`.
-    pub fn close(&mut self, frames: &Frames<impl Input>, size_bytes: u64) -> Result<(), Interruption> {
+    pub fn close(
+        &mut self,
+        frames: &Frames<impl Input>,
+        size_bytes: u64,
+    ) -> Result<(), Interruption> {
         let entry = self.indexer.time_entry();
         self.append_time(entry, frames, size_bytes)
     }
@@ -100,6 +104,7 @@ impl NewIndexes {
 }
 
 fn backwards(frames: &Frames<impl Input>, position: u64) -> Interruption {
-    Interruption::Backwards(frames.failure(position, "its offsets go backwards, so it cannot be indexed"))
+    Interruption::Backwards(
+        frames.failure(position, "its offsets go backwards, so it cannot be indexed"),
+    )
 }
-

@@ -20,7 +20,8 @@ pub fn load(dir: &impl Directory, listing: &Listing, start: Start) -> Load {
         steps: Steps::default(),
     };
     let offsets = loader.run();
-    let lost = |file: File| dir.size(file).unwrap_or(0).saturating_sub(loader.size_now(file.offset));
+    let lost =
+        |file: File| dir.size(file).unwrap_or(0).saturating_sub(loader.size_now(file.offset));
     let truncated_bytes = listing.live(FileKind::Log).map(lost).fold(0, u64::saturating_add);
     let mut steps = loader.steps;
     steps.recovered.sort_unstable();
@@ -151,7 +152,8 @@ impl<D: Directory> Loader<'_, D> {
 
     fn recover(&mut self, segment: &mut Segment) -> Result<(), Interruption> {
         let offsets = (self.start.log_start_offset, segment.base_offset);
-        let mut producers = Producers::rebuild(self.dir, &self.segments, &mut self.snapshots, offsets)?;
+        let mut producers =
+            Producers::rebuild(self.dir, &self.segments, &mut self.snapshots, offsets)?;
         let size_before = segment.size_bytes;
         self.steps.recovered.push(segment.base_offset);
         let result = segment.recover(self.dir, &self.start.index, &mut producers);

@@ -80,7 +80,8 @@ impl Producers {
                 }
             };
             if let Some(open) = open {
-                let mut state = Self { end_offset: offset, snapshot_offset: offset, ..Self::default() };
+                let mut state =
+                    Self { end_offset: offset, snapshot_offset: offset, ..Self::default() };
                 open.into_iter().for_each(|txn| state.begin(txn));
                 return Ok(state);
             }
@@ -104,7 +105,9 @@ impl Producers {
         let end = last.transpose()?.flatten().map_or(segment.size_bytes, |frame| frame.position);
         let Some(first) = segment.translate(dir, &mut frames, Some(from))? else { return Ok(()) };
         if end < first.position {
-            return Err(frames.failure(end, "its offsets are out of order, so it cannot be replayed"));
+            return Err(
+                frames.failure(end, "its offsets are out of order, so it cannot be replayed")
+            );
         }
         let mut position = first.position;
         while let Some(frame) = frames.at(position, end)? {
@@ -145,13 +148,16 @@ impl Producers {
         }
         let fault = if header.is_control() {
             match frames.control(frame)? {
-                Control::Marker(marker) => self.end(producer_id, offset, indexing && !marker.commit),
+                Control::Marker(marker) => {
+                    self.end(producer_id, offset, indexing && !marker.commit)
+                }
                 Control::Empty => None,
                 Control::Malformed => return Ok(false),
                 Control::Other => Some("writes a control record that is no transaction marker"),
             }
         } else if self.open.contains_key(&producer_id) {
-            (!header.is_transactional()).then_some("writes outside the transaction that it has open")
+            (!header.is_transactional())
+                .then_some("writes outside the transaction that it has open")
         } else {
             if header.is_transactional() {
                 self.begin(OpenTxn { producer_id, first_offset: offset });
@@ -186,7 +192,8 @@ impl Producers {
     /// Writes a snapshot, unless the log has not grown since the last.
     pub fn take_snapshot(&mut self, snapshots: &mut Snapshots) {
         if self.end_offset > self.snapshot_offset {
-            let txn = |(id, first): (&i64, &i64)| OpenTxn { producer_id: *id, first_offset: *first };
+            let txn =
+                |(id, first): (&i64, &i64)| OpenTxn { producer_id: *id, first_offset: *first };
             snapshots.insert(self.end_offset, Snapshot::Taken(self.open.iter().map(txn).collect()));
             self.snapshot_offset = self.end_offset;
         }

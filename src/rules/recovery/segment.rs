@@ -40,7 +40,9 @@ pub enum Interruption {
     /// An index entry would go backwards.
     Backwards(Failure),
     /// A batch's last offset is below the base offset, or 2^31 or more above it.
-    Overflow { position: u64 },
+    Overflow {
+        position: u64,
+    },
     Failed(Failure),
 }
 
@@ -55,7 +57,11 @@ impl Segment {
     pub fn open(dir: &impl Directory, file: File, index: Option<File>) -> Result<Self, Failure> {
         let size_bytes = size_of(dir, file)?;
         if size_bytes > i32::MAX as u64 {
-            return Err(Failure::exit(file, None, "it is larger than the 2 GiB that a segment can be"));
+            return Err(Failure::exit(
+                file,
+                None,
+                "it is larger than the 2 GiB that a segment can be",
+            ));
         }
         let proof = dir.proof(file.offset).filter(|_| !file.swap).map(|proof| Proof {
             indexes_true: proof.indexes_true && index.is_some_and(|index| !index.swap),
@@ -178,7 +184,8 @@ impl Segment {
         for slot in 0..size_bytes / AbortedTxn::SIZE as u64 {
             let entry: AbortedTxn = read_slot(&mut input, file, slot)?;
             if entry.version != 0 {
-                let why = format!("an entry has the version {}, and only 0 is known", entry.version);
+                let why =
+                    format!("an entry has the version {}, and only 0 is known", entry.version);
                 return Err(Failure::exit(file, Some(slot * AbortedTxn::SIZE as u64), why));
             }
             if entry.last_offset < self.base_offset {
@@ -255,8 +262,10 @@ impl Segment {
         let Index::Stored(offsets) = self.index else { return Ok(()) };
         let times = listing.file(self.base_offset, FileKind::TimeIndex);
         let (offset_bytes, time_bytes) = limits.preallocated_bytes;
-        let files =
-            [(Some(offsets), offset_bytes, OffsetEntry::SIZE), (times, time_bytes, TimeEntry::SIZE)];
+        let files = [
+            (Some(offsets), offset_bytes, OffsetEntry::SIZE),
+            (times, time_bytes, TimeEntry::SIZE),
+        ];
         for (file, most_bytes, entry_size) in files {
             let Some(file) = file else { continue };
             if size_of(dir, file)? >= most_bytes + entry_size as u64 {

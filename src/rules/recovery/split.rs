@@ -24,10 +24,13 @@ pub fn split(
         let why = "the batch there has an offset below the segment's base offset, or far above it";
         return Err(frames.failure(position, why));
     }
-    let unsplittable = "its offsets overflow its indexes, and damage there keeps it from being split";
+    let unsplittable =
+        "its offsets overflow its indexes, and damage there keeps it from being split";
     let fatal = |interruption| match interruption {
         Interruption::Backwards(failure) | Interruption::Failed(failure) => failure,
-        Interruption::Overflow { position } => Failure::exit(segment.file, Some(position), unsplittable),
+        Interruption::Overflow { position } => {
+            Failure::exit(segment.file, Some(position), unsplittable)
+        }
     };
 
     let mut parts = Vec::new();
@@ -36,8 +39,11 @@ pub fn split(
         let first = frames.at(start, segment.size_bytes)?.filter(|_| parts.len() < MOST_PARTS);
         let first = first.ok_or_else(|| frames.failure(start, unsplittable))?;
         let base_offset = frames.base_offset(&first)?;
-        let mut part =
-            Segment { file: segment.file, start: segment.start + start, ..Segment::empty(base_offset) };
+        let mut part = Segment {
+            file: segment.file,
+            start: segment.start + start,
+            ..Segment::empty(base_offset)
+        };
         let mut indexes = NewIndexes::new(*limits);
         while let Some(mut frame) = frames.at(start + part.size_bytes, segment.size_bytes)? {
             let header = frames.header(&frame)?;
