@@ -1,0 +1,92 @@
+//! Looks up the record that each group would read next, at the cost of a few small reads.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::format::index::OffsetEntry;
+use crate::format::names::{DirState, FileKind};
+use crate::format::walker::{Event, Walker};
+use crate::model::offsets::{Commit, NextRecord};
+use crate::model::{Broker, Partition, Segment};
+use crate::source::Disk;
+use crate::source::index_file::IndexFile;
+use crate::source::window::Window;
+
+/// The size of each read: an index interval and a batch or two.
+const READ_AHEAD: usize = 16 << 10;
+/// Where the index leaves more than this to search, the look-up is given up.
+const SEARCH_BYTES: u64 = 4 << 20;
+
+/// Fills in [`Commit::next_record`] for the commits of `brokers`, whose files must be on `disk`, and
+/// for the commits that the user has `given`.
+pub fn find_next_records(disk: &Disk, brokers: &mut [Broker], given: &mut [Commit]) {
+    let mut commits: Vec<&mut Commit> = given.iter_mut().collect();
+    let mut replicas: HashMap<(&str, i32), Vec<&Partition>> = HashMap::new();
+    for Broker { dirs, offsets, .. } in brokers {
+        commits.extend(offsets.iter_mut().flat_map(|offsets| &mut offsets.commits));
+        let live = dirs.iter().flat_map(|dir| &dir.partitions).filter(|p| p.state == DirState::Live);
+        for partition in live {
+            if let Some(name) = partition.topic.as_deref().zip(partition.partition) {
+                replicas.entry(name).or_default().push(partition);
+            }
+        }
+    }
+    commits.into_par_iter().filter(|commit| commit.next_record.is_none()).for_each(|commit| {
+        let known = replicas.get(&(commit.topic.as_str(), commit.partition));
+        let longest = known.into_iter().flatten().max_by_key(|replica| replica.log_end_offset());
+        commit.next_record = longest.and_then(|replica| next_record(disk, replica, commit.offset));
+    });
+}
+
+/// `None` if it cannot be told cheaply.
+fn next_record(disk: &Disk, partition: &Partition, committed: i64) -> Option<NextRecord> {
+    let (from, end) = (committed.max(partition.log_start_offset()?), partition.log_end_offset()?);
+    let has_more = |segment: &&Segment| segment.log.last_offset.is_none_or(|last| last >= from);
+    let mut budget = SEARCH_BYTES;
+    for segment in partition.segments.iter().filter(has_more).filter(|_| from < end) {
+        if let Some(found) = search(disk, partition, segment, from, &mut budget)? {
+            return Some(found);
+        }
+    }
+    Some(NextRecord::NoneBefore(end))
+}
+
+/// The first record of data at or after `from`, if the segment has one. The outer `None` gives up.
+fn search(
+    disk: &Disk,
+    partition: &Partition,
+    segment: &Segment,
+    from: i64,
+    budget: &mut u64,
+) -> Option<Option<NextRecord>> {
+    let (dir, base_offset) = (Path::new(&partition.path), segment.base_offset);
+    let index_path = dir.join(FileKind::OffsetIndex.name_at(base_offset));
+    let index = IndexFile::<OffsetEntry>::open(disk, &index_path, base_offset).ok();
+    let mut hint = index.and_then(|index| index.last_where(|entry| entry.offset <= from));
+    let window = Window::new(disk.open(&dir.join(segment.log_name())).ok()?, segment.size_bytes);
+    let mut walker =
+        Walker::new(window.with_read_ahead(READ_AHEAD), segment.size_bytes, Some(base_offset));
+    walker.seek(hint.map_or(0, |entry| entry.position), None);
+    let mut decoder = disk.decoder();
+    while let Some(event) = walker.next_event() {
+        let batch = match event {
+            Event::Batch(batch) => batch,
+            Event::Damage(_) => return None,
+            Event::Padding { .. } => break,
+        };
+        if hint.take().is_some_and(|entry| batch.header.base_offset > entry.offset) {
+            return None;
+        }
+        if batch.header.last_offset >= from && !batch.header.is_control() {
+            let mut records = decoder.records(&batch).ok()?.flatten();
+            if let Some(record) = records.find(|record| record.offset >= from) {
+                let timestamp = Some(record.timestamp).filter(|ms| *ms >= 0);
+                return Some(Some(NextRecord::At { offset: record.offset, timestamp }));
+            }
+        }
+        *budget = budget.checked_sub(batch.bytes.len() as u64)?;
+    }
+    hint.is_none().then_some(None)
+}
