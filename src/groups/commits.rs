@@ -60,7 +60,10 @@ impl<'a> Commits<'a> {
 
     /// The `consumer-lost-records` and `consumer-at-risk` findings of `logs`, under the settings
     /// that they were judged by. The logs may be those of one broker or of many.
-    pub fn findings<'l, 'm: 'l>(&self, logs: impl IntoIterator<Item = &'l Log<'m>>) -> Vec<Finding> {
+    pub fn findings<'l, 'm: 'l>(
+        &self,
+        logs: impl IntoIterator<Item = &'l Log<'m>>,
+    ) -> Vec<Finding> {
         self.lags(logs).iter().flat_map(warnings::of_lag).collect()
     }
 

@@ -165,7 +165,10 @@ mod tests {
 
     fn read(text: &str) -> Vec<String> {
         let commits = parse("pasted", text.as_bytes()).unwrap();
-        commits.iter().map(|c| format!("{}/{}/{}/{}", c.group, c.topic, c.partition, c.offset)).collect()
+        commits
+            .iter()
+            .map(|c| format!("{}/{}/{}/{}", c.group, c.topic, c.partition, c.offset))
+            .collect()
     }
 
     #[test]
@@ -191,7 +194,8 @@ mod tests {
         let old = "$ kafka-consumer-groups --describe --group 'etl'\n\
                    TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG\nt 2 8 9 1";
         assert_eq!(read(old), ["etl/t/2/8"]);
-        let markdown = "| GROUP | TOPIC | PARTITION | CURRENT-OFFSET |\n|-|-|-|-|\n| a b | t | 1 | 4 |";
+        let markdown =
+            "| GROUP | TOPIC | PARTITION | CURRENT-OFFSET |\n|-|-|-|-|\n| a b | t | 1 | 4 |";
         assert_eq!(read(markdown), ["a b/t/1/4"]);
     }
 

@@ -15,14 +15,14 @@ use serde::Serialize;
 
 pub use self::commits::Commits;
 pub use self::lag::{Lag, Status};
+pub use self::warnings::LOST_RECORDS;
 use crate::analyze::{Case, Log};
 use crate::finding::{Code, Finding};
 use crate::format::names::OFFSETS_TOPIC;
 use crate::model::offsets::Commit;
 
 /// The kinds of finding raised here.
-pub const CODES: &[&Code] =
-    &[&warnings::LOST_RECORDS, &warnings::AT_RISK, &warnings::OFFSETS_UNREADABLE];
+pub const CODES: &[&Code] = &[&LOST_RECORDS, &warnings::AT_RISK, &warnings::OFFSETS_UNREADABLE];
 
 /// The groups and topics to report on. `None` is all.
 #[derive(Debug, Default)]

@@ -43,7 +43,10 @@ fn answer(report: &Report) -> String {
         sentences.push(format!("{} lost {records}, deleted unread.", groups(&lost)));
     }
     if !at_risk.is_empty() {
-        sentences.push(format!("{} unread records that retention is about to delete.", groups(&at_risk)));
+        sentences.push(format!(
+            "{} unread records that retention is about to delete.",
+            groups(&at_risk)
+        ));
     }
     let others = judged.iter().filter(|name| !lost.contains(*name) && !at_risk.contains(*name));
     match (others.count(), sentences.is_empty()) {
@@ -51,7 +54,9 @@ fn answer(report: &Report) -> String {
         (0, true) if report.groups.is_empty() => {
             sentences.push("No group has committed an offset for these partitions here.".into());
         }
-        (0, true) => sentences.push("No lag can be told: no commit is for a log given here.".into()),
+        (0, true) => {
+            sentences.push("No lag can be told: no commit is for a log given here.".into())
+        }
         (safe, true) => sentences
             .push(format!("No records are lost or at risk for {}.", count(safe, "consumer group"))),
         (safe, false) => {
@@ -82,10 +87,12 @@ fn lags(page: &mut Page, report: &Report, all: bool) {
         rows.truncate(MOST_ROWS);
     }
     page.gap();
-    let titles = ["GROUP", "PARTITION", ">COMMITTED", ">LAG", ">BEHIND", ">LOST", "UNREAD DATA GOES"];
+    let titles =
+        ["GROUP", "PARTITION", ">COMMITTED", ">LAG", ">BEHIND", ">LOST", "UNREAD DATA GOES"];
     page.table(&titles, rows.iter().map(|lags| row(lags, report.now_ms)));
     if summed {
-        let more = if rest > 0 { format!("And {}. ", count(rest, "more row")) } else { String::new() };
+        let more =
+            if rest > 0 { format!("And {}. ", count(rest, "more row")) } else { String::new() };
         page.note(&format!("{more}The worst come first. --all lists every partition."));
     }
 }
@@ -160,7 +167,8 @@ fn notes(report: &Report) -> Vec<String> {
     )];
     if with(Status::NotHere) > 0 {
         let commits = count(with(Status::NotHere), "commit");
-        notes.push(format!("The log is missing for {commits}: add the other brokers' directories."));
+        notes
+            .push(format!("The log is missing for {commits}: add the other brokers' directories."));
     }
     if with(Status::PastEnd) > 0 {
         notes.push(

@@ -48,9 +48,9 @@ pub fn assemble(digests: impl IntoIterator<Item = (i32, Digest)>) -> GroupOffset
     for (partition, digest) in digests {
         digest.add_to(&mut offsets, partition);
     }
-    offsets.commits.sort_by(|a, b| {
-        (&a.group, &a.topic, a.partition).cmp(&(&b.group, &b.topic, b.partition))
-    });
+    offsets
+        .commits
+        .sort_by(|a, b| (&a.group, &a.topic, a.partition).cmp(&(&b.group, &b.topic, b.partition)));
     offsets.groups.sort_by(|a, b| a.name.cmp(&b.name));
     offsets.logs.sort_by_key(|log| log.partition);
     offsets

@@ -26,7 +26,8 @@ pub fn find_next_records(disk: &Disk, brokers: &mut [Broker], given: &mut [Commi
     let mut replicas: HashMap<(&str, i32), Vec<&Partition>> = HashMap::new();
     for Broker { dirs, offsets, .. } in brokers {
         commits.extend(offsets.iter_mut().flat_map(|offsets| &mut offsets.commits));
-        let live = dirs.iter().flat_map(|dir| &dir.partitions).filter(|p| p.state == DirState::Live);
+        let live =
+            dirs.iter().flat_map(|dir| &dir.partitions).filter(|p| p.state == DirState::Live);
         for partition in live {
             if let Some(name) = partition.topic.as_deref().zip(partition.partition) {
                 replicas.entry(name).or_default().push(partition);
