@@ -10,6 +10,7 @@ use super::target::{File, Log};
 use super::{Options, recognise};
 use crate::error::Error;
 use crate::format::batch::Header;
+use crate::format::damage::Cause;
 use crate::format::index::OffsetEntry;
 use crate::format::walker::Event;
 use crate::scan::seek;
@@ -146,10 +147,10 @@ impl<'a> Reader<'a> {
             self.log.partition.as_deref(),
             &file.shown,
         );
-        pipeline::run(&printer, sink, |pipeline| self.feed(&mut walker, pipeline))
+        pipeline::run(&printer, sink, |pipeline| self.feed(file, &mut walker, pipeline))
     }
 
-    fn feed(&self, walker: &mut LogWalker, pipeline: &mut Pipeline) -> Flow {
+    fn feed(&self, file: &File, walker: &mut LogWalker, pipeline: &mut Pipeline) -> Flow {
         let filter = &self.options.filter;
         let mut was_beyond = false;
         while let Some(event) = walker.next_event() {
@@ -165,6 +166,8 @@ impl<'a> Reader<'a> {
                         break;
                     }
                 }
+                // A running broker was in the middle of this batch when the file was listed.
+                Event::Damage(damage) if damage.cause == Cause::TornTail && file.has_grown() => {}
                 Event::Damage(damage) if filter.is_hit_by(&damage) => pipeline.damage(*damage)?,
                 Event::Damage(_) | Event::Padding { .. } => {}
             }

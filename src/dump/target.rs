@@ -287,6 +287,11 @@ fn partition_name(dir: &Path) -> Option<String> {
 }
 
 impl File {
+    /// Whether it has been appended to since it was found.
+    pub fn has_grown(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|now| now.len() > self.size_bytes)
+    }
+
     /// A walk through its batches.
     pub fn walk<'a>(&self, disk: &'a Disk) -> io::Result<LogWalker<'a>> {
         let window = Window::new(disk.open(&self.path)?, self.size_bytes);

@@ -1,5 +1,7 @@
 use super::*;
+use crate::format::batch::Batch;
 use crate::format::encode::{BatchSpec, Encoder, NewRecord};
+use crate::format::index::{Entry, OffsetEntry};
 
 const BEGIN: &[u8] = &[1, 23, 0, 0];
 const END: &[u8] = &[1, 24, 0, 0];
@@ -186,4 +188,70 @@ fn keeps_no_setting_that_is_not_the_logs() {
     let model = replay([&segment(0, &[&password, &plug_in, &config(4, "1", "log.roll.ms", "5")])]);
     assert!(!serde_json::to_string(&model).unwrap().contains("hunter2"));
     assert_eq!(model.broker_configs[&1]["log.roll.ms"].value, "5");
+}
+
+/// A snapshot without its header, which the replay can do without.
+fn snapshot(end_offset: i64, values: &[&[u8]]) -> (String, Vec<u8>) {
+    let (mut encoder, offset) = (Encoder::default(), values.len() as i64);
+    let spec =
+        BatchSpec { base_offset: offset, last_offset: offset, control: true, ..Default::default() };
+    encoder.begin(&spec);
+    encoder.push(&NewRecord {
+        offset,
+        key: Some(&[0, 0, 0, 4]),
+        value: Some(&[0, 0, 0]),
+        ..Default::default()
+    });
+    let bytes = [&segment(0, values).1, encoder.finish().bytes].concat();
+    (format!("{end_offset:020}-0000000001.checkpoint"), bytes)
+}
+
+#[test]
+fn partition_changes_alter_only_their_own_fields() {
+    let brokers = |ids: &[u8]| -> Vec<u8> {
+        [ids.len() as u8 + 1].into_iter().chain(ids.iter().flat_map(|id| [0, 0, 0, *id])).collect()
+    };
+    let head = |kind: u8| [&[1, kind, 0][..], &[0; 4], &[1; 16]].concat();
+    let created =
+        [head(3), brokers(&[1, 2]), brokers(&[1, 2]), vec![1, 1, 0, 0, 0, 1], vec![0; 9]].concat();
+    let shrunk = [head(5), vec![1, 0, 5], brokers(&[2])].concat();
+    let elected = [head(5), vec![1, 1, 4, 0, 0, 0, 2]].concat();
+    let base = snapshot(7, &[&topic("t", 1), &created]);
+    let partition = |log: &[&[u8]]| {
+        let model = replay([&base, &segment(7, log)]);
+        assert_eq!(model.unreadable, None);
+        model.topics["t"]
+            .partitions
+            .get(&0)
+            .map(|now| (now.replicas.clone(), now.isr.clone(), now.leader))
+    };
+    assert_eq!(partition(&[&shrunk]), Some((vec![1, 2], vec![2], 1)));
+    assert_eq!(partition(&[&shrunk, &elected]), Some((vec![1, 2], vec![2], 2)));
+    assert_eq!(partition(&[&[1, 5, 9, 0]]), None);
+}
+
+#[test]
+fn a_long_log_is_read_only_near_the_snapshot() {
+    let (created, early, late) = (topic("t", 1), retention("1"), config(2, "t", "segment.ms", "2"));
+    let filler = [&[1, 99, 0][..], &[7; 256 << 10]].concat();
+    let mut records = vec![&filler[..]; 160];
+    (records[0], records[1], records[159]) = (&created, &early, &late);
+    let (name, log) = segment(0, &records);
+    let (mut index, mut position) = (Vec::new(), 0);
+    while let Some(batch) = Batch::parse(&log[position..], position as u64) {
+        let entry = OffsetEntry { offset: batch.header.last_offset, position: batch.position };
+        if position > 0 {
+            entry.encode(0, &mut index);
+        }
+        position += batch.bytes.len();
+    }
+    let (dir, disk, log_bytes) = (tempfile::tempdir().unwrap(), Disk::default(), log.len() as u64);
+    let index = (FileKind::OffsetIndex.name_at(0), index);
+    for (name, bytes) in [(name, log), index, snapshot(158, &[&created, &early])] {
+        std::fs::write(dir.path().join(name), bytes).unwrap();
+    }
+    let model = read(&disk, dir.path());
+    assert_eq!(overrides(&model, "t"), ["retention.ms=1", "segment.ms=2"]);
+    assert_eq!(model.unreadable, None);
+    assert!(disk.bytes_read() < log_bytes / 2, "{}", disk.bytes_read());
 }
