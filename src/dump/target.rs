@@ -65,19 +65,20 @@ pub struct Found {
 
 /// Looks at every path before anything is printed, so that a mistyped one costs no time.
 pub fn find(paths: &[PathBuf], disk: &Disk, topics: &scan::Options) -> Result<Found> {
-    let mut found = Found::default();
+    let mut finder = Finder { disk, topics, found: Found::default() };
     for path in paths {
         if path.as_os_str() == "-" {
-            found.add_pipe(&mut io::stdin().lock(), path, disk, topics)?;
+            finder.add_pipe(&mut io::stdin().lock(), path)?;
             continue;
         }
         let read = |cause| Error::io("read", path, cause);
         match fs::metadata(path).map_err(read)? {
-            metadata if metadata.is_dir() => found.add_dir(path, path, disk, topics)?,
-            metadata if metadata.is_file() => found.add_file(path, path, disk, topics)?,
-            _ => found.add_pipe(&mut fs::File::open(path).map_err(read)?, path, disk, topics)?,
+            metadata if metadata.is_dir() => finder.add_dir(path, path)?,
+            metadata if metadata.is_file() => finder.add_file(path, path)?,
+            _ => finder.add_pipe(&mut fs::File::open(path).map_err(read)?, path)?,
         }
     }
+    let found = finder.found;
     if found.targets.is_empty() && found.remarks.problems.is_empty() {
         return Err(Error::new("there is no partition to dump").with_help(
             "Check --topic. A directory that ends in -delete, -future or -stray is dumped only \
@@ -87,14 +88,14 @@ pub fn find(paths: &[PathBuf], disk: &Disk, topics: &scan::Options) -> Result<Fo
     Ok(found)
 }
 
-impl Found {
-    fn add_pipe(
-        &mut self,
-        pipe: &mut dyn Read,
-        shown: &Path,
-        disk: &Disk,
-        topics: &scan::Options,
-    ) -> Result<()> {
+struct Finder<'a> {
+    disk: &'a Disk,
+    topics: &'a scan::Options,
+    found: Found,
+}
+
+impl Finder<'_> {
+    fn add_pipe(&mut self, pipe: &mut dyn Read, shown: &Path) -> Result<()> {
         let spooling = |cause| {
             Error::io("keep a copy of", shown, cause)
                 .with_help("Set TMPDIR to a folder with room for it.")
@@ -102,19 +103,13 @@ impl Found {
         let spool = tempfile::tempdir().map_err(spooling)?;
         let copy = spool.path().join("input");
         io::copy(pipe, &mut fs::File::create_new(&copy).map_err(spooling)?).map_err(spooling)?;
-        self.spools.push(spool);
-        self.add_file(&copy, shown, disk, topics)
+        self.found.spools.push(spool);
+        self.add_file(&copy, shown)
     }
 
-    fn add_file(
-        &mut self,
-        path: &Path,
-        shown: &Path,
-        disk: &Disk,
-        topics: &scan::Options,
-    ) -> Result<()> {
+    fn add_file(&mut self, path: &Path, shown: &Path) -> Result<()> {
         let read = |cause| Error::io("read", shown, cause);
-        let open = disk.open(path).map_err(read)?;
+        let open = self.disk.open(path).map_err(read)?;
         let name = FileName::parse(&name_of(path));
         let kind = name.map(|name| name.kind);
         let base_offset =
@@ -122,65 +117,58 @@ impl Found {
         let size_bytes = open.length().map_err(read)?;
         let file = File { path: path.to_owned(), shown: shown.to_owned(), size_bytes, base_offset };
         let dir = dir_of(path);
-        disk.notice_broker(dir.parent().unwrap_or(&dir));
+        self.disk.notice_broker(dir.parent().unwrap_or(&dir));
 
         if let Some(kind) =
             kind.filter(|kind| !matches!(kind, FileKind::Log | FileKind::MetadataSnapshot))
         {
-            self.targets.push(Target::SideFile(file, kind));
+            self.found.targets.push(Target::SideFile(file, kind));
             return Ok(());
         }
         if name.is_none_or(|name| name.offset.is_none()) && size_bytes > 0 {
             let head = open.read_range(0, stream::SNIFFED_BYTES as usize).map_err(read)?;
             if stream::recognises(&head) {
-                return self.add_archive(path, shown, disk, topics);
-            } else if !disk.holds_batches(path) {
+                return self.add_archive(path, shown);
+            } else if !self.disk.holds_batches(path) {
                 return Err(no_records(shown));
             }
         }
         let partition = partition_name(&dir);
-        self.targets.push(Target::Log(Log { partition, segments: vec![file], is_one_file: true }));
+        self.found.targets.push(Target::Log(Log {
+            partition,
+            segments: vec![file],
+            is_one_file: true,
+        }));
         Ok(())
     }
 
-    fn add_archive(
-        &mut self,
-        path: &Path,
-        shown: &Path,
-        disk: &Disk,
-        topics: &scan::Options,
-    ) -> Result<()> {
+    fn add_archive(&mut self, path: &Path, shown: &Path) -> Result<()> {
         let options =
-            scan::Options { needs_files: true, depth: Some(Depth::Edges), ..topics.clone() };
-        let inputs = scan::input::read(&[path.to_owned()], disk, &options)?;
+            scan::Options { needs_files: true, depth: Some(Depth::Edges), ..self.topics.clone() };
+        let inputs = scan::input::read(&[path.to_owned()], self.disk, &options)?;
         let problems = inputs.captures.iter().flat_map(|capture| &capture.problems);
-        self.remarks
+        self.found
+            .remarks
             .problems
             .extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
         let spool = inputs.spools.into_iter().next().ok_or_else(|| no_records(shown))?;
-        self.add_dir(spool.path(), shown, disk, topics)?;
-        self.spools.push(spool);
+        self.add_dir(spool.path(), shown)?;
+        self.found.spools.push(spool);
         Ok(())
     }
 
-    fn add_dir(
-        &mut self,
-        root: &Path,
-        shown: &Path,
-        disk: &Disk,
-        topics: &scan::Options,
-    ) -> Result<()> {
+    fn add_dir(&mut self, root: &Path, shown: &Path) -> Result<()> {
         fs::read_dir(root).map_err(|cause| Error::io("list", shown, cause))?;
         let mut places = Places::default();
-        places.add_dir(disk, root);
+        places.add_dir(self.disk, root);
         if places.places.is_empty() {
             return Err(no_records(shown));
         }
-        self.remarks.problems.extend(
+        self.found.remarks.problems.extend(
             places.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.why)),
         );
         for place in places.places {
-            disk.notice_broker(&place.dir);
+            self.disk.notice_broker(&place.dir);
             let dirs = match place.chosen {
                 Some(chosen) => chosen.into_iter().map(|chosen| chosen.path).collect(),
                 None => live_partitions(&place.dir)
@@ -188,24 +176,28 @@ impl Found {
             };
             for dir in dirs {
                 let name = DirName::parse(&name_of(&dir));
-                if name.is_none_or(|name| topics.wants(&name.topic)) {
+                if name.is_none_or(|name| self.topics.wants(&name.topic)) {
                     let shown = shown.join(dir.strip_prefix(root).unwrap_or(&dir));
-                    self.add_partition(&dir, &shown, disk);
+                    self.add_partition(&dir, &shown);
                 }
             }
         }
         Ok(())
     }
 
-    fn add_partition(&mut self, dir: &Path, shown: &Path, disk: &Disk) {
+    fn add_partition(&mut self, dir: &Path, shown: &Path) {
         let partition = partition_name(dir);
-        match segments_in(dir, shown, disk, &mut self.remarks) {
-            Ok(segments) => {
-                self.targets.push(Target::Log(Log { partition, segments, is_one_file: false }))
-            }
-            Err(cause) => {
-                self.remarks.problems.push(format!("cannot list {}: {cause}", shown.display()))
-            }
+        match segments_in(dir, shown, self.disk, &mut self.found.remarks) {
+            Ok(segments) => self.found.targets.push(Target::Log(Log {
+                partition,
+                segments,
+                is_one_file: false,
+            })),
+            Err(cause) => self
+                .found
+                .remarks
+                .problems
+                .push(format!("cannot list {}: {cause}", shown.display())),
         }
     }
 }

@@ -16,6 +16,8 @@ const SAME_LEADER: i32 = -2;
 #[derive(Clone, Copy, Debug)]
 pub struct Stamp {
     pub offset: i64,
+    /// The first offset of its batch.
+    pub batch_offset: i64,
     pub time_ms: Option<i64>,
 }
 
@@ -39,8 +41,8 @@ pub enum Resource {
 pub struct TopicChanges {
     /// From the record that created it.
     pub name: Option<Stamped<String>>,
-    /// Ids are never used again, so this is final.
-    pub removed: bool,
+    /// The offset of the record that removed it. Ids are never used again, so this is final.
+    pub removed_at: Option<i64>,
     pub partitions: BTreeMap<i32, PartitionChanges>,
 }
 
@@ -89,7 +91,9 @@ impl Changes {
                 self.topic(record)?.name = stamp.on(record.text("name").map(str::to_owned));
             }
             "RemoveTopicRecord" => {
-                *self.topic(record)? = TopicChanges { removed: true, ..TopicChanges::default() };
+                let topic = self.topic(record)?;
+                topic.removed_at = Some(stamp.offset);
+                topic.partitions.clear();
             }
             "ConfigRecord" => {
                 let value = record.text("value").map(str::to_owned);
@@ -120,7 +124,7 @@ impl Changes {
     pub fn merge(&mut self, other: Self) {
         for (id, theirs) in other.topics {
             let ours = self.topics.entry(id).or_default();
-            ours.removed |= theirs.removed;
+            ours.removed_at = ours.removed_at.or(theirs.removed_at);
             keep_later(&mut ours.name, theirs.name);
             for (number, partition) in theirs.partitions {
                 ours.partitions.entry(number).or_default().merge(partition);
@@ -140,10 +144,14 @@ impl Changes {
     pub fn into_model(self, history_from_ms: Option<i64>) -> ClusterMetadata {
         let metadata_version = self.metadata_version.map(|level| level.value);
         let mut model = ClusterMetadata { metadata_version, history_from_ms, ..Default::default() };
-        let mut created_at = BTreeMap::new();
+        // Settings go by a topic's name, and count from this offset on: they are lost when a topic of
+        // that name is removed. Kafka 3.3 writes a new topic's settings before the topic, in its batch.
+        let mut settings_from = BTreeMap::new();
         for (id, topic) in self.topics {
             let Some(Stamped { stamp, value: name }) = topic.name else { continue };
-            if topic.removed || created_at.get(&name) > Some(&stamp.offset) {
+            let from = settings_from.entry(name.clone()).or_insert(i64::MIN);
+            *from = topic.removed_at.unwrap_or(stamp.batch_offset).max(*from);
+            if topic.removed_at.is_some() {
                 continue;
             }
             let partitions = topic.partitions.into_iter().filter(|_| !self.partitions_unknown);
@@ -154,12 +162,10 @@ impl Changes {
                 partitions: partitions.map(|(n, changes)| (n, changes.into_model())).collect(),
                 ..Default::default()
             };
-            created_at.insert(name.clone(), stamp.offset);
             model.topics.insert(name, topic);
         }
         for ((resource, key), setting) in self.configs {
-            // Settings go by the topic's name, and are lost with each topic of that name.
-            let outlived = |name| created_at.get(name) > Some(&setting.stamp.offset);
+            let outlived = |name| settings_from.get(name) > Some(&setting.stamp.offset);
             if !matches!(&resource, Resource::Topic(name) if outlived(name)) {
                 add_setting(&mut model, &resource, key, setting);
             }
@@ -213,7 +219,7 @@ impl Stamp {
     /// The stamp of a snapshot's records. Any record of the log beats it, even one from before the
     /// snapshot: the last word in a log that reaches the snapshot is also what the snapshot says,
     /// and it comes with its time.
-    pub const SNAPSHOT: Self = Self { offset: -1, time_ms: None };
+    pub const SNAPSHOT: Self = Self { offset: -1, batch_offset: -1, time_ms: None };
 
     fn on<T>(self, value: Option<T>) -> Option<Stamped<T>> {
         value.map(|value| Stamped { stamp: self, value })

@@ -141,7 +141,8 @@ impl Replay {
     fn read_batch(&mut self, batch: &Batch, run: &mut Run) -> Result<(), String> {
         if !batch.header.is_control() {
             for record in self.decoder.records(batch).map_err(|why| why.to_string())? {
-                run.read(&record.map_err(|why| why.to_string())?).map_err(|why| why.to_string())?;
+                let record = record.map_err(|why| why.to_string())?;
+                run.read(&record, batch.header.base_offset).map_err(|why| why.to_string())?;
             }
         }
         let time_ms = Some(batch.header.max_timestamp).filter(|time| *time >= 0);

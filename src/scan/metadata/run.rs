@@ -32,8 +32,8 @@ impl Run {
         Self { offsets: offset..offset, ..Self::default() }
     }
 
-    /// Takes in the next data record.
-    pub fn read(&mut self, record: &Record) -> Result<(), Undecoded> {
+    /// Takes in the next data record, of the batch that starts at `batch_offset`.
+    pub fn read(&mut self, record: &Record, batch_offset: i64) -> Result<(), Undecoded> {
         let value = record.value.unwrap_or_default();
         match InternalTopic::ClusterMetadata.framed_type(value) {
             Ok("BeginTransactionRecord") => self.mark(false, true),
@@ -41,7 +41,11 @@ impl Run {
             Ok("AbortTransactionRecord") => self.mark(true, false),
             Ok(name) => {
                 let time_ms = Some(record.timestamp).filter(|time| *time >= 0);
-                self.tail.read(name, value, Stamp { offset: record.offset, time_ms })?;
+                self.tail.read(
+                    name,
+                    value,
+                    Stamp { offset: record.offset, batch_offset, time_ms },
+                )?;
             }
             Err(Undecoded::UnknownType(_)) => {}
             Err(why) => return Err(why),

@@ -181,6 +181,15 @@ fn a_topic_created_again_starts_afresh() {
     assert_eq!((model.topics["t"].configs.len(), model.topics["t"].created_ms), (0, Some(3000)));
 }
 
+/// The topic was created with `retention.ms`, deleted, and created again with `segment.ms`.
+#[test]
+fn kafka_3_3_writes_settings_before_their_topic() {
+    let model = read(&Disk::default(), &recorded_dir("dump/broker-3.3"));
+    assert_eq!(overrides(&model, "a"), ["segment.ms=7654321"]);
+    assert_eq!(model.topics["a"].partitions.len(), 2);
+    assert_eq!(model.release().unwrap().to_string(), "3.3");
+}
+
 #[test]
 fn keeps_no_setting_that_is_not_the_logs() {
     let password = config(4, "1", "listener.name.ssl.ssl.key.password", "hunter2");
