@@ -1,0 +1,60 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What every check needs: the binary, a scratch directory, and a way to fail. */
+final class Harness {
+    static final ObjectMapper JSON = new ObjectMapper();
+    static final Path SCRATCH = Path.of(System.getenv("SCRATCH"));
+
+    /** Runs klogscan, which must succeed, and returns what it printed. */
+    static byte[] output(Object... arguments) throws Exception {
+        List<String> command = new ArrayList<>(List.of(System.getenv("KLOGSCAN")));
+        Stream.of(arguments).map(Object::toString).forEach(command::add);
+        Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        byte[] printed = process.getInputStream().readAllBytes();
+        require(process.waitFor() == 0, "failed: " + String.join(" ", command));
+        return printed;
+    }
+
+    /** The same, for a command that prints one JSON document. */
+    static JsonNode report(Object... arguments) throws Exception {
+        return JSON.readTree(output(arguments));
+    }
+
+    /** A JVM that runs one of Kafka's classes, with all its output going to a file. */
+    static Process kafka(Path output, String logLevel, String mainClass, List<String> arguments) throws IOException {
+        List<String> command = new ArrayList<>(List.of("java", "-Xmx512m", "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel,
+            "-cp", System.getenv("KAFKA_CLASSPATH"), mainClass));
+        command.addAll(arguments);
+        return new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile()).start();
+    }
+
+    static void require(boolean holds, String complaint) {
+        if (!holds) throw new AssertionError(complaint);
+    }
+
+    static void requireEqual(Object expected, Object actual, String subject) {
+        if (!expected.equals(actual)) throw new AssertionError(subject + ": expected " + expected + ", got " + actual);
+    }
+
+    /** Every file below a directory, in order. */
+    static List<Path> files(Path dir) throws IOException {
+        try (Stream<Path> all = Files.walk(dir)) {
+            return all.filter(Files::isRegularFile).sorted().toList();
+        }
+    }
+
+    static void remove(Path dir) throws IOException {
+        try (Stream<Path> all = Files.walk(dir)) {
+            for (Path path : all.sorted(Comparator.reverseOrder()).toList()) Files.delete(path);
+        }
+    }
+}
