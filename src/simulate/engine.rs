@@ -49,6 +49,12 @@ pub trait Storage {
     /// A batch that it does not keep is appended.
     fn pass(&mut self, _header: &Header, _marker: Option<TxnMarker>, _now_ms: i64) {}
 
+    /// A leader's epoch is recorded without an append.
+    fn begin_epoch(&mut self, _epoch: i32, _start_offset: i64) {}
+
+    /// Records are deleted on request.
+    fn start_at(&mut self, _start_offset: i64) {}
+
     /// A segment is deleted.
     fn delete(&mut self, _segment: &SegmentLife) -> Result<()> {
         Ok(())
@@ -206,6 +212,10 @@ impl<'a, S: Storage> Broker<'a, S> {
             Offer { sent_bytes, stored_bytes, timestamp, has_keys: stream.key_bytes.is_some() };
         if let Some(reason) = refusal(self.log.config(), &offer, now_ms) {
             self.refused_batches[reason as usize] += 1;
+            if reason == Refusal::LargerThanSegment && stream.magic == 2 {
+                // The broker makes this test only after it has noted the batch's epoch.
+                self.storage.begin_epoch(self.leader_epoch, spec.base_offset);
+            }
             return Ok(());
         }
 
@@ -289,9 +299,14 @@ impl<'a, S: Storage> Broker<'a, S> {
             self.log.configure(config);
             self.topic_codec = change.topic_codec;
         }
-        self.leader_epoch = change.leader_epoch.unwrap_or(self.leader_epoch);
-        if let Some(offset) = change.delete_records_before {
-            self.log.start_offset = offset.clamp(self.log.start_offset, self.log.end_offset);
+        if let Some(epoch) = change.leader_epoch {
+            self.leader_epoch = epoch;
+            self.storage.begin_epoch(epoch, self.log.end_offset);
+        }
+        let offset = change.delete_records_before.unwrap_or(0).min(self.log.end_offset);
+        if offset > self.log.start_offset {
+            self.log.start_offset = offset;
+            self.storage.start_at(offset);
             self.overtake_consumers(change.at_ms);
         }
     }

@@ -38,7 +38,12 @@ pub struct PartitionWriter {
     end_offset: i64,
     /// Whether a batch has come since the last snapshot.
     snapshot_due: bool,
-    epochs: Vec<EpochStart>,
+    /// Whether any batch has come.
+    followed: bool,
+    /// The offset of the newest snapshot that has not been deleted.
+    snapshot_offset: Option<i64>,
+    /// `None` until an epoch begins.
+    epochs: Option<Vec<EpochStart>>,
     decoder: Decoder,
 }
 
@@ -53,7 +58,9 @@ impl PartitionWriter {
             active: None,
             end_offset: 0,
             snapshot_due: false,
-            epochs: Vec::new(),
+            followed: false,
+            snapshot_offset: None,
+            epochs: None,
             decoder: Decoder::default(),
         })
     }
@@ -67,8 +74,8 @@ impl PartitionWriter {
         }
         self.end_offset = base_offset;
         self.active = Some(SegmentWriter::create(&self.dir, base_offset, &self.config, now_ms)?);
-        // Producers that come from before the first segment are known only by a snapshot.
-        self.snapshot_due |= first && self.producers.producers().len() > 0;
+        // Producers that the caller has put in are known only by a snapshot.
+        self.snapshot_due |= first && !self.followed && self.producers.producers().len() > 0;
         self.take_snapshot(now_ms)
     }
 
@@ -92,19 +99,38 @@ impl PartitionWriter {
         if let (Some(entry), Some(active)) = (aborted, &mut self.active) {
             active.abort(entry);
         }
-        let (epoch, start_offset) = (header.leader_epoch, header.base_offset);
         if header.magic < 2 {
-            self.epochs.clear();
-        } else if epoch >= 0 && self.epochs.last().is_none_or(|last| last.epoch != epoch) {
-            self.epochs.truncate(self.epochs.partition_point(|earlier| earlier.epoch < epoch));
-            self.epochs.push(EpochStart { epoch, start_offset });
+            self.epochs.iter_mut().for_each(Vec::clear);
+        } else if header.leader_epoch >= 0 {
+            self.begin_epoch(header.leader_epoch, header.base_offset);
         }
         self.end_offset = header.last_offset.saturating_add(1);
-        self.snapshot_due = true;
+        (self.snapshot_due, self.followed) = (true, true);
+    }
+
+    /// Follows a roll that comes before the first segment, without writing anything.
+    pub fn note_roll(&mut self) {
+        self.claim_snapshot();
+    }
+
+    /// Notes that `epoch` is the leader's from `start_offset` on, unless it already is.
+    #[inline]
+    pub fn begin_epoch(&mut self, epoch: i32, start_offset: i64) {
+        let epochs = self.epochs.get_or_insert_default();
+        if epochs.last().is_none_or(|last| last.epoch != epoch) {
+            epochs.truncate(
+                epochs.partition_point(|e| e.epoch < epoch && e.start_offset < start_offset),
+            );
+            epochs.push(EpochStart { epoch, start_offset });
+        }
     }
 
     /// Deletes a closed segment. With `linger`, its files stay as they do during the delete delay.
     pub fn delete(&mut self, base_offset: i64, linger: bool) -> Result<()> {
+        self.snapshot_offset.take_if(|offset| *offset == base_offset);
+        if self.active.is_none() {
+            return Ok(());
+        }
         for kind in SEGMENT_FILES {
             let path = self.dir.join(kind.name_at(base_offset));
             let renamed = path.with_added_extension("deleted");
@@ -118,12 +144,15 @@ impl PartitionWriter {
         Ok(())
     }
 
-    /// Forgets the leader epochs that end before the log's start.
+    /// Moves the log's start up, and forgets the leader epochs that end before it.
     pub fn start_at(&mut self, start_offset: i64) {
-        let begun = self.epochs.partition_point(|epoch| epoch.start_offset <= start_offset);
+        // Without a snapshot, a broker takes the log's start for the place of the last one.
+        self.snapshot_due &= self.snapshot_offset.is_some() || start_offset < self.end_offset;
+        let Some(epochs) = &mut self.epochs else { return };
+        let begun = epochs.partition_point(|epoch| epoch.start_offset <= start_offset);
         if begun > 0 {
-            self.epochs.drain(..begun - 1);
-            self.epochs[0].start_offset = start_offset;
+            epochs.drain(..begun - 1);
+            epochs[0].start_offset = start_offset;
         }
     }
 
@@ -146,8 +175,16 @@ impl PartitionWriter {
         self.write_epochs(now_ms)
     }
 
+    /// Whether a snapshot is due. It then counts as taken.
+    fn claim_snapshot(&mut self) -> bool {
+        if self.snapshot_due {
+            self.snapshot_offset = Some(self.end_offset);
+        }
+        std::mem::take(&mut self.snapshot_due)
+    }
+
     fn take_snapshot(&mut self, now_ms: i64) -> Result<()> {
-        if !std::mem::take(&mut self.snapshot_due) {
+        if !self.claim_snapshot() {
             return Ok(());
         }
         let producers: Vec<_> = self.producers.producers().copied().collect();
@@ -157,7 +194,7 @@ impl PartitionWriter {
 
     fn write_epochs(&self, now_ms: i64) -> Result<()> {
         // A broker creates this file empty, and first writes it when an epoch begins.
-        let text = if self.epochs.is_empty() { String::new() } else { encode_epochs(&self.epochs) };
+        let text = self.epochs.as_deref().map(encode_epochs).unwrap_or_default();
         write_file(self.dir.join(FileKind::LeaderEpochs.name()), text, now_ms)?;
         touch_dir(&self.dir, now_ms)
     }

@@ -106,7 +106,11 @@ impl Storage for Files {
     fn roll(&mut self, base_offset: i64, config: &LogConfig, now_ms: i64) -> Result<()> {
         self.expire_producers(now_ms);
         self.writer.config = *config;
-        if self.keeps(base_offset) { self.writer.roll(base_offset, now_ms) } else { Ok(()) }
+        if self.keeps(base_offset) {
+            return self.writer.roll(base_offset, now_ms);
+        }
+        self.writer.note_roll();
+        Ok(())
     }
 
     #[inline]
@@ -121,10 +125,15 @@ impl Storage for Files {
         self.writer.note(header, marker);
     }
 
+    fn begin_epoch(&mut self, epoch: i32, start_offset: i64) {
+        self.writer.begin_epoch(epoch, start_offset);
+    }
+
+    fn start_at(&mut self, start_offset: i64) {
+        self.writer.start_at(start_offset);
+    }
+
     fn delete(&mut self, segment: &SegmentLife) -> Result<()> {
-        if !self.keeps(segment.base_offset) {
-            return Ok(());
-        }
         self.writer.delete(segment.base_offset, lingers(segment, self.linger_after_ms))
     }
 }

@@ -32,6 +32,9 @@ final class BrokerCheck {
     private static final String COPY = "written-back";
     private static final Pattern TROUBLE = Pattern.compile(
         "(?i)corrupt|truncat(ed|ing) .*bytes|invalid (messages|offset)|rebuilding index|stray|Deleting segment| ERROR ");
+    /** The tool says "-1 is followed by" of every healthy segment that does not start at 0. */
+    private static final Pattern DUMP_LOG_TROUBLE = Pattern.compile(
+        "(?i)isvalid: false|mismatch|out of order|not indexed|invalid bytes|^ +\\d+ is followed by|exception|ignoring");
     private static final Pattern RECOVERY = Pattern.compile("Recovering unflushed segment");
 
     private final Broker broker = new Broker();
@@ -105,8 +108,7 @@ final class BrokerCheck {
             List.of("--deep-iteration", "--files", String.join(",", files)));
         int status = tool.waitFor();
         List<String> lines = Files.readAllLines(output);
-        Pattern complaint = Pattern.compile("(?i)isvalid: false|mismatch|out of order|not indexed|invalid bytes|non-consecutive|exception|ignoring");
-        Harness.requireEqual(List.of(), lines.stream().filter(complaint.asPredicate()).limit(5).toList(), "kafka-dump-log's complaints");
+        Harness.requireEqual(List.of(), lines.stream().filter(DUMP_LOG_TROUBLE.asPredicate()).limit(5).toList(), "kafka-dump-log's complaints");
         Harness.requireEqual(0, status, "kafka-dump-log's status");
         Harness.requireEqual((long) files.size(), lines.stream().filter(line -> line.startsWith("Dumping ")).count(), "files dumped");
         System.out.println("kafka-dump-log accepts " + files.size() + " files.");
@@ -122,10 +124,17 @@ final class BrokerCheck {
         Harness.requireEqual("", log.stream().filter(TROUBLE.asPredicate()).collect(Collectors.joining("\n")), "the broker's complaints");
         Harness.requireEqual(recoveries, log.stream().filter(RECOVERY.asPredicate()).count(), "segments recovered");
         for (Map.Entry<Path, byte[]> file : expected.entrySet()) {
+            if (isSnapshotOfFirstSegment(file.getKey())) continue;
             Harness.require(Arrays.equals(file.getValue(), Files.readAllBytes(file.getKey())), "the broker changed " + file.getKey());
         }
         System.out.printf("The broker recovers %d active segments and leaves %d files as expected. A consumer reads %d records, %d of them committed.%n",
             recoveries, expected.size(), records, committed);
+    }
+
+    /** A starting broker removes a snapshot that is not past the log's start, its own too. */
+    private static boolean isSnapshotOfFirstSegment(Path file) throws Exception {
+        Path firstIndex = Harness.files(file.getParent()).get(0);
+        return file.toString().equals(firstIndex.toString().replaceFirst("\\.index$", ".snapshot"));
     }
 
     private long consume(String isolation) {

@@ -96,7 +96,10 @@ final class EngineRun {
 
     private void change(JsonNode change) {
         if (change.has("config")) log.updateConfig(configure(change.get("config")));
-        leaderEpoch = change.path("leader_epoch").asInt(leaderEpoch);
+        if (change.has("leader_epoch")) {
+            leaderEpoch = change.get("leader_epoch").asInt();
+            log.assignEpochStartOffset(leaderEpoch, log.logEndOffset());
+        }
         long startOffset = Math.min(change.path("delete_records_before").asLong(), log.logEndOffset());
         log.maybeIncrementLogStartOffset(startOffset, LogStartOffsetIncrementReason.ClientRecordDeletion);
     }
