@@ -39,11 +39,7 @@ pub fn report(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
 }
 
 fn lifetimes(report: &Report) -> String {
-    let limit = match (report.retention_ms, report.changes_at_ms.is_empty()) {
-        (Some(ms), true) => format!(", where retention.ms is {}", duration(ms)),
-        (Some(ms), false) => format!(", where retention.ms starts at {}", duration(ms)),
-        (None, _) => String::new(),
-    };
+    let limit = limits(report);
     let oldest_ms = report.oldest_record_age_ms;
     match (report.shortest_lifetime_ms.zip(report.longest_lifetime_ms), oldest_ms) {
         (Some((shortest, longest)), _) => {
@@ -60,6 +56,18 @@ fn lifetimes(report: &Report) -> String {
             )
         }
         (None, None) => "No record reaches the log.".to_owned(),
+    }
+}
+
+/// The clause that names the retention limits, if there are any.
+fn limits(report: &Report) -> String {
+    let verb = if report.changes_at_ms.is_empty() { "is" } else { "starts at" };
+    let time = report.retention_ms.map(|ms| format!("retention.ms {verb} {}", duration(ms)));
+    let bytes =
+        report.retention_bytes.map(|bytes| format!("retention.bytes {verb} {}", size(bytes)));
+    match list(time.into_iter().chain(bytes), 2) {
+        none if none.is_empty() => none,
+        limits => format!(", where {limits}"),
     }
 }
 
