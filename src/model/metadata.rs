@@ -51,6 +51,9 @@ pub struct ClusterMetadata {
     /// is known. `None` if the log goes back to the cluster's start.
     #[serde(default)]
     pub history_from_ms: Option<i64>,
+    /// How many topics a bundle left out. If any, a topic that is absent may well exist.
+    #[serde(default)]
+    pub omitted_topics: u32,
 }
 
 impl ClusterMetadata {
@@ -91,7 +94,18 @@ pub struct TopicMetadata {
     /// When it was created, if the log goes back that far.
     #[serde(default)]
     pub created_ms: Option<i64>,
+    /// Empty if a record about partitions was of an unknown version.
     pub partitions: BTreeMap<i32, Assignment>,
+    /// How many partitions a bundle left out, as they are on other brokers.
+    #[serde(default)]
+    pub omitted_partitions: u32,
+}
+
+impl TopicMetadata {
+    /// How many partitions the topic has in the whole cluster; 0 if that is not known.
+    pub fn partition_count(&self) -> usize {
+        self.partitions.len().saturating_add(self.omitted_partitions as usize)
+    }
 }
 
 /// Where one partition lives.
