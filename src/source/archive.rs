@@ -1,1 +1,0 @@
-//! Tar and zip archives, as a sequence of members.
