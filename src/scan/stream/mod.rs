@@ -1,30 +1,140 @@
-//! Inputs that are read once from start to end: archives, bundles and listings.
+//! Inputs that are read once from start to end: archives, bundles, listings and piped segments.
+//!
+//! Each is known by its first bytes and never by its name.
 
-use std::io::Read;
+mod archive;
+mod in_memory;
+mod internal;
+mod sniff;
+mod unpacked;
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
-use super::Options;
+use self::sniff::Form;
 use super::input::Inputs;
+use super::{Options, listing};
 use crate::error::{Error, Result};
+use crate::model::Capture;
 use crate::source::Disk;
+use crate::source::archive::{tar, zip};
+use crate::source::window::CHUNK;
+use crate::text::{decode, shell_word};
+use crate::units::MIB;
 
 /// How many of a file's first bytes [`recognises`] is given.
 pub const SNIFFED_BYTES: u64 = 1024;
+/// What reports call standard input.
+const STDIN: &str = "stdin";
+/// The longest listing that is read: some two million files.
+const LONGEST_TEXT: u64 = 256 * MIB;
 
 /// Whether a file that starts with `head` is an archive or a bundle. An uncompressed tar holds valid
 /// batches, and must not be taken for a damaged segment.
 pub fn recognises(head: &[u8]) -> bool {
-    head.get(257..262) == Some(b"ustar")
+    !matches!(Form::of(head), Form::Text | Form::Segment | Form::Unknown)
 }
 
 /// Reads the input called `path`, which is `-` for standard input, and adds it to `inputs`.
 pub fn read(
     path: &Path,
-    _reader: &mut dyn Read,
-    _disk: &Disk,
-    _options: &Options,
-    _inputs: &mut Inputs,
+    reader: &mut dyn Read,
+    disk: &Disk,
+    options: &Options,
+    inputs: &mut Inputs,
 ) -> Result<()> {
-    Err(Error::new(format_args!("{} is not a file of Kafka's", path.display()))
-        .with_help("Give a segment, a partition or log directory, a tar or zip archive, a bundle, or saved `ls -l` output."))
+    let is_stdin = path.as_os_str() == "-";
+    let name = if is_stdin { Path::new(STDIN) } else { path };
+    let before = disk.bytes_read();
+    let length = path.metadata().ok().filter(|file| !is_stdin && file.is_file()).map(|f| f.len());
+    disk.expect(length.unwrap_or(0));
+
+    let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk });
+    let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
+    let source = Source { name, disk, options };
+    let capture = match content.form {
+        Form::Tar => source.archive(inputs, |visit| tar::read(&mut content.reader, visit))?,
+        Form::Zip => {
+            let in_place = length.is_some() && !content.was_compressed;
+            let file = if in_place { File::open(path) } else { seekable(&mut content.reader) };
+            let inner = file.map_err(|cause| unreadable(name, cause))?;
+            source.archive(inputs, |visit| zip::read(Counted { inner, disk }, visit))?
+        }
+        Form::Segment => source.segment(&mut content.reader, inputs)?,
+        Form::Text => text(name, &mut content.reader, options)?,
+        other => return Err(refusal(name, other)),
+    };
+    inputs.captures.push(Capture { bytes_read: disk.bytes_read() - before, ..capture });
+    Ok(())
+}
+
+/// One input, and how it is to be read.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    /// What reports call it. Its members go by this name and their own path below it.
+    name: &'a Path,
+    disk: &'a Disk,
+    options: &'a Options,
+}
+
+/// A reader whose bytes count towards the progress and the rate limit.
+struct Counted<'a, R> {
+    inner: R,
+    disk: &'a Disk,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|read| self.disk.account(*read as u64))
+    }
+}
+
+impl<R: Seek> Seek for Counted<'_, R> {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.inner.seek(position)
+    }
+}
+
+/// Copies a stream to a file without a name. A zip file keeps its table of contents at its end.
+fn seekable(reader: &mut dyn Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(reader, &mut file)?;
+    Ok(file)
+}
+
+fn text(name: &Path, reader: &mut dyn Read, options: &Options) -> Result<Capture> {
+    let mut bytes = Vec::new();
+    reader.take(LONGEST_TEXT).read_to_end(&mut bytes).map_err(|cause| unreadable(name, cause))?;
+    if bytes.len() as u64 == LONGEST_TEXT {
+        return Err(refusal(name, Form::Unknown));
+    }
+    listing::read(name, &decode(&bytes), options)?.ok_or_else(|| refusal(name, Form::Text))
+}
+
+fn unreadable(name: &Path, cause: io::Error) -> Error {
+    if cause.kind() != io::ErrorKind::UnexpectedEof {
+        return Error::io("read", name, cause);
+    }
+    Error::new(format_args!("{} is cut off before anything can be read from it", name.display()))
+        .with_help("Copy it again, and compare its size with the original's.")
+}
+
+fn refusal(name: &Path, form: Form) -> Error {
+    const INPUTS: &str = "Give a segment, a partition or log directory, a tar or zip archive, a \
+                          bundle, or saved `ls -l` output.";
+    let error = |what: &str| Error::new(format_args!("{} {what}", name.display()));
+    match form {
+        Form::Empty if name == Path::new(STDIN) => error("is empty")
+            .with_help("The command before the pipe gave nothing. Run it alone to see why."),
+        Form::Empty => error("is empty").with_help(INPUTS),
+        Form::Foreign(tool) => {
+            let file = shell_word(&name.to_string_lossy());
+            error(&format!("is compressed with {tool}, and klogscan reads only gzip and zstd"))
+                .with_help(format!("Unpack it on the way: {tool} -dc {file} | klogscan -"))
+        }
+        Form::TarThroughTerminal => error("is tar's output as a terminal has garbled it")
+            .with_help("Run `kubectl exec`, `docker exec` or `ssh` without -t, and without 2>&1."),
+        _ => error("is not a file of Kafka's").with_help(INPUTS),
+    }
 }

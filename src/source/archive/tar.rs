@@ -34,7 +34,9 @@ pub(super) fn corrupt(why: &str) -> io::Error {
 /// read as one.
 pub fn read(input: &mut dyn Read, visit: &mut Visitor<'_>) -> Result<Option<Flaw>> {
     let mut extensions = Extensions::default();
-    let (mut first_flaw, mut ended) = (None, false);
+    // Zeros end an archive, and what follows them matters only if a member comes after it.
+    let (mut first_flaw, mut ended, mut skipped) = (None, false, false);
+    let bad_header = || Flaw { member: None, cause: corrupt("a member's header is unreadable") };
     loop {
         let mut header = Header::new_old();
         if let Err(cause) = input.read_exact(header.as_mut_bytes()) {
@@ -42,17 +44,18 @@ pub fn read(input: &mut dyn Read, visit: &mut Visitor<'_>) -> Result<Option<Flaw
             return Ok(first_flaw.or(flaw));
         }
         if !is_header(header.as_bytes()) {
-            if !ended && header.as_bytes() != &[0; BLOCK] {
-                let cause = corrupt("a member's header is unreadable");
-                first_flaw.get_or_insert(Flaw { member: None, cause });
+            skipped |= header.as_bytes() != &[0; BLOCK];
+            if skipped && !ended {
+                first_flaw.get_or_insert_with(bad_header);
             }
             (ended, extensions) = (true, Extensions::default());
             continue;
         }
+        if skipped {
+            first_flaw.get_or_insert_with(bad_header);
+        }
         ended = false;
         if let Some(flaw) = entry(input, &header, &mut extensions, visit)? {
-            // Whatever comes next is searched for a header, and is no flaw of its own.
-            ended = true;
             first_flaw.get_or_insert(flaw);
         }
     }
