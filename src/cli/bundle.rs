@@ -1,12 +1,165 @@
 //! `klogscan bundle`.
 
-use super::output::Outcome;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::input::InputArgs;
+use super::output::{self, FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::analyze::Case;
+use crate::cluster::incomplete_archive;
 use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::model::bundle::{self, Pseudonyms};
+use crate::model::{Capture, Depth};
+use crate::render;
+use crate::scan::{Groups, Options};
+use crate::settings::KafkaVersion;
+use crate::text::{decode, printable};
+
+/// The variable that holds the key to pseudonyms. A flag would show it to every user of `ps`.
+const KEY_VARIABLE: &str = "KLOGSCAN_KEY";
+/// A shorter key could be guessed along with a name.
+const SHORTEST_KEY: usize = 16;
+
+const EXAMPLES: &str = "\
+Examples:
+  klogscan bundle /var/lib/kafka/data -o broker-1.klogscan
+  klogscan bundle /var/lib/kafka/data --config server.properties --pseudonyms -o case.klogscan
+  ssh kafka-2 klogscan bundle /var/lib/kafka/data -o - > broker-2.klogscan
+  klogscan broker-*.klogscan";
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Log directories, partitions, archives or other bundles
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// The new file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// How closely to read [default: batches up to 1 GiB of log, edges above]
+    #[arg(long)]
+    depth: Option<Depth>,
+
+    /// Pack the settings in this file too: those that bear on the logs, and so no secret (repeatable)
+    #[arg(long, value_name = "FILE")]
+    config: Vec<PathBuf>,
+
+    /// The broker's release, where neither the disk nor --config tells it
+    #[arg(long, value_name = "VERSION")]
+    kafka_version: Option<KafkaVersion>,
+
+    #[command(flatten)]
+    names: NameArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    report: OutputArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Pseudonyms")]
+struct NameArgs {
+    /// Replace the names of topics, groups and paths with pseudonyms
+    ///
+    /// The key comes from --key-file or from $KLOGSCAN_KEY, and is random without either. Use one
+    /// key on all brokers of a case, so that their bundles can be compared, and do not send it.
+    #[arg(long, aliases = ["pseudonymize", "pseudonymise", "anonymize", "anonymise"])]
+    pseudonyms: bool,
+
+    /// Read the secret key to the pseudonyms from this file
+    #[arg(long, value_name = "FILE", requires = "pseudonyms")]
+    key_file: Option<PathBuf>,
+
+    /// Write each pseudonym and its true name to this new file, for you to keep
+    #[arg(long, value_name = "FILE", requires = "pseudonyms")]
+    names: Option<PathBuf>,
+}
+
+impl NameArgs {
+    /// The pseudonyms that were asked for, and whether their key is random.
+    fn load(&self) -> Result<Option<(Pseudonyms, bool)>> {
+        if !self.pseudonyms {
+            return Ok(None);
+        }
+        let read = |path: &PathBuf| std::fs::read(path).map_err(|why| Error::io("read", path, why));
+        let file = self.key_file.as_ref().map(read).transpose()?.map(|bytes| decode(&bytes));
+        match file.or_else(|| std::env::var(KEY_VARIABLE).ok()) {
+            Some(key) if key.trim().len() < SHORTEST_KEY => Err(Error::new(format_args!(
+                "the key to the pseudonyms is shorter than {SHORTEST_KEY} characters"
+            ))
+            .with_help("Make one with `openssl rand -hex 16`.")),
+            Some(key) => Ok(Some((Pseudonyms::new(key.trim().as_bytes()), false))),
+            None => {
+                let mut key = [0; 32];
+                getrandom::fill(&mut key)
+                    .map_err(|why| Error::new(format_args!("cannot make a random key: {why}")))?;
+                Ok(Some((Pseudonyms::new(&key), true)))
+            }
+        }
+    }
+
+    fn write_names(&self, pseudonyms: &Pseudonyms) -> Result<()> {
+        let Some(path) = &self.names else { return Ok(()) };
+        let line = |(pseudonym, name): (_, &String)| format!("{pseudonym}\t{}\n", printable(name));
+        let text: String = pseudonyms.names().iter().map(line).collect();
+        output::write_new_file(path, text.as_bytes())
+    }
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("bundle is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let to_stdout = args.output == Path::new("-");
+    if to_stdout && (io::stdout().is_terminal() || args.report.json) {
+        return Err(Error::new("a bundle is binary, and needs standard output to itself").with_help(
+            "Redirect it to a file, leave out --json, and run ssh or kubectl exec without -t.",
+        ));
+    }
+    let mut pseudonyms = args.names.load()?;
+    let mut captures = capture(&args)?;
+    let problems = captures.iter().flat_map(|capture| &capture.problems);
+    let findings: Vec<Finding> = problems.filter_map(incomplete_archive).collect();
+    if let Some((pseudonyms, _)) = &mut pseudonyms {
+        captures.iter_mut().for_each(|capture| pseudonyms.apply(capture));
+        args.names.write_names(pseudonyms)?;
+    }
+    let bytes = bundle::encode(&captures)?;
+    if to_stdout {
+        let mut out = io::stdout().lock();
+        out.write_all(&bytes).and_then(|()| out.flush())?;
+    } else {
+        output::write_new_file(&args.output, &bytes)?;
+        let random_key = pseudonyms.map(|(_, is_random)| is_random);
+        let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, random_key);
+        args.report.print(&receipt, &findings, |page| {
+            render::bundle::receipt(page, &receipt);
+            render::findings::findings(page, &findings, true);
+        })?;
+    }
+    Ok(args.report.outcome(&findings, FailOn::Never))
+}
+
+/// Reads the inputs, and fixes the time and the settings that go with them.
+fn capture(args: &Args) -> Result<Vec<Capture>> {
+    let (config, kafka_version) = (args.config.clone(), args.kafka_version);
+    let settings = SettingsArgs { config, kafka_version, ..SettingsArgs::default() }.load()?;
+    let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
+    let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings)?;
+    args.input.require_match(&case)?;
+    let times: Vec<i64> = case.captures.iter().map(|capture| case.now_of(capture)).collect();
+    let topics = args.input.topics()?;
+    let wanted = |topic: &str| topics.as_ref().is_none_or(|globs| globs.is_match(topic));
+    let Case { mut captures, settings, .. } = case;
+    for (capture, now_ms) in captures.iter_mut().zip(times) {
+        capture.captured_ms = Some(now_ms);
+        capture.brokers.iter_mut().for_each(|broker| bundle::keep_mentions(broker, wanted));
+    }
+    Ok(captures)
 }

@@ -1,0 +1,155 @@
+//! The stored form of captures: one JSON document, compressed with zstd.
+//!
+//! ```text
+//! {"format": 1, "kind": "klogscan-bundle", "made_by": "0.1.0", "captures": [Capture, ...]}
+//! ```
+//!
+//! A reader ignores the fields that it does not know, so `format` rises only for a change that an
+//! older reader would get wrong. Every format ever written stays readable.
+
+mod pseudonyms;
+
+use std::io::{self, BufWriter, Read};
+use std::path::Path;
+
+pub use pseudonyms::Pseudonyms;
+use serde::{Deserialize, Serialize};
+
+use super::{Broker, Capture, Origin};
+use crate::error::{Error, Result};
+use crate::units::{GIB, MIB};
+
+/// The format that is written, and the newest that is read.
+pub const FORMAT: u64 = 1;
+const KIND: &str = "klogscan-bundle";
+/// Higher levels take many times as long, for a few percent.
+const LEVEL: i32 = 12;
+/// The most JSON that is read: that of about a million segments.
+const LARGEST_BYTES: u64 = GIB;
+/// Beyond its first megabytes, no bundle shrinks by more than this. A file that does is a bomb.
+const MOST_SHRINKAGE: u64 = 1000;
+const STEP_BYTES: u64 = 8 * MIB;
+
+#[derive(Serialize, Deserialize)]
+struct Document<C> {
+    format: u64,
+    kind: String,
+    /// The release of klogscan that wrote it.
+    made_by: String,
+    captures: C,
+}
+
+/// What every format has in common.
+#[derive(Deserialize)]
+struct Label {
+    format: u64,
+    made_by: Option<String>,
+}
+
+/// Whether the uncompressed bytes that start with `head` are a bundle.
+pub fn is_bundle(head: &[u8]) -> bool {
+    head.trim_ascii_start().starts_with(b"{")
+        && [format!("\"{KIND}\"").as_str(), "\"captures\""]
+            .iter()
+            .any(|mark| memchr::memmem::find(head, mark.as_bytes()).is_some())
+}
+
+/// The bytes of a bundle.
+pub fn encode(captures: &[Capture]) -> Result<Vec<u8>> {
+    let made_by = env!("CARGO_PKG_VERSION").to_owned();
+    let document = Document { format: FORMAT, kind: KIND.to_owned(), made_by, captures };
+    let mut encoder = zstd::Encoder::new(Vec::new(), LEVEL)?;
+    encoder.include_checksum(true)?;
+    let mut json = BufWriter::new(Measured { inner: encoder, bytes: 0 });
+    serde_json::to_writer(&mut json, &document).map_err(io::Error::from)?;
+    let json = json.into_inner().map_err(io::IntoInnerError::into_error)?;
+    if json.bytes > LARGEST_BYTES {
+        return Err(Error::new("there are too many segments for one bundle")
+            .with_help("Make one for each broker, or choose topics with --topic."));
+    }
+    Ok(json.inner.finish()?)
+}
+
+struct Measured<W> {
+    inner: W,
+    bytes: u64,
+}
+
+impl<W: io::Write> io::Write for Measured<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner.write(bytes).inspect(|written| self.bytes += *written as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
+    }
+}
+
+/// Reads the bundle called `name` from its `json`. `packed_bytes` tells how much of the file that
+/// has taken so far.
+pub fn decode(
+    name: &Path,
+    json: &mut dyn Read,
+    packed_bytes: impl Fn() -> u64,
+) -> Result<Vec<Capture>> {
+    let broken = |why: &dyn std::fmt::Display| {
+        Error::new(format_args!("the bundle {} is damaged: {why}", name.display()))
+            .with_help("Copy it again in binary mode, or make a new one with `klogscan bundle`.")
+    };
+    let mut bytes = Vec::new();
+    while json.take(STEP_BYTES).read_to_end(&mut bytes).map_err(|cause| broken(&cause))? > 0 {
+        let most = packed_bytes().saturating_mul(MOST_SHRINKAGE).saturating_add(STEP_BYTES);
+        if bytes.len() as u64 > most.min(LARGEST_BYTES) {
+            return Err(broken(&"it unpacks to far more than any bundle does"));
+        }
+    }
+    match serde_json::from_slice::<Document<Vec<Capture>>>(&bytes) {
+        Ok(Document { format: FORMAT, mut captures, .. }) if !captures.is_empty() => {
+            captures.iter_mut().for_each(restore);
+            Ok(captures)
+        }
+        other => Err(match (serde_json::from_slice(&bytes), other) {
+            (Ok(label @ Label { format: 2.., .. }), _) => too_new(name, label),
+            (_, Err(cause)) => broken(&cause),
+            (_, Ok(_)) => broken(&"it holds no capture of a known format"),
+        }),
+    }
+}
+
+fn too_new(name: &Path, Label { format, made_by }: Label) -> Error {
+    let name = name.display();
+    let release = made_by.map_or("a newer klogscan".to_owned(), |by| format!("klogscan {by:.20}"));
+    Error::new(format_args!(
+        "{name} is a bundle of format {format}, and this klogscan reads up to format {FORMAT}"
+    ))
+    .with_help(format!("Upgrade: it was made by {release}."))
+}
+
+/// Marks a capture as having no files behind it, and restores the order that analyses rely on.
+fn restore(capture: &mut Capture) {
+    // What was known only from a listing stays as approximate as it was.
+    if capture.origin != Origin::Listing {
+        capture.origin = Origin::Bundle;
+    }
+    let dirs = capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs);
+    for partition in dirs.flat_map(|dir| &mut dir.partitions) {
+        partition.segments.sort_by_key(|segment| segment.base_offset);
+    }
+}
+
+/// Drops the partitions of the topics that are not `wanted`.
+pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
+    for dir in &mut broker.dirs {
+        dir.partitions.retain(|held| wanted(held.topic.as_ref().unwrap_or(&held.name)));
+    }
+}
+
+/// Drops the settings and group offsets of the topics that are not `wanted`.
+pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
+    if let Some(metadata) = &mut broker.metadata {
+        metadata.topics.retain(|name, _| wanted(name));
+    }
+    if let Some(offsets) = &mut broker.offsets {
+        offsets.commits.retain(|commit| wanted(&commit.topic));
+    }
+}
