@@ -3,8 +3,6 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::input::InputArgs;
 use super::output::{self, FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
@@ -12,7 +10,7 @@ use crate::analyze::Case;
 use crate::cluster::incomplete_archive;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::model::bundle::{self, Pseudonyms};
+use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
 use crate::model::{Capture, Depth};
 use crate::render;
 use crate::scan::{Groups, Options};
@@ -84,8 +82,8 @@ struct NameArgs {
 }
 
 impl NameArgs {
-    /// The pseudonyms that were asked for, and whether their key is random.
-    fn load(&self) -> Result<Option<(Pseudonyms, bool)>> {
+    /// The pseudonyms that were asked for, and where their key came from.
+    fn load(&self) -> Result<Option<(Pseudonyms, KeySource)>> {
         if !self.pseudonyms {
             return Ok(None);
         }
@@ -96,12 +94,12 @@ impl NameArgs {
                 "the key to the pseudonyms is shorter than {SHORTEST_KEY} characters"
             ))
             .with_help("Make one with `openssl rand -hex 16`.")),
-            Some(key) => Ok(Some((Pseudonyms::new(key.trim().as_bytes()), false))),
+            Some(key) => Ok(Some((Pseudonyms::new(key.trim().as_bytes()), KeySource::GivenKey))),
             None => {
                 let mut key = [0; 32];
                 getrandom::fill(&mut key)
                     .map_err(|why| Error::new(format_args!("cannot make a random key: {why}")))?;
-                Ok(Some((Pseudonyms::new(&key), true)))
+                Ok(Some((Pseudonyms::new(&key), KeySource::RandomKey)))
             }
         }
     }
@@ -136,10 +134,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         out.write_all(&bytes).and_then(|()| out.flush())?;
     } else {
         output::write_new_file(&args.output, &bytes)?;
-        let random_key = pseudonyms.map(|(_, is_random)| is_random);
-        let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, random_key);
+        let key = pseudonyms.map(|(_, source)| source);
+        let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
         args.report.print(&receipt, &findings, |page| {
-            render::bundle::receipt(page, &receipt);
+            render::cluster::receipt(page, &receipt);
             render::findings::findings(page, &findings, true);
         })?;
     }
@@ -159,6 +157,11 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
     let Case { mut captures, settings, .. } = case;
     for (capture, now_ms) in captures.iter_mut().zip(times) {
         capture.captured_ms = Some(now_ms);
+        if !args.config.is_empty() || kafka_version.is_some() {
+            let mut settings = settings.clone();
+            capture.settings.iter().for_each(|earlier| settings.restore(earlier));
+            capture.settings = Some(settings.save());
+        }
         capture.brokers.iter_mut().for_each(|broker| bundle::keep_mentions(broker, wanted));
     }
     Ok(captures)

@@ -8,11 +8,13 @@
 //! older reader would get wrong. Every format ever written stays readable.
 
 mod pseudonyms;
+mod receipt;
 
 use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
 pub use pseudonyms::Pseudonyms;
+pub use receipt::{KeySource, Receipt};
 use serde::{Deserialize, Serialize};
 
 use super::{Broker, Capture, Origin};

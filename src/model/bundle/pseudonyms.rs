@@ -3,6 +3,7 @@
 //! A pseudonym is the start of a SHA-256 over a secret key and the name. Under one key every broker
 //! gives a name the same pseudonym, and without the key no guess at a name can be confirmed.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::take;
 use std::path::Path;
@@ -39,6 +40,11 @@ impl Pseudonyms {
     /// Replaces every name in a capture.
     pub fn apply(&mut self, capture: &mut Capture) {
         capture.brokers.iter_mut().for_each(|broker| self.broker(broker));
+        if let Some(settings) = &mut capture.settings {
+            let names = RefCell::new(&mut *self);
+            let file = |name: &str| names.borrow_mut().of("file", name);
+            settings.rename(|topic| names.borrow_mut().topic(topic), file);
+        }
         for problem in &mut capture.problems {
             problem.path = self.of("path", &problem.path);
             // The flaw of an archive goes on to name a member.

@@ -8,9 +8,11 @@ use super::unpacked::Unpacked;
 use super::{Source, unreadable};
 use crate::error::{Error, Result};
 use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
+use crate::format::walker::{Input, Walker};
 use crate::model::{Capture, FileProblem, Origin};
 use crate::scan::input::Inputs;
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
+use crate::source::window::Window;
 use crate::text::grouped;
 
 /// Each member costs memory, so an archive is followed no further than this. A broker with 4,000
@@ -76,15 +78,18 @@ impl Source<'_> {
         Ok(Capture { origin: Origin::Archive, ..capture })
     }
 
-    /// Whether the files in a member's directory are of a topic that was asked for.
-    pub(super) fn wants(self, path: &Path) -> bool {
-        dir_name(path).is_none_or(|dir| self.options.wants(&dir.topic))
+    /// A walk through the member at `path`.
+    pub(super) fn walker(self, path: &Path, body: &mut Body<'_>) -> Walker<impl Input> {
+        let (length, base_offset) = (body.length(), file_name(path).and_then(|name| name.offset));
+        Walker::new(Window::new(body, length), length, base_offset)
+            .with_cap(self.disk.options().decompressed_cap)
     }
 
     /// Whether a member bears on the answer: it was asked for, or holds settings or group offsets.
     pub(super) fn needs(self, path: &Path) -> bool {
-        let is_internal = |dir: DirName| [METADATA_TOPIC, OFFSETS_TOPIC].contains(&&*dir.topic);
-        self.wants(path) || dir_name(path).is_some_and(is_internal)
+        dir_name(path).is_none_or(|DirName { topic, .. }| {
+            self.options.wants(&topic) || [METADATA_TOPIC, OFFSETS_TOPIC].contains(&topic.as_str())
+        })
     }
 
     /// The archive's name without its directory and endings.

@@ -14,9 +14,9 @@ use std::path::Path;
 
 use self::sniff::Form;
 use super::input::Inputs;
-use super::{Options, listing};
+use super::{Groups, Options, listing};
 use crate::error::{Error, Result};
-use crate::model::Capture;
+use crate::model::{Broker, Capture, bundle};
 use crate::source::Disk;
 use crate::source::archive::{tar, zip};
 use crate::source::window::CHUNK;
@@ -53,7 +53,17 @@ pub fn read(
     let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk });
     let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
     let source = Source { name, disk, options };
+    let bytes_read = || disk.bytes_read() - before;
     let capture = match content.form {
+        Form::Bundle => {
+            let mut captures = bundle::decode(name, &mut content.reader, bytes_read)?;
+            for (index, capture) in captures.iter_mut().enumerate() {
+                capture.bytes_read = if index == 0 { bytes_read() } else { 0 };
+                capture.brokers.iter_mut().for_each(|broker| source.narrow(broker));
+            }
+            inputs.captures.append(&mut captures);
+            return Ok(());
+        }
         Form::Tar => source.archive(inputs, |visit| tar::read(&mut content.reader, visit))?,
         Form::Zip => {
             let in_place = length.is_some() && !content.was_compressed;
@@ -65,7 +75,7 @@ pub fn read(
         Form::Text => text(name, &mut content.reader, options)?,
         other => return Err(refusal(name, other)),
     };
-    inputs.captures.push(Capture { bytes_read: disk.bytes_read() - before, ..capture });
+    inputs.captures.push(Capture { bytes_read: bytes_read(), ..capture });
     Ok(())
 }
 
@@ -76,6 +86,16 @@ struct Source<'a> {
     name: &'a Path,
     disk: &'a Disk,
     options: &'a Options,
+}
+
+impl Source<'_> {
+    /// Leaves of a bundle's broker what a scan of its disk would have read.
+    fn narrow(self, broker: &mut Broker) {
+        bundle::keep_partitions(broker, |topic| self.options.wants(topic));
+        if self.options.groups == Groups::Skip {
+            broker.offsets = None;
+        }
+    }
 }
 
 /// A reader whose bytes count towards the progress and the rate limit.

@@ -6,6 +6,7 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::SNIFFED_BYTES;
 use crate::format::batch::Header;
+use crate::model::bundle;
 use crate::source::archive::{tar, zip};
 use crate::source::window::CHUNK;
 
@@ -24,6 +25,7 @@ pub enum Form {
     /// A tar stream after one of tar's own messages, as when both went to one terminal.
     TarThroughTerminal,
     Zip,
+    Bundle,
     Segment,
     Text,
     Unknown,
@@ -36,6 +38,7 @@ impl Form {
             [] => Self::Empty,
             _ if tar::is_header(head) => Self::Tar,
             _ if head.starts_with(zip::MAGIC) => Self::Zip,
+            _ if bundle::is_bundle(head) => Self::Bundle,
             [0x1f, 0x8b, 8, ..] => Self::Gzip,
             // The second is a frame to be skipped, with which `pzstd` starts.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Zstd,

@@ -1,0 +1,5 @@
+//! Bundles, clusters and growth as text.
+
+mod receipt;
+
+pub use receipt::receipt;
