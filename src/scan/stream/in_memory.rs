@@ -30,7 +30,7 @@ pub struct InMemory<'a> {
     /// Every byte passes by anyway, so nothing is gained by reading only the edges.
     depth: Depth,
     tree: MemoryTree,
-    internal: InternalLogs,
+    internal: InternalLogs<'a>,
     small_bytes_left: u64,
     problems: Vec<FileProblem>,
 }

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
-use std::time::SystemTime;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tempfile::TempDir;
 
@@ -131,6 +131,6 @@ fn write_sparsely(file: &mut File, position: u64, bytes: &[u8]) -> io::Result<u6
 
 fn set_end(file: &File, length: u64, mtime_ms: Option<i64>) -> io::Result<()> {
     file.set_len(length)?;
-    let mtime = mtime_ms.and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
-    mtime.map_or(Ok(()), |mtime| file.set_modified(SystemTime::from(mtime)))
+    let mtime = mtime_ms.and_then(|ms| UNIX_EPOCH.checked_add(Duration::from_millis(ms.max(0) as u64)));
+    mtime.map_or(Ok(()), |mtime| file.set_modified(mtime))
 }
