@@ -1,0 +1,134 @@
+//! Where the metadata says that a partition belongs, and the directories that are elsewhere.
+
+use super::looks::broker_name;
+use super::replicas::{Replica, Replicated, Role};
+use crate::analyze::Node;
+use crate::finding::{Code, Finding, Fix, Severity};
+use crate::model::metadata::{Assignment, ClusterMetadata};
+use crate::text::list;
+use crate::units::{MINUTE, size, time};
+
+/// A directory that the metadata does not assign to its broker.
+pub const ORPHAN: Code = Code {
+    name: "orphaned-partition",
+    summary: "A broker holds a partition that is not assigned to it",
+    meaning: "The directory has an ordinary name, but the cluster's metadata gives the partition to \
+              other brokers, or no longer has its topic. That happens when a replica is moved, or \
+              a topic deleted, while this broker is down. Nothing reads or replicates it, and it \
+              takes disk, descriptors and time at every start.",
+    action: "Confirm with kafka-topics --describe that the broker is not among the partition's \
+             replicas. A KRaft broker then renames or deletes the directory at its next start. \
+             Otherwise stop the broker, move the directory out of log.dirs, and delete it later.",
+};
+
+/// A directory written this long after the metadata ends may belong to something newer than it.
+const SLACK_MS: i64 = MINUTE;
+
+/// The metadata logs of a cluster's nodes.
+pub struct Assignments<'a> {
+    /// By node. `None` where there is none that is whole.
+    logs: Vec<Option<&'a ClusterMetadata>>,
+    newest: Option<usize>,
+}
+
+/// What one metadata log says about one partition.
+#[derive(Clone, Copy, Debug)]
+pub struct Standing<'a> {
+    /// `None` if the partition does not exist.
+    assignment: Option<&'a Assignment>,
+    /// The place of the node whose log it is, and the time of that log's last record.
+    witness: usize,
+    as_of_ms: Option<i64>,
+}
+
+impl<'a> Assignments<'a> {
+    /// Gathers the logs.
+    pub fn of(nodes: &[&Node<'a>]) -> Self {
+        let whole = |node: &&Node<'a>| {
+            node.broker.metadata.as_ref().filter(|metadata| metadata.unreadable.is_none())
+        };
+        let logs: Vec<_> = nodes.iter().map(whole).collect();
+        let newest = (0..logs.len()).max_by_key(|node| logs[*node].map(|log| log.as_of_ms));
+        Self { logs, newest }
+    }
+
+    /// The newest word on a partition, from the nodes that hold it or from the newest log of all.
+    pub fn standing(
+        &self,
+        topic: &str,
+        partition: i32,
+        holders: impl Iterator<Item = usize>,
+    ) -> Option<Standing<'a>> {
+        let ask = |witness: usize| {
+            let log = self.logs[witness]?;
+            let known = log.topics.get(topic);
+            let assignment = known.and_then(|known| known.partitions.get(&partition));
+            // A bundle leaves out what is on other brokers, and says nothing about it.
+            let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
+            let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
+            (assignment.is_some() || omitted == 0).then_some(standing)
+        };
+        holders.chain(self.newest).filter_map(ask).max_by_key(|standing| standing.as_of_ms)
+    }
+}
+
+impl<'a> Standing<'a> {
+    /// The brokers that should hold the partition.
+    pub fn replicas(self) -> &'a [i32] {
+        self.assignment.map_or(&[], |assignment| &assignment.replicas)
+    }
+
+    /// What the copy on a broker is.
+    pub fn role_of(self, broker: i32) -> Role {
+        match self.assignment.filter(|assignment| assignment.replicas.contains(&broker)) {
+            None => Role::Orphan,
+            Some(assignment) if assignment.leader == broker => Role::Leader,
+            Some(assignment) if assignment.isr.contains(&broker) => Role::InSync,
+            Some(_) => Role::OutOfSync,
+        }
+    }
+}
+
+/// Reports each orphan among the `partitions` of `nodes`.
+pub fn orphans(nodes: &[&Node<'_>], partitions: &[Replicated<'_>]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for partition in partitions {
+        let orphans = partition.replicas.iter().filter(|copy| copy.role == Some(Role::Orphan));
+        let found = |copy| Some(orphan(nodes, partition.standing?, copy));
+        findings.extend(orphans.filter_map(found));
+    }
+    findings
+}
+
+fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Finding {
+    let (_, held) = copy.held;
+    let holder = broker_name(nodes[copy.node].broker);
+    let log = match standing.witness == copy.node {
+        true => "its own metadata log".to_owned(),
+        false => format!("the metadata log of {}", broker_name(nodes[standing.witness].broker)),
+    };
+    let as_of = standing.as_of_ms.map_or(String::new(), |at| format!(", as of {},", time(at)));
+    let verdict = match standing.replicas() {
+        [] => "has no such partition".to_owned(),
+        [only] => format!("assigns it to broker {only}"),
+        several => format!("assigns it to brokers {}", list(several, 9)),
+    };
+    let bytes = held.usage.disk_bytes();
+    let mut message = format!("It takes {} on {holder}, but {log}{as_of} {verdict}.", size(bytes));
+
+    // A broker's own log knows of all its directories. Another's may end before one was made.
+    let made_ms = held.mtime_range_ms.map(|(oldest, _)| oldest.saturating_sub(SLACK_MS));
+    let may_be_newer = standing.witness != copy.node && made_ms > standing.as_of_ms;
+    if may_be_newer {
+        message += " Its files are newer than that, so it may have been assigned since.";
+    }
+    let severity = if may_be_newer { Severity::Info } else { Severity::Warning };
+    let topic = crate::text::shell_word(&format!("--topic={}", held.topic.as_deref().unwrap_or("")));
+    let confirm = Fix::command(
+        "Confirm that the broker is not a replica. Then stop it, and move the directory out of \
+         log.dirs.",
+        format!("kafka-topics.sh --bootstrap-server \"$BOOTSTRAP\" --describe {topic}"),
+    );
+    let finding = Finding::new(&ORPHAN, severity, message).in_partition(&held.name);
+    finding.in_file(&held.path).holding(bytes).with_fix(confirm)
+}

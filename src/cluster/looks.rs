@@ -1,0 +1,76 @@
+//! Tells several brokers from several looks at one broker.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::analyze::Node;
+use crate::model::Broker;
+
+/// The nodes of a case, sorted into the present and the past.
+pub struct Looks<'a> {
+    /// The newest look at each broker, in the order given.
+    pub latest: Vec<Node<'a>>,
+    /// For a broker that was seen more than once: its place in `latest`, and the oldest look.
+    pub earliest: Vec<(usize, Node<'a>)>,
+}
+
+impl<'a> Looks<'a> {
+    /// Sorts out `nodes`. Two that were captured at the same time are always two brokers.
+    pub fn of(nodes: Vec<Node<'a>>) -> Self {
+        let mut series: Vec<Vec<Node<'a>>> = Vec::new();
+        let mut places: HashMap<_, Vec<usize>> = HashMap::new();
+        for node in nodes {
+            let alike = places.entry((&node.broker.cluster_id, node.broker.node_id)).or_default();
+            let continues = |looks: &[Node<'a>]| {
+                looks.iter().all(|look| seen_ms(look) != seen_ms(&node))
+                    && is_same_disk(looks[0].broker, node.broker)
+            };
+            match alike.iter().find(|place| continues(&series[**place])) {
+                Some(place) => series[*place].push(node),
+                None => {
+                    alike.push(series.len());
+                    series.push(vec![node]);
+                }
+            }
+        }
+        let mut sorted = Self { latest: Vec::new(), earliest: Vec::new() };
+        for (place, mut looks) in series.into_iter().enumerate() {
+            looks.sort_by_key(seen_ms);
+            sorted.latest.extend(looks.pop());
+            sorted.earliest.extend(looks.into_iter().next().map(|first| (place, first)));
+        }
+        sorted
+    }
+}
+
+/// When a node's files were looked at, whatever time they are judged at.
+pub fn seen_ms(node: &Node<'_>) -> i64 {
+    let files_ms = node.capture.newest_mtime_ms.unwrap_or(i64::MIN);
+    node.capture.captured_ms.unwrap_or(node.now_ms.max(files_ms))
+}
+
+/// Whether a look was at whole log directories, and not at chosen partitions.
+pub fn is_of_everything(node: &Node<'_>) -> bool {
+    let dirs = &node.broker.dirs;
+    dirs.iter().any(|dir| dir.whole) && dirs.iter().all(|dir| dir.whole || dir.partitions.is_empty())
+}
+
+/// Whether two looks under one node id are at the same directories, and not at different volumes.
+/// Without a node id, only the path can tell.
+fn is_same_disk(one: &Broker, other: &Broker) -> bool {
+    let same_path = one.dirs.iter().any(|a| other.dirs.iter().any(|b| a.path == b.path));
+    if one.node_id.is_none() && !same_path {
+        return false;
+    }
+    let names: HashSet<&String> = one.partitions().map(|(_, held)| &held.name).collect();
+    other.partitions().any(|(_, held)| names.contains(&held.name))
+}
+
+/// What reports call a broker: by its id, or else by where its files are.
+pub fn broker_name(broker: &Broker) -> String {
+    let mut asked = broker.dirs.iter().filter(|dir| dir.whole || !dir.partitions.is_empty());
+    match (broker.node_id, asked.next()) {
+        (Some(id), _) => format!("broker {id}"),
+        (None, Some(dir)) if !dir.path.is_empty() => dir.path.clone(),
+        (None, _) => "a broker without an id".to_owned(),
+    }
+}
