@@ -7,7 +7,7 @@ use super::input::InputArgs;
 use super::output::{self, FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::analyze::Case;
-use crate::cluster::incomplete_archive;
+use crate::analyze::findings::directory::of_problem;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
@@ -116,14 +116,15 @@ impl NameArgs {
 pub fn run(args: Args) -> Result<Outcome> {
     let to_stdout = args.output == Path::new("-");
     if to_stdout && (io::stdout().is_terminal() || args.report.json) {
-        return Err(Error::new("a bundle is binary, and needs standard output to itself").with_help(
-            "Redirect it to a file, leave out --json, and run ssh or kubectl exec without -t.",
-        ));
+        return Err(Error::new("a bundle is binary, and needs standard output to itself")
+            .with_help(
+                "Redirect it to a file, leave out --json, and run ssh or kubectl exec without -t.",
+            ));
     }
     let mut pseudonyms = args.names.load()?;
     let mut captures = capture(&args)?;
     let problems = captures.iter().flat_map(|capture| &capture.problems);
-    let findings: Vec<Finding> = problems.filter_map(incomplete_archive).collect();
+    let findings: Vec<Finding> = problems.map(of_problem).collect();
     if let Some((pseudonyms, _)) = &mut pseudonyms {
         captures.iter_mut().for_each(|capture| pseudonyms.apply(capture));
         args.names.write_names(pseudonyms)?;
@@ -151,18 +152,24 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
     let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
     let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings)?;
     args.input.require_match(&case)?;
-    let times: Vec<i64> = case.captures.iter().map(|capture| case.now_of(capture)).collect();
+    let nodes = case.nodes();
+    let time_of = |capture| nodes.iter().find(|node| std::ptr::eq(node.capture, capture));
+    let times: Vec<_> =
+        case.captures.iter().map(|at| time_of(at).map(|node| node.now_ms)).collect();
     let topics = args.input.topics()?;
-    let wanted = |topic: &str| topics.as_ref().is_none_or(|globs| globs.is_match(topic));
     let Case { mut captures, settings, .. } = case;
     for (capture, now_ms) in captures.iter_mut().zip(times) {
-        capture.captured_ms = Some(now_ms);
+        capture.captured_ms = now_ms;
         if !args.config.is_empty() || kafka_version.is_some() {
             let mut settings = settings.clone();
             capture.settings.iter().for_each(|earlier| settings.restore(earlier));
             capture.settings = Some(settings.save());
         }
-        capture.brokers.iter_mut().for_each(|broker| bundle::keep_mentions(broker, wanted));
+        for broker in &mut capture.brokers {
+            topics
+                .iter()
+                .for_each(|globs| bundle::keep_mentions(broker, |name| globs.is_match(name)));
+        }
     }
     Ok(captures)
 }

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
+use crate::analyze::Report;
 use crate::analyze::outcome::Question;
+use crate::cluster::{Comparison, Looks};
 use crate::error::Result;
+use crate::finding::Finding;
 use crate::model::Depth;
-use crate::render::scan::{View, draw};
+use crate::render::{self, scan::View};
 use crate::scan::{Groups, Options};
 use crate::units::parse_time;
 
@@ -57,18 +60,34 @@ pub struct Args {
     output: OutputArgs,
 }
 
+/// What `--json` prints.
+#[derive(serde::Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    report: &'a Report<'a>,
+    #[serde(flatten)]
+    comparison: &'a Comparison<'a>,
+}
+
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
     let options = Options { depth: args.depth, groups: Groups::IfSmall, ..Options::default() };
     let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
-    let nodes = case.nodes();
+    let looks = Looks::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
-    let report = super::judge::report(&case, &nodes, question);
+    let mut report = super::judge::report(&case, &looks.latest, question);
+    let mut comparison = Comparison::of(&looks);
+    report.findings.append(&mut comparison.findings);
+    report.findings.sort_by_key(Finding::rank);
 
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.all };
-    args.output.print(&report, &report.findings, |page| draw(page, &report, view))?;
+    let document = Document { report: &report, comparison: &comparison };
+    args.output.print(&document, &report.findings, |page| {
+        render::cluster::draw(page, &comparison, view);
+        render::scan::draw(page, &report, view);
+    })?;
     Ok(args.output.outcome(&report.findings, FailOn::Never))
 }

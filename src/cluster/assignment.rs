@@ -5,6 +5,7 @@ use super::replicas::{Replica, Replicated, Role};
 use crate::analyze::Node;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::model::metadata::{Assignment, ClusterMetadata};
+use crate::settings::advice;
 use crate::text::list;
 use crate::units::{MINUTE, size, time};
 
@@ -123,11 +124,11 @@ fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Fi
         message += " Its files are newer than that, so it may have been assigned since.";
     }
     let severity = if may_be_newer { Severity::Info } else { Severity::Warning };
-    let topic = crate::text::shell_word(&format!("--topic={}", held.topic.as_deref().unwrap_or("")));
+    let topic = advice::option("--topic", held.topic.as_deref().unwrap_or_default());
     let confirm = Fix::command(
         "Confirm that the broker is not a replica. Then stop it, and move the directory out of \
          log.dirs.",
-        format!("kafka-topics.sh --bootstrap-server \"$BOOTSTRAP\" --describe {topic}"),
+        format!("{} --describe {topic}", advice::tool("kafka-topics")),
     );
     let finding = Finding::new(&ORPHAN, severity, message).in_partition(&held.name);
     finding.in_file(&held.path).holding(bytes).with_fix(confirm)

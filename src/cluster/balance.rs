@@ -81,9 +81,9 @@ impl<'a> BrokerLoad<'a> {
             log_bytes: live().map(Partition::log_bytes).fold(0, u64::saturating_add),
             disk_bytes: all().map(|held| held.usage).sum::<Usage>().disk_bytes(),
             free_bytes: volumes.iter().map(|volume| volume.free_bytes).reduce(u64::saturating_add),
-            bytes_per_second: live().filter_map(Rate::of).fold(0.0, |sum, rate| {
-                sum + rate.bytes_per_second
-            }),
+            bytes_per_second: live()
+                .filter_map(Rate::of)
+                .fold(0.0, |sum, rate| sum + rate.bytes_per_second),
             skew: None,
             largest: live().max_by_key(|held| held.log_bytes()),
             is_controller: all().next().is_some() && all().all(Partition::is_metadata_log),
@@ -100,7 +100,9 @@ pub fn weigh(brokers: &mut [BrokerLoad<'_>]) -> Vec<Finding> {
     }
     let mean = total / storing.len() as f64;
     storing.iter_mut().for_each(|load| load.skew = Some(load.log_bytes as f64 / mean));
-    let Some(emptiest) = storing.iter().min_by_key(|load| load.log_bytes) else { return Vec::new() };
+    let Some(emptiest) = storing.iter().min_by_key(|load| load.log_bytes) else {
+        return Vec::new();
+    };
     let finding = |load: &BrokerLoad<'_>| {
         let (skew, largest) = load.skew.filter(|skew| *skew >= SKEWED).zip(load.largest)?;
         let excess = load.log_bytes.saturating_sub(mean as u64);

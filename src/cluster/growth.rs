@@ -125,7 +125,8 @@ fn compare<'a>(
     old: Option<&Partition>,
     new: Option<&Partition>,
 ) -> PartitionChange<'a> {
-    let ids = old.and_then(|old| old.topic_id.as_ref()).zip(new.and_then(|new| new.topic_id.as_ref()));
+    let ids =
+        old.and_then(|old| old.topic_id.as_ref()).zip(new.and_then(|new| new.topic_id.as_ref()));
     let course = match (old, new) {
         (None, _) => Course::Added,
         (_, None) => Course::Removed,
@@ -154,7 +155,10 @@ fn compare<'a>(
         name,
         course,
         change,
-        new_offsets: new.and_then(end).zip(written_from).map(|(end, from)| end.saturating_sub(from)),
+        new_offsets: new
+            .and_then(end)
+            .zip(written_from)
+            .map(|(end, from)| end.saturating_sub(from)),
         deleted_offsets: deleted.map(|(first, kept)| (first, kept - 1)),
     }
 }
@@ -198,7 +202,8 @@ mod tests {
     use super::*;
 
     fn change(old: &[(i64, u64)], new: &[(i64, u64)]) -> [u64; 3] {
-        let segment = |&(base_offset, size_bytes)| Segment { base_offset, size_bytes, ..Segment::default() };
+        let segment =
+            |&(base_offset, size_bytes)| Segment { base_offset, size_bytes, ..Segment::default() };
         let [old, new]: [Vec<_>; 2] = [old, new].map(|log| log.iter().map(segment).collect());
         let change = same_log(&old, &new);
         [change.written_bytes, change.deleted_bytes, change.compacted_bytes]

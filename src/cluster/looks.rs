@@ -51,7 +51,8 @@ pub fn seen_ms(node: &Node<'_>) -> i64 {
 /// Whether a look was at whole log directories, and not at chosen partitions.
 pub fn is_of_everything(node: &Node<'_>) -> bool {
     let dirs = &node.broker.dirs;
-    dirs.iter().any(|dir| dir.whole) && dirs.iter().all(|dir| dir.whole || dir.partitions.is_empty())
+    dirs.iter().any(|dir| dir.whole)
+        && dirs.iter().all(|dir| dir.whole || dir.partitions.is_empty())
 }
 
 /// Whether two looks under one node id are at the same directories, and not at different volumes.

@@ -59,7 +59,8 @@ impl<'a> Comparison<'a> {
             let partitions = replicas::side_by_side(&nodes);
             comparison.findings.extend(assignment::orphans(&nodes, &partitions));
             if nodes.len() > 1 {
-                let mut brokers: Vec<_> = nodes.par_iter().map(|node| BrokerLoad::of(node)).collect();
+                let mut brokers: Vec<_> =
+                    nodes.par_iter().map(|node| BrokerLoad::of(node)).collect();
                 let weighed = balance::weigh(&mut brokers);
                 // A few partitions that were picked out say nothing about a broker's share.
                 if nodes.iter().all(|node| looks::is_of_everything(node)) {

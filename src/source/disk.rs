@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
+use super::archive::real_path;
 use super::live;
 use super::window::{CHUNK, Fetch, Window};
 use crate::format::names::{FileKind, FileName};
@@ -110,7 +111,7 @@ impl Disk {
 
     /// Opens a file for reading.
     pub fn open(&self, path: &Path) -> io::Result<DiskFile<'_>> {
-        Ok(DiskFile { disk: self, file: File::open(path)? })
+        Ok(DiskFile { disk: self, file: File::open(real_path(path))? })
     }
 
     /// Walks the batches of a file as long as it is now. Its name gives the base offset, if it is a

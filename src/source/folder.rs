@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::Path;
 
+use super::archive::real_path;
 use crate::model::{Usage, Volume};
 
 /// What a directory holds, in no particular order.
@@ -48,7 +49,7 @@ impl FileEntry {
 /// block, and so is whatever a broker deletes meanwhile.
 pub fn list(dir: &Path) -> io::Result<Folder> {
     let mut folder = Folder::default();
-    for entry in fs::read_dir(dir)? {
+    for entry in fs::read_dir(real_path(dir))? {
         let entry = entry?;
         let name = entry
             .file_name()

@@ -6,6 +6,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::path::Path;
 
+use super::archive::real_path;
 use super::window::CHUNK;
 use super::{Disk, DiskFile};
 use crate::format::index::{Entry, is_padding};
@@ -35,7 +36,7 @@ pub struct IndexFile<'a, E> {
 impl<'a, E: Entry> IndexFile<'a, E> {
     /// Opens the index of the segment at `base_offset`.
     pub fn open(disk: &'a Disk, path: &Path, base_offset: i64) -> io::Result<Self> {
-        Self::open_sized(disk, path, base_offset, std::fs::metadata(path)?.len())
+        Self::open_sized(disk, path, base_offset, real_path(path).metadata()?.len())
     }
 
     /// Opens an index whose size a listing has already given.

@@ -148,6 +148,7 @@ pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
 
 /// Drops the settings and group offsets of the topics that are not `wanted`.
 pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
+    broker.dirs.iter_mut().for_each(|dir| dir.whole = false);
     if let Some(metadata) = &mut broker.metadata {
         metadata.topics.retain(|name, _| wanted(name));
     }

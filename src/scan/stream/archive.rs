@@ -99,17 +99,20 @@ impl Source<'_> {
         while let Some(shorter) = ENDINGS.iter().find_map(|ending| stem.strip_suffix(ending)) {
             stem = shorter;
         }
-        stem.to_owned()
+        // It becomes the name of a directory, which `..` is not.
+        if stem.trim_matches('.').is_empty() { "partition" } else { stem }.to_owned()
     }
 
     /// Gives the bare files of a partition the directory that the archive is named after, as in
     /// `orders-0.tar.gz`.
     fn placed(self, member: &Member) -> Member {
         let place = |path: &Path| {
-            let is_bare = path.parent() == Some(Path::new(""))
-                && file_name(path).is_some_and(|name| !name.kind.marks_log_dir());
-            let dir = is_bare.then(|| self.stem()).filter(|stem| DirName::parse(stem).is_some());
-            Path::new(&dir.unwrap_or_default()).join(path)
+            let is_partitions = |name: FileName| {
+                name.offset.is_some() || !(name.kind.is_numbered() || name.kind.marks_log_dir())
+            };
+            let is_bare =
+                path.parent() == Some(Path::new("")) && file_name(path).is_some_and(is_partitions);
+            if is_bare { Path::new(&self.stem()).join(path) } else { path.to_owned() }
         };
         let kind = match &member.kind {
             Kind::Directory => return member.clone(),

@@ -76,7 +76,8 @@ impl<'a> InMemory<'a> {
 
     fn log(&mut self, path: &Path, mtime_ms: Option<i64>, body: &mut Body<'_>) -> LogFacts {
         let length = body.length();
-        let mut tally = Tally::new(self.depth, mtime_ms, self.source.disk.options().decompressed_cap);
+        let mut tally =
+            Tally::new(self.depth, mtime_ms, self.source.disk.options().decompressed_cap);
         let mut note = |event: &Event<'_>| tally.note(event, length);
         if !self.internal.read(path, body, &mut note) {
             tally.walk(&mut self.source.walker(path, body), length);
@@ -139,7 +140,8 @@ impl Sink for InMemory<'_> {
             },
         };
         let name = name.to_string_lossy().into_owned();
-        let entry = FileEntry { name, size_bytes, allocated_bytes: None, mtime_ms: member.mtime_ms };
+        let entry =
+            FileEntry { name, size_bytes, allocated_bytes: None, mtime_ms: member.mtime_ms };
         self.tree.add_file(dir, entry, content);
         Ok(())
     }

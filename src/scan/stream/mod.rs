@@ -58,6 +58,7 @@ pub fn read(
         Form::Bundle => {
             let mut captures = bundle::decode(name, &mut content.reader, bytes_read)?;
             for (index, capture) in captures.iter_mut().enumerate() {
+                capture.source = name.display().to_string();
                 capture.bytes_read = if index == 0 { bytes_read() } else { 0 };
                 capture.brokers.iter_mut().for_each(|broker| source.narrow(broker));
             }
@@ -75,7 +76,8 @@ pub fn read(
         Form::Text => text(name, &mut content.reader, options)?,
         other => return Err(refusal(name, other)),
     };
-    inputs.captures.push(Capture { bytes_read: bytes_read(), ..capture });
+    let source = name.display().to_string();
+    inputs.captures.push(Capture { source, bytes_read: bytes_read(), ..capture });
     Ok(())
 }
 

@@ -30,7 +30,8 @@ static SPOOLS: RwLock<Vec<(PathBuf, PathBuf)>> = RwLock::new(Vec::new());
 /// Where the file that the user knows as `path` lies. Only a path in an unpacked archive differs.
 pub fn real_path(path: &Path) -> Cow<'_, Path> {
     let spools = SPOOLS.read().unwrap_or_else(PoisonError::into_inner);
-    let inside = |(name, folder): &(PathBuf, PathBuf)| Some(folder.join(path.strip_prefix(name).ok()?));
+    let inside =
+        |(name, folder): &(PathBuf, PathBuf)| Some(folder.join(path.strip_prefix(name).ok()?));
     spools.iter().rev().find_map(inside).map_or(Cow::Borrowed(path), Cow::Owned)
 }
 
@@ -131,6 +132,7 @@ fn write_sparsely(file: &mut File, position: u64, bytes: &[u8]) -> io::Result<u6
 
 fn set_end(file: &File, length: u64, mtime_ms: Option<i64>) -> io::Result<()> {
     file.set_len(length)?;
-    let mtime = mtime_ms.and_then(|ms| UNIX_EPOCH.checked_add(Duration::from_millis(ms.max(0) as u64)));
+    let mtime =
+        mtime_ms.and_then(|ms| UNIX_EPOCH.checked_add(Duration::from_millis(ms.max(0) as u64)));
     mtime.map_or(Ok(()), |mtime| file.set_modified(mtime))
 }
