@@ -64,10 +64,8 @@ impl<'a> Assignments<'a> {
             let log = self.logs[witness]?;
             let known = log.topics.get(topic);
             let assignment = known.and_then(|known| known.partitions.get(&partition));
-            // A bundle leaves out what is on other brokers, and says nothing about it.
-            let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
             let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
-            (assignment.is_some() || omitted == 0).then_some(standing)
+            Some(standing)
         };
         holders.chain(self.newest).filter_map(ask).max_by_key(|standing| standing.as_of_ms)
     }
