@@ -4,11 +4,15 @@
 //! version: i16 = 1, CRC-32C of the rest: u32, count: i32, then 46 bytes for each producer
 //! ```
 
+use std::io;
+
+use crc_fast::{CrcAlgorithm, Digest};
 use nom::Parser;
 use nom::number::complete::{be_i16, be_i32, be_i64, be_u32};
 use serde::Serialize;
 
 use super::Parsed;
+use super::walker::Input;
 
 /// The size of a snapshot without producers.
 pub const EMPTY_SIZE: usize = 10;
@@ -45,21 +49,44 @@ pub enum SnapshotError {
 
 /// Reads a whole snapshot.
 pub fn parse(bytes: &[u8]) -> Result<Vec<ProducerEntry>, SnapshotError> {
-    let short = || SnapshotError::Short(bytes.len());
+    let mut producers = Vec::new();
+    let result = read(&mut { bytes }, |producer| producers.push(producer));
+    result.expect("reading from memory cannot fail").map(|()| producers)
+}
+
+/// Reads a snapshot in pieces, since a flood of producers can make it very large. What `each` is
+/// given counts only if the result is `Ok(Ok(()))`.
+pub fn read(
+    input: &mut impl Input,
+    mut each: impl FnMut(ProducerEntry),
+) -> io::Result<Result<(), SnapshotError>> {
+    let bytes = input.fill(0, EMPTY_SIZE)?;
     let head: Parsed<_> = (be_i16, be_u32, be_u32).parse(bytes);
-    let (entries, (version, stored, count)) = head.map_err(|_| short())?;
+    let Ok((_, (version, stored, count))) = head else {
+        return Ok(Err(SnapshotError::Short(bytes.len())));
+    };
     if version != VERSION {
-        return Err(SnapshotError::Version(version));
+        return Ok(Err(SnapshotError::Version(version)));
     }
-    let entries = entries.chunks_exact(ENTRY_SIZE).take(count as usize);
-    if entries.len() < count as usize {
-        return Err(short());
+    let mut digest = Digest::new(CrcAlgorithm::Crc32Iscsi);
+    digest.update(&bytes[CHECKSUMMED_FROM..EMPTY_SIZE]);
+    let (mut position, mut left) = (EMPTY_SIZE, count as usize);
+    loop {
+        let bytes = input.fill(position as u64, ENTRY_SIZE)?;
+        let entries = (bytes.len() / ENTRY_SIZE).min(left);
+        // Whatever follows the last entry is under the checksum too.
+        let taken = if left == 0 { bytes } else { &bytes[..entries * ENTRY_SIZE] };
+        match (taken, left) {
+            ([], 0) => break,
+            ([], _) => return Ok(Err(SnapshotError::Short(position + bytes.len()))),
+            _ => digest.update(taken),
+        }
+        let parsed = taken.chunks_exact(ENTRY_SIZE).take(entries).flat_map(entry);
+        parsed.for_each(|(_, producer)| each(producer));
+        (position, left) = (position + taken.len(), left - entries);
     }
-    let computed = crc_fast::crc32_iscsi(&bytes[CHECKSUMMED_FROM..]);
-    if stored != computed {
-        return Err(SnapshotError::Crc { stored, computed });
-    }
-    entries.map(|bytes| entry(bytes).map(|(_, entry)| entry).map_err(|_| short())).collect()
+    let computed = digest.finalize() as u32;
+    Ok(if stored == computed { Ok(()) } else { Err(SnapshotError::Crc { stored, computed }) })
 }
 
 fn entry(bytes: &[u8]) -> Parsed<'_, ProducerEntry> {

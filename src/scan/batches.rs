@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::local::SegmentFile;
 use super::tally::append;
 use crate::format::index::OffsetEntry;
+use crate::format::walker::Event;
 use crate::model::{Coverage, Depth, LogFacts};
 use crate::source::index_file::IndexFile;
 use crate::source::window::CHUNK;
@@ -16,44 +17,79 @@ use crate::source::window::CHUNK;
 /// neither does the result.
 const PART_BYTES: u64 = 16 << 20;
 
-/// The facts of a part, and the position at which its walk ended.
-type Part = (LogFacts, u64);
+/// Sees the events of one part of a walk, on the thread that reads it.
+pub trait Observer {
+    /// What it has learnt.
+    type Output: Send;
+
+    /// Takes the next event.
+    fn note(&mut self, event: &Event<'_>);
+
+    /// Ends the part.
+    fn finish(self) -> Self::Output;
+}
+
+/// Sees nothing, and costs nothing.
+impl Observer for () {
+    type Output = ();
+
+    #[inline(always)]
+    fn note(&mut self, _: &Event<'_>) {}
+
+    fn finish(self) {}
+}
+
+/// What the walk through a part has given.
+struct Part<T> {
+    facts: LogFacts,
+    /// The position at which it ended.
+    end: u64,
+    observed: T,
+}
 
 /// Walks the whole file. Entries of its offset index propose where to cut it into parts, and a cut
 /// is trusted only if the walk before it ends exactly there.
-pub fn read(
+///
+/// `observer` is asked for one [`Observer`] for each part, given its start. Their outputs are
+/// returned in the order of the file, and cover every event once.
+pub fn read<O: Observer>(
     file: &SegmentFile<'_>,
     index: Option<&IndexFile<'_, OffsetEntry>>,
     depth: Depth,
-) -> io::Result<LogFacts> {
+    observer: impl Fn(u64) -> O + Sync,
+) -> io::Result<(LogFacts, Vec<O::Output>)> {
+    let walk = |range: Range<u64>, last_offset| {
+        let observer = observer(range.start);
+        walk(file, range, last_offset, depth, observer)
+    };
     let ranges = index.map_or_else(Vec::new, |index| ranges(index, file.size_bytes));
     if ranges.len() < 2 {
-        return Ok(walk(file, 0..file.size_bytes, None, depth)?.0);
+        return walk(0..file.size_bytes, None).map(|part| (part.facts, vec![part.observed]));
     }
-    let parts: Vec<io::Result<Part>> = ranges
-        .par_iter()
-        .with_max_len(1)
-        .map(|range| walk(file, range.clone(), None, depth))
-        .collect();
+    let parts: Vec<_> =
+        ranges.par_iter().with_max_len(1).map(|range| walk(range.clone(), None)).collect();
 
     let mut parts = parts.into_iter();
-    let (mut facts, mut position) = parts.next().expect("there are two parts or more")?;
+    let Part { mut facts, end: mut position, observed } =
+        parts.next().expect("there are two parts or more")?;
+    let mut outputs = vec![observed];
     for (part, range) in parts.zip(&ranges[1..]) {
-        let joins = |(next, _): &Part| {
+        let joins = |Part { facts: next, .. }: &Part<_>| {
             let begins_well =
                 next.damage.first().is_none_or(|damage| damage.position > range.start);
             position == range.start
                 && begins_well
                 && next.first.map(|first| first.base_offset) > facts.last_offset
         };
-        let (next, end) = match part.ok().filter(joins) {
+        let next = match part.ok().filter(joins) {
             Some(part) => part,
-            None => walk(file, position..range.end, facts.last_offset, depth)?,
+            None => walk(position..range.end, facts.last_offset)?,
         };
-        append(&mut facts, next);
-        position = end;
+        append(&mut facts, next.facts);
+        outputs.push(next.observed);
+        position = next.end;
     }
-    Ok(facts)
+    Ok((facts, outputs))
 }
 
 fn ranges(index: &IndexFile<'_, OffsetEntry>, size_bytes: u64) -> Vec<Range<u64>> {
@@ -70,16 +106,21 @@ fn ranges(index: &IndexFile<'_, OffsetEntry>, size_bytes: u64) -> Vec<Range<u64>
     ranges
 }
 
-fn walk(
+fn walk<O: Observer>(
     file: &SegmentFile<'_>,
     range: Range<u64>,
     last_offset: Option<i64>,
     depth: Depth,
-) -> io::Result<Part> {
+    mut observer: O,
+) -> io::Result<Part<O::Output>> {
     let mut walker = file.walker(CHUNK)?;
     walker.seek(range.start, last_offset);
     walker.stop_at(range.end);
     let mut tally = file.tally(depth);
-    tally.walk(&mut walker, file.size_bytes);
-    Ok((tally.finish(Coverage::Whole), walker.position()))
+    while let Some(event) = walker.next_event() {
+        tally.note(&event, file.size_bytes);
+        observer.note(&event);
+    }
+    let (facts, end) = (tally.finish(Coverage::Whole), walker.position());
+    Ok(Part { facts, end, observed: observer.finish() })
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::batches::Observer;
 use super::tally::Tally;
 use super::tree::Tree;
 use super::{batches, edges};
@@ -41,6 +42,84 @@ impl<'a> SegmentFile<'a> {
     }
 }
 
+/// A segment whose indexes are open.
+pub struct OpenSegment<'a> {
+    file: SegmentFile<'a>,
+    pub offsets: Option<IndexFile<'a, OffsetEntry>>,
+    pub times: Option<IndexFile<'a, TimeEntry>>,
+    /// The indexes that could not be opened.
+    pub problems: Vec<FileProblem>,
+}
+
+impl<'a> OpenSegment<'a> {
+    /// Opens the indexes of a listed segment in `dir`, and fills in their facts.
+    pub fn new(disk: &'a Disk, dir: &Path, segment: &mut Segment) -> Self {
+        let mut problems = Vec::new();
+        let base_offset = segment.base_offset;
+        let path = |kind: FileKind| (dir.join(kind.name_at(base_offset)), kind);
+        let offsets = open_index(
+            disk,
+            path(FileKind::OffsetIndex),
+            base_offset,
+            &mut segment.offset_index,
+            &mut problems,
+        );
+        let times = open_index(
+            disk,
+            path(FileKind::TimeIndex),
+            base_offset,
+            &mut segment.time_index,
+            &mut problems,
+        );
+        segment.last_time_entry = times.as_ref().and_then(IndexFile::last);
+        let file = SegmentFile {
+            disk,
+            path: dir.join(segment.log_name()),
+            size_bytes: segment.size_bytes,
+            base_offset: segment.file_name.is_none().then_some(base_offset),
+            mtime_ms: segment.mtime_ms,
+        };
+        Self { file, offsets, times, problems }
+    }
+
+    /// Fills in the facts of the `.log` file. If that takes a whole walk, returns what the observers
+    /// of its parts saw: see [`batches::read`].
+    pub fn read<O: Observer>(
+        &self,
+        segment: &mut Segment,
+        depth: Depth,
+        active: bool,
+        observer: impl Fn(u64) -> O + Sync,
+    ) -> Vec<O::Output> {
+        let (file, offsets) = (&self.file, self.offsets.as_ref());
+        let trusted =
+            offsets.filter(|_| depth == Depth::Edges && (active || !segment.has_padded_index()));
+        let edges =
+            trusted.and_then(|index| edges::read(file, index, segment.last_time_entry, active));
+        let result = match edges {
+            Some(facts) => Ok((facts, Vec::new())),
+            None if depth == Depth::Edges && file.size_bytes == 0 => {
+                Ok((file.tally(depth).finish(Coverage::Edges), Vec::new()))
+            }
+            None => batches::read(file, offsets, depth, observer),
+        };
+        match result {
+            Ok((facts, observed)) => {
+                segment.log = facts;
+                return observed;
+            }
+            // A broker has deleted it since it was listed.
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err(cause) => {
+                let cause = Cause::ReadFailed { why: cause.to_string() };
+                let damage = vec![Damage::at(0, file.size_bytes, cause, None)];
+                segment.log = LogFacts { damage, ..LogFacts::default() };
+            }
+        }
+        Vec::new()
+    }
+}
+
 impl Tree for Disk {
     fn list(&self, dir: &Path) -> io::Result<Folder> {
         folder::list(dir)
@@ -72,55 +151,9 @@ impl Tree for Disk {
         depth: Depth,
         active: bool,
     ) -> Vec<FileProblem> {
-        let mut problems = Vec::new();
-        let base_offset = segment.base_offset;
-        let path = |kind: FileKind| (dir.join(kind.name_at(base_offset)), kind);
-        let offsets = open_index::<OffsetEntry>(
-            self,
-            path(FileKind::OffsetIndex),
-            base_offset,
-            &mut segment.offset_index,
-            &mut problems,
-        );
-        let times = open_index::<TimeEntry>(
-            self,
-            path(FileKind::TimeIndex),
-            base_offset,
-            &mut segment.time_index,
-            &mut problems,
-        );
-        segment.last_time_entry = times.as_ref().and_then(IndexFile::last);
-
-        let file = SegmentFile {
-            disk: self,
-            path: dir.join(segment.log_name()),
-            size_bytes: segment.size_bytes,
-            base_offset: segment.file_name.is_none().then_some(base_offset),
-            mtime_ms: segment.mtime_ms,
-        };
-        let trusted = offsets
-            .as_ref()
-            .filter(|_| depth == Depth::Edges && (active || !segment.has_padded_index()));
-        let facts = match trusted
-            .and_then(|index| edges::read(&file, index, segment.last_time_entry, active))
-        {
-            Some(facts) => Ok(facts),
-            None if depth == Depth::Edges && file.size_bytes == 0 => {
-                Ok(file.tally(depth).finish(Coverage::Edges))
-            }
-            None => batches::read(&file, offsets.as_ref(), depth),
-        };
-        match facts {
-            Ok(facts) => segment.log = facts,
-            // A broker has deleted it since it was listed.
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            Err(cause) => {
-                let cause = Cause::ReadFailed { why: cause.to_string() };
-                let damage = vec![Damage::at(0, file.size_bytes, cause, None)];
-                segment.log = LogFacts { damage, ..LogFacts::default() };
-            }
-        }
-        problems
+        let open = OpenSegment::new(self, dir, segment);
+        open.read(segment, depth, active, |_| ());
+        open.problems
     }
 
     fn expect(&self, bytes: u64) {
