@@ -53,6 +53,7 @@ fn reports_what_kafka_did() {
 fn yaml_and_flags_say_the_same_as_json() {
     let yaml = "duration: 10d\r\nconfig:\r\n  retention.ms: 12h\r\ntraffic:\r\n- every: 1m\r\n  value_bytes: 74 B\r\n";
     assert_as_recorded(&report(yaml), "slow-topic");
+    assert_as_recorded(&report(&format!("```yaml\n{yaml}```\n")), "slow-topic");
     let tabs = "\u{feff}{\n\t\"duration_ms\":864000000,\"config\":{\"retention.ms\":43200000},\n\t\"traffic\":[{\"every_ms\":60000,\"value_bytes\":74}]}";
     assert_as_recorded(&report(tabs), "slow-topic");
     let flags = "simulate --json --duration 10d --every 1m --value-bytes 74 --set retention.ms=12h";
@@ -116,6 +117,7 @@ fn a_consumer_loses_what_is_deleted_during_its_outage() {
     assert_eq!((&back_in_time["lost_records"], &back_in_time["peak_lag"]), (&json!(0), &json!(51)));
     let late = consumer(&["--outage-at", "20m", "--outage", "50m 31s"]);
     assert_eq!((&late["lost_records"], &late["first_loss_at_ms"]), (&json!(41), &json!(4_230_000)));
+    simulate(HOURLY, &["--outage", "2h", "--fail-on", "error"]).exits(1).says("loses 61 records");
     // Back with 30 seconds to go, it reads offsets 20 to 49.
     assert_eq!(
         consumer(&["--outage-at", "20m", "--outage", "50m", "--read-rate", "1"])["lost_records"],
@@ -183,6 +185,7 @@ fn errors_point_at_the_field() {
         (stream("evry: 1m"), "unknown field `evry`", "Did you mean `every`?"),
         (stream("every_ms: 0"), "`every_ms` must be at least 1", ":4:15]"),
         (stream("every: soon"), "`soon` is not a duration", ":4:12]"),
+        (stream("every: 1\n    key_bytes: 1.5"), "`1.5` is not a whole number", ":5:16]"),
         (stream("records: 2"), "a stream needs `every_ms`", ":3:"),
         (stream("every: 1\n    every_ms: 2"), "`every_ms` is given twice", ":5:5]"),
         (stream("every: 1\n    timestamp_shift: -60y"), "before 1970", ":5:22]"),

@@ -37,7 +37,7 @@ impl Effort {
             effort.batches += batches;
             effort.plain_bytes += batches * size_bytes;
             effort.compresses |= codec != Codec::None;
-            effort.playing_ns += batches * (BATCH_NS + batch_ns + byte_ns * size_bytes);
+            effort.playing_ns += batches * (sizing_ns(stream) + batch_ns + byte_ns * size_bytes);
         }
         effort
     }
@@ -51,6 +51,12 @@ impl Effort {
 fn batches(stream: &Stream, duration_ms: i64) -> f64 {
     let span_ms = (stream.until_ms.min(duration_ms) - stream.from_ms).max(0) as u64;
     span_ms.div_ceil(stream.every_ms as u64) as f64 * stream.batches as f64
+}
+
+/// Records are sized in runs, which a tombstone ends, and so does a key of another length.
+fn sizing_ns(stream: &Stream) -> f64 {
+    let periods = [stream.tombstone_every, stream.keys].into_iter().flatten();
+    BATCH_NS * (1.0 + periods.map(|period| f64::from(stream.records) / period as f64).sum::<f64>())
 }
 
 /// What a codec takes for each batch, and for each byte.

@@ -1,8 +1,10 @@
 //! What in a simulation's outcome calls for attention.
 
-use super::report::{Rejection, Report};
-use crate::finding::{Code, Finding, Severity};
+use super::report::{ConsumerOutcome, Rejection, Report};
+use crate::finding::{Code, Finding, Fix, Severity};
+use crate::groups::LOST_RECORDS;
 use crate::text::count;
+use crate::units::duration;
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[&BATCHES_REFUSED];
@@ -21,12 +23,21 @@ const BATCHES_REFUSED: Code = Code {
 
 /// The findings of a simulation.
 pub fn all(report: &Report) -> Vec<Finding> {
-    refusals(report).collect()
+    report.consumers.iter().filter_map(loss).chain(refusals(report)).collect()
 }
 
 /// One finding for each reason why batches were refused.
 pub fn refusals(report: &Report) -> impl Iterator<Item = Finding> {
     report.rejections.iter().map(refused)
+}
+
+fn loss(outcome: &ConsumerOutcome) -> Option<Finding> {
+    let (records, time) =
+        (count(outcome.lost_records, "record"), duration(outcome.first_loss_at_ms?));
+    let message = format!("{} loses {records}, the first {time} into the run.", outcome.name);
+    let fix =
+        Fix::advice("Keep records for longer than its outage and its catching up take together.");
+    Some(Finding::new(&LOST_RECORDS, Severity::Error, message).with_fix(fix))
 }
 
 fn refused(rejection: &Rejection) -> Finding {

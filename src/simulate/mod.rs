@@ -23,8 +23,10 @@ pub use effort::Effort;
 pub use engine::{NoFiles, Storage, play};
 pub use findings::CODES;
 pub use log::Log;
-pub use report::{ConsumerOutcome, Deletion, DiskSample, Report, Roll, SegmentLife};
-pub use scenario::{Change, Scenario, Stream};
+pub use report::{ConsumerOutcome, Report, SegmentLife};
+pub use scenario::Scenario;
+#[cfg(test)]
+pub use scenario::Stream;
 
 /// Plays a scenario that is known to be small.
 #[cfg(test)]

@@ -263,7 +263,7 @@ pub fn announce(batches: f64, time_ms: i64) {
         // A notice that cannot be shown is no reason to stop.
         let _ = writeln!(
             io::stderr(),
-            "This scenario sends {batches} batches, which may take about {time}. Ctrl-C stops it."
+            "This scenario sends {batches} batches, which may take {time} or so. Ctrl-C stops it."
         );
     }
 }

@@ -130,8 +130,10 @@ impl<'a> Field<'a> {
 
     /// Bytes, or a size with a unit.
     pub fn size(self, range: RangeInclusive<i64>) -> Result<i64> {
-        let parse = |text: &str| text.parse().or_else(|_| parse_size(text).map(|b| b as i64));
-        self.within(self.parsed(parse)?, range)
+        if self.text()?.parse::<f64>().is_ok() {
+            return self.number(range);
+        }
+        self.within(self.parsed(parse_size)? as i64, range)
     }
 
     /// Epoch milliseconds or a date, from 1970 on.

@@ -176,10 +176,7 @@ impl Node {
 
 /// Parses one JSON or YAML document.
 pub fn parse(name: &str, text: &str) -> Result<Node> {
-    // JSON allows tabs wherever it allows spaces, and YAML does not.
-    let json = text.trim_start().starts_with('{');
-    let text = if json { text.replace('\t', " ") } else { text.to_owned() };
-    let source = Rc::new(Source { name: name.to_owned(), text });
+    let source = Rc::new(Source { name: name.to_owned(), text: tidy(text) });
     let events = Parser::new_from_str(&source.text);
     let mut builder = Builder { events, source: &source, anchors: HashMap::new() };
     let mut root = None;
@@ -202,6 +199,16 @@ pub fn parse(name: &str, text: &str) -> Result<Node> {
         Error::new(format_args!("{name} is empty"))
             .with_help("A scenario needs at least a duration, as in `duration: 2h`.")
     })
+}
+
+/// Blanks the lines of a Markdown fence and of `//` comments. Every other line keeps its place.
+fn tidy(text: &str) -> String {
+    let stray = |line: &str| ["```", "//"].iter().any(|start| line.trim_start().starts_with(start));
+    let lines: Vec<&str> =
+        text.split('\n').map(|line| if stray(line) { "" } else { line }).collect();
+    let text = lines.join("\n");
+    // JSON allows tabs wherever it allows spaces, and YAML does not.
+    if text.trim_start().starts_with('{') { text.replace('\t', " ") } else { text }
 }
 
 struct Builder<'a> {
