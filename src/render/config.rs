@@ -208,6 +208,7 @@ fn notes(page: &mut Page, report: &Report) {
             "Defaults and ranges are those of Kafka {version}; --kafka-version names another."
         ),
     });
+    page.note("Records outlive their retention, since whole segments go. `klogscan plan` says by how much.");
     let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
     let Some(topic) = report.topics.iter().find(unsure) else { return };
     match report.metadata_log {

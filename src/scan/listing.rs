@@ -18,6 +18,9 @@ use crate::source::listing::log_dirs::{self, BrokerSizes, DirSizes, ReplicaSize}
 use crate::source::listing::{ListedDir, ListedFile, Listing};
 use crate::units::clock_ms;
 
+/// What a partition is called when the paste does not say. It also reads well in a command.
+const UNNAMED: &str = "PARTITION_DIR";
+
 /// Reads pasted `ls` output or `kafka-log-dirs` JSON. `None` if the text is neither.
 pub fn read(name: &Path, text: &str, options: &Options) -> Result<Option<Capture>> {
     if let Some(brokers) = log_dirs::parse(text) {
@@ -54,7 +57,10 @@ fn segment_files(dir: &ListedDir) -> impl Iterator<Item = (i64, FileName, &Liste
 
 fn from_files(listing: &Listing, options: &Options) -> Capture {
     let mut tree = MemoryTree::default();
-    listing.dirs.iter().for_each(|(path, dir)| add_dir(&mut tree, path, dir));
+    for (path, dir) in &listing.dirs {
+        let unnamed = path.as_os_str().is_empty() && segment_files(dir).next().is_some();
+        add_dir(&mut tree, if unnamed { Path::new(UNNAMED) } else { path }, dir);
+    }
     let mut places = Places::default();
     for root in ["", "/"].map(Path::new).into_iter().filter(|root| tree.list(root).is_ok()) {
         places.add_dir(&tree, root);

@@ -159,3 +159,72 @@ fn the_old_timestamp_limit_stands_in_for_the_new_ones() {
         .log;
     assert_eq!((log.timestamp_before_max_ms, log.timestamp_after_max_ms), (5, 5));
 }
+
+#[test]
+fn any_jumble_of_the_forms_is_read_or_refused() {
+    const PIECES: &[&str] = &[
+        "\n",
+        "\n  ",
+        "\n- ",
+        "\t",
+        " ",
+        "=",
+        ": ",
+        ",",
+        "{",
+        "}",
+        "[",
+        "]",
+        "\"",
+        "'",
+        "\\",
+        "#",
+        "é",
+        "retention.ms",
+        "log.roll.hours",
+        "cleanup.policy",
+        "KAFKA_LOG_ROLL_MS",
+        "-9",
+        "1e99",
+        "99999999999999999999999999999999999999999",
+        "kind: KafkaTopic",
+        "spec",
+        "config",
+        "&a ",
+        "*a",
+        "<<",
+        "<<E",
+        "$ref",
+        "asyncapi: 3",
+        "channels",
+        "a = {\n",
+        "(",
+        "/",
+        " sensitive=",
+        " synonyms={",
+        "DEFAULT_CONFIG:",
+        "All configs for topic t are:",
+        "Topic: t Partition",
+        "Configs:",
+        " -> ",
+        "kafka-configs --alter --topic t --add-config ",
+        "INFO KafkaConfig values:",
+        "KAFKA_CREATE_TOPICS=",
+    ];
+    let mut random = fastrand::Rng::with_seed(4);
+    let mut accepted = 0;
+    for _ in 0..3000 {
+        let text: String =
+            (0..random.usize(1..14)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+        let mut settings = Settings::default();
+        if settings.read_text("paste", &text).is_ok() {
+            accepted += 1;
+            assert!(settings.resolve(Some("t"), None).log.segment_ms >= 1, "{text}");
+            assert!(
+                settings.findings(None).iter().all(|found| found.message.ends_with(['.', '?'])),
+                "{text}"
+            );
+        }
+    }
+    assert!(accepted > 100, "only {accepted} jumbles reached the settings");
+}

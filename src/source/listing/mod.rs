@@ -186,6 +186,50 @@ mod tests {
     }
 
     #[test]
+    fn no_jumble_of_columns_gives_a_file_newer_than_the_capture() {
+        const WORDS: &[&str] = &[
+            "\n",
+            "-rw-r--r--",
+            "drwxr-xr-x",
+            "...",
+            "LOG",
+            "a-0/LOG",
+            "../..:",
+            "/:",
+            "1",
+            "31",
+            "9,1K",
+            "99999999999999999999",
+            "9E",
+            "Feb",
+            "Mon",
+            "13月",
+            "é",
+            "9:41",
+            "25:61",
+            "PM",
+            "+9999",
+            "-",
+            "2026",
+            "9999-12-31",
+            "0000-01-01T00:00Z",
+            "9999999999",
+            "$ cd ..",
+            "$ ls",
+            "total 1",
+            "UTC",
+        ];
+        let mut random = fastrand::Rng::with_seed(8);
+        for _ in 0..3000 {
+            let words: Vec<_> =
+                (0..random.usize(1..12)).map(|_| WORDS[random.usize(..WORDS.len())]).collect();
+            let listing = parsed(&words.join(" "));
+            let mut files = listing.dirs.values().flat_map(|dir| dir.files.values());
+            assert!(files.all(|file| file.mtime_ms <= listing.captured_ms), "{words:?}");
+        }
+    }
+
+    #[test]
     fn the_output_of_date_gives_the_time_and_the_year() {
         let listing = parsed(
             "$ date\nTue Mar  3 10:00:00 CET 2020\n$ ls -l\n-rw-r--r-- 1 k k 1 Mar 2 09:41 LOG",
