@@ -101,7 +101,7 @@ fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Vec<Finding>)> {
     Ok((merged.unwrap_or_else(|| Report::new(&case.settings, None, &[])), findings))
 }
 
-/// The topics of the partitions given. A whole log directory also stands for those on other brokers.
+/// The topics of the partitions given. A whole log directory stands for the whole cluster.
 fn topics_of<'a>(node: &'a Node<'_>) -> BTreeSet<&'a str> {
     let live = node.broker.partitions().filter(|(_, partition)| partition.state == DirState::Live);
     let mut names: BTreeSet<&str> =

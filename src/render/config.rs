@@ -60,7 +60,7 @@ fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
     let (log, value) = (&config.log, |key| human(config, key));
     if name == Some(METADATA_TOPIC) {
         return format!(
-            "{subject} ignores topic retention. What a snapshot covers goes after {}, or beyond {}.",
+            "{subject} ignores topic retention. What a snapshot covers goes after {} or {}.",
             value("metadata.max.retention.ms"),
             value("metadata.max.retention.bytes")
         );
@@ -208,13 +208,13 @@ fn notes(page: &mut Page, report: &Report) {
             "Defaults and ranges are those of Kafka {version}; --kafka-version names another."
         ),
     });
-    page.note("Records outlive their retention, since whole segments go. `klogscan plan` says by how much.");
+    page.note("Records outlive their retention. `klogscan plan` says by how much.");
     let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
     let Some(topic) = report.topics.iter().find(unsure) else { return };
     match report.metadata_log {
         DiskSettings::Complete => {
             return page.note(
-                "Assumed values hold unless the broker's own file sets them. Add --config server.properties.",
+                "The broker's own file may set the assumed values. Add --config server.properties.",
             );
         }
         DiskSettings::Absent => page.note(
@@ -222,8 +222,8 @@ fn notes(page: &mut Page, report: &Report) {
              --config the output of:",
         ),
         DiskSettings::Unreadable => page.text(
-            "The metadata log could not be read, so overrides and dynamic settings are unknown. Run \
-             klogscan as the broker's user, or give --config the output of:",
+            "The metadata log could not be read, so overrides and dynamic settings are unknown. \
+             Run klogscan as the broker's user, or give --config the output of:",
         ),
     }
     let name =

@@ -25,8 +25,9 @@ const UNNAMED: &str = "PARTITION_DIR";
 pub fn read(name: &Path, text: &str, options: &Options) -> Result<Option<Capture>> {
     if let Some(brokers) = log_dirs::parse(text) {
         let brokers = brokers.map_err(|cause| {
-            Error::new(format_args!("{} is not whole kafka-log-dirs output: {cause}", name.display()))
-                .with_help("Save it with `kafka-log-dirs.sh --describe ... > FILE`: a terminal breaks its one long line.")
+            let name = name.display();
+            Error::new(format_args!("{name} is not whole kafka-log-dirs output: {cause}"))
+                .with_help("Redirect the tool's output to a file: copying breaks its long line.")
         })?;
         return Ok(Some(from_sizes(brokers, options)));
     }

@@ -7,8 +7,8 @@ pub const TOPIC_KEY_AT_BROKER_LEVEL: Code = Code {
     name: "topic-key-at-broker-level",
     summary: "A topic's key is set on a broker, where it has no effect",
     meaning: "Most settings have one name on a topic and another on a broker: segment.ms is \
-        log.roll.ms there, and retention.ms is log.retention.ms. A broker ignores keys that it does \
-        not know, without an error, so topics keep the default. klogscan ignores the key too.",
+        log.roll.ms there, and retention.ms is log.retention.ms. A broker ignores keys that it \
+        does not know, without an error, so topics keep the default. klogscan ignores the key too.",
     action: "Rename the key to the broker's own, which the finding names, and restart the broker. \
         Or set it without a restart, as a cluster-wide default or on each topic.",
 };
@@ -62,8 +62,8 @@ pub const CONFIG_NOT_RUNNING: Code = Code {
     name: "config-not-running",
     summary: "A file says one thing, and the broker has another",
     meaning: "The metadata log, or a broker's own report, has another value than a file that was \
-        given. For a proposed change that is as it should be. Otherwise the file is not in use: the \
-        container was restarted but not recreated, an operator writes the real file, or the change \
+        given. For a proposed change that is as it should be. Otherwise the file is not in use: \
+        the container was restarted but not recreated, an operator writes the real file, or the change \
         was never applied.",
     action: "If the file should be in force, apply it. To judge by what runs, leave the file out.",
 };
@@ -74,6 +74,6 @@ pub const SKIPPED_INPUT: Code = Code {
     summary: "Part of a --config input could not be used",
     meaning: "A value is a placeholder or a variable, a reference leads to another file, or a line \
         is in no known form. The verdicts are made without it.",
-    action: "Give the rendered file, as from `helm template` or `docker compose config`, or add the \
-        value with --set.",
+    action: "Give the rendered file, as from `helm template` or `docker compose config`, or add \
+        the value with --set.",
 };

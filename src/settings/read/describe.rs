@@ -54,7 +54,8 @@ pub struct Section {
 /// Reads a heading of `kafka-configs`. In its ZooKeeper form, the values follow on the same line.
 pub fn heading(intake: &mut Intake<'_>, text: &str, line: usize) -> Option<Section> {
     let heading = pattern!(
-        r"^\s*(?:(All|Dynamic|Default|Quota|SCRAM credential) c|C)onfigs for (?:the )?(?:default )?([\w-]+) ?(.*?) ?\bare\b:?(.*)"
+        r"(?x)^\s* (?:(All|Dynamic|Default|Quota|SCRAM\ credential)\ c|C)onfigs\ for
+          \ (?:the\ )?(?:default\ )? ([\w-]+)\ ?(.*?)\ ?\bare\b:? (.*)"
     );
     let found = text.contains("onfigs for ").then(|| heading.captures(text))??;
     let name = Some(found[3].trim_matches('\'')).filter(|name| *name != "in the cluster");
@@ -126,7 +127,7 @@ pub fn value_line(intake: &mut Intake<'_>, section: Option<&Section>, text: &str
     value(intake, section.unwrap_or(&lost), &pair, synonyms.as_deref());
 }
 
-/// Adds one described value. `synonyms` are its sources by Kafka's names for them, if they are given.
+/// Adds one described value. `synonyms` are its sources, under Kafka's names for them.
 pub fn value(
     intake: &mut Intake<'_>,
     section: &Section,

@@ -17,7 +17,8 @@ pub fn key(variable: &str) -> Option<String> {
 pub fn on_line(text: &str, line: usize) -> Vec<Pair> {
     let assignment = pattern!(
         r#"(?x)(?:^|[\s=]) (?: "(KAFKA_\w+)=([^"]*)" | '(KAFKA_\w+)=([^']*)'
-          | ["']?(KAFKA_\w+)["']? (?:=|\s+=\s*|:\s*) ("[^"]*"|'[^']*'|<[^>]*>|\S*(?:\ --config[=\ ]\S+)*) )"#
+          | ["']?(KAFKA_\w+)["']? (?:=|\s+=\s*|:\s*)
+            ("[^"]*"|'[^']*'|<[^>]*>|\S*(?:\ --config[=\ ]\S+)*) )"#
     );
     if !text.contains("KAFKA_") {
         return Vec::new();

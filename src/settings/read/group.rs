@@ -55,8 +55,8 @@ pub fn node_id(pairs: &[Pair]) -> Option<i32> {
 }
 
 /// Adds keys of no stated owner. One broker key makes them all a broker's, where topic keys do
-/// nothing. Topic keys alone are some topic's. `alone` says that they are all there is, so that even
-/// keys which clients share, such as `compression.type`, must be meant.
+/// nothing. Topic keys alone are some topic's. `alone` says that they are all there is, so that
+/// even keys which clients share, such as `compression.type`, must be meant.
 pub fn unowned(intake: &mut Intake<'_>, pairs: &[Pair], alone: bool) -> Result<()> {
     let any = |test: &dyn Fn(&str) -> bool| pairs.iter().any(|pair| test(&pair.key));
     // Applications have `log.*` keys too, so in a folder it takes one of Kafka's.

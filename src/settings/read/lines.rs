@@ -91,7 +91,7 @@ impl Reader {
         } else if !paste::is_filler(text)
             && !describe::topic_line(intake, text, line)
             && !self.log.line(intake, text, line)
-            && !self.log.seen
+            && (!self.log.seen || text.starts_with("log."))
         {
             self.property_line(intake, text, line);
         }

@@ -30,8 +30,10 @@ fn docker_message(line: &str) -> Option<String> {
 /// Whether a line is a shell prompt with its command.
 pub fn is_prompt(line: &str) -> bool {
     pattern!(
-        r"(?x)^\s*(\([\w.-]+\)\ )?( [$%❯➜]\s | \[[^\]]*@[^\]]*\][$\#] | [\w.-]+@[\w.-]+[^=]*?[$\#%](\s|$)
-          | (ba|z|a)?sh-[\d.]+[$\#] | [/~]\S*\ ?[$\#]\s | (PS\ )?[A-Z]:\\[^>]*> | I\ have\ no\ name! )"
+        r"(?x)^\s*(\([\w.-]+\)\ )?
+          ( [$%❯➜]\s | \[[^\]]*@[^\]]*\][$\#] | [\w.-]+@[\w.-]+[^=]*?[$\#%](\s|$)
+          | (ba|z|a)?sh-[\d.]+[$\#] | [/~]\S*\ ?[$\#]\s | (PS\ )?[A-Z]:\\[^>]*>
+          | I\ have\ no\ name! )"
     )
     .is_match(line)
 }
@@ -65,7 +67,8 @@ pub fn split_prefix(line: &str) -> (&str, &str) {
     let prefix = pattern!(
         r"(?x)^( >+\ ?
           | \d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)\ (std(out|err)\ [FP]\ )?
-          | ([A-Z]:)?[\w./\\~-]*\.(properties|log|env|conf|cfg|ya?ml|txt|out)(\.[\d-]+)?(:\d+:|-\d+-|:|-)
+          | ([A-Z]:)?[\w./\\~-]*\.(properties|log|env|conf|cfg|ya?ml|txt|out)
+            (\.[\d-]+)?(:\d+:|-\d+-|:|-)
           | ([A-Z]:)?[\w.~-]*[/\\][\w./\\-]+:(\d+:)?
           | \s*\d+[:\t]
           | [\w.-]+\s*\|\ ? | \s*jvm\ \d+\s*\|[\d/:\ ]+\|\ ?

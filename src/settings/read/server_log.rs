@@ -32,21 +32,13 @@ impl ServerLog {
             self.seen = true;
             self.in_other_dump = &dump[1] != "KafkaConfig";
             if !self.in_other_dump {
-                // Some collectors join a message's lines into one.
-                let joined = text[dump.get_match().end()..].replace("\\n", " ").replace("\\t", " ");
-                let pairs = pattern!(r"([a-z][\w.]+) = (\[[^\]]*\]|[\w.-]+ |\S+$)").captures_iter(&joined);
-                self.dump = pairs.map(|pair| Pair::new(&pair[1], unbracketed(&pair[2]), line)).collect();
+                self.dump = joined_dump(&text[dump.get_match().end()..], line);
                 self.headed = true;
             }
         } else if let Some(pair) = self.dump_line(text, line) {
             self.dump.extend((!self.in_other_dump).then_some(pair));
-        } else if let Some(created) = pattern!(
-            r"(?:Created log for partition \[?([\w.-]+)[-,]\d+\]? .*)?(?:with properties |^\s*)\{(.*(?: -> |=).*)\}"
-        )
-        .captures(text)
-        {
-            let topic = created.get(1).map_or("", |topic| topic.as_str());
-            self.created.push((topic.to_owned(), line, created[2].replace(" -> ", "=").replace('"', "")));
+        } else if let Some((topic, settings)) = created_log(text) {
+            self.created.push((topic.to_owned(), line, settings));
         } else if pattern!(r"^[^=]*\b(TRACE|DEBUG|INFO|WARN|ERROR|FATAL)\b").is_match(text) {
             self.seen = true;
             if let Some(version) = pattern!(r"Kafka version ?: (\S+)").captures(text) {
@@ -92,8 +84,26 @@ impl ServerLog {
             }
         }
         if let Some((_, line, _)) = self.created.iter().find(|(topic, ..)| !topic.is_empty()) {
-            let why = "This shows a topic's settings when its log was created. Later changes are not in it.";
+            let why = "This shows a topic as it was created, without any later change.";
             intake.remark(&SKIPPED_INPUT, Severity::Info, *line, why);
         }
     }
+}
+
+/// The values of a dump whose lines a collector has joined into one.
+fn joined_dump(text: &str, line: usize) -> Vec<Pair> {
+    let text = text.replace("\\n", " ").replace("\\t", " ");
+    let pairs = pattern!(r"([a-z][\w.]+) = (\[[^\]]*\]|[\w.-]+ |\S+$)").captures_iter(&text);
+    pairs.map(|pair| Pair::new(&pair[1], unbracketed(&pair[2]), line)).collect()
+}
+
+/// The topic and the `key=value` list of a `Created log` line, or of the map cut out of one.
+fn created_log(text: &str) -> Option<(&str, String)> {
+    let created = pattern!(
+        r"(?x) (?:Created\ log\ for\ partition\ \[?([\w.-]+)[-,]\d+\]?\ .*)?
+          (?:with\ properties\ |^\s*) \{(.*(?:\ ->\ |=).*)\}"
+    );
+    let found = text.contains('{').then(|| created.captures(text))??;
+    let topic = found.get(1).map_or("", |topic| topic.as_str());
+    Some((topic, found[2].replace(" -> ", "=").replace('"', "")))
 }

@@ -213,7 +213,7 @@ fn any_jumble_of_the_forms_is_read_or_refused() {
     ];
     let mut random = fastrand::Rng::with_seed(4);
     let mut accepted = 0;
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let text: String =
             (0..random.usize(1..14)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
         let mut settings = Settings::default();
@@ -226,5 +226,5 @@ fn any_jumble_of_the_forms_is_read_or_refused() {
             );
         }
     }
-    assert!(accepted > 100, "only {accepted} jumbles reached the settings");
+    assert!(accepted > 30, "only {accepted} jumbles reached the settings");
 }

@@ -98,7 +98,8 @@ impl Node {
 /// Whether text starts as YAML or JSON does, and is not one of the line forms that start alike.
 pub fn looks_like(text: &str) -> bool {
     let start = pattern!(
-        r#"^\s*(---|%YAML|- |["']?[\w./$-]+["']?:(\s|$)|"[^"]+":|\{\s*($|["'}]|\w+:)|\[\s*($|[{"\]]))"#
+        r#"(?x)^\s*( --- | %YAML | -\s | ["']?[\w./$-]+["']?:(\s|$) | "[^"]+":
+          | \{\s*($|["'}]|\w+:) | \[\s*($|[{"\]]) )"#
     );
     let line_form = pattern!(r"^\s*Topic:|^\S+\.(properties|log):\s+\S+ ?=");
     paste::first_content(text)

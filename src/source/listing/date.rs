@@ -8,7 +8,8 @@ use super::entry::parse_size;
 use crate::settings::pattern;
 use crate::units::{DAY, HOUR, MINUTE};
 
-/// How the months begin in English, German, French, Spanish, Portuguese, Italian, Dutch and Russian.
+/// How the months begin in English, German, French, Spanish, Portuguese, Italian, Dutch and
+/// Russian.
 const MONTHS: [&[&str]; 12] = [
     &["jan", "jän", "ene", "gen", "янв"],
     &["feb", "fév", "fev", "фев"],
@@ -179,7 +180,8 @@ fn from_seconds(word: &str) -> Option<Date> {
 /// listing; if that has offsets, its first one applies.
 pub fn printed_by_date(text: &str) -> Option<i64> {
     let printed = pattern!(
-        r"(?m)^\s*[A-Z][a-z]{2},? +(\w+ +\w+(?: \d{4})? [\d:]{8}(?: [AP]M)?) [A-Z+\d-]+( \d{4})?\s*$"
+        r"(?mx)^\s*[A-Z][a-z]{2},?\ + (\w+\ +\w+ (?:\ \d{4})? \ [\d:]{8} (?:\ [AP]M)?)
+          \ [A-Z+\d-]+ (\ \d{4})? \s*$"
     );
     let found = printed.captures_iter(text).last()?;
     let words: Vec<&str> =

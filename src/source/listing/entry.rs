@@ -64,7 +64,21 @@ pub fn bare_names(line: &str) -> Vec<Entry<'_>> {
 
 /// Whether a line is the sum with which `ls -l` starts a directory, in some language.
 pub fn is_total(line: &str) -> bool {
-    pattern!(r"(?i)^(total[e]?|totaal|totalt|insgesamt|razem|итого|总用量|总计|合計|합계) [\d.,]+\w{0,3}$").is_match(line)
+    const TOTAL: [&str; 11] = [
+        "total",
+        "totale",
+        "totaal",
+        "totalt",
+        "insgesamt",
+        "razem",
+        "итого",
+        "总用量",
+        "总计",
+        "合計",
+        "합계",
+    ];
+    line.split_once(' ')
+        .is_some_and(|(word, size)| TOTAL.contains(&word) && parse_size(size).is_some())
 }
 
 fn is_mode(word: &str) -> bool {

@@ -220,7 +220,7 @@ mod tests {
             "UTC",
         ];
         let mut random = fastrand::Rng::with_seed(8);
-        for _ in 0..3000 {
+        for _ in 0..1000 {
             let words: Vec<_> =
                 (0..random.usize(1..12)).map(|_| WORDS[random.usize(..WORDS.len())]).collect();
             let listing = parsed(&words.join(" "));

@@ -47,7 +47,8 @@ impl Session {
             return None;
         }
         let shown = pattern!(
-            r"^(?:\[\S+@\S+ ([^\]]+)\]|[^\s:]+:([^\s$#]+) ?|([/~]\S*?) ?|\S+@\S+ (\S+) |(?:PS )?([A-Z]:[^>]*))[$#%>]"
+            r"(?x)^(?: \[\S+@\S+\ ([^\]]+)\] | [^\s:]+:([^\s$\#]+)\ ? | ([/~]\S*?)\ ?
+              | \S+@\S+\ (\S+)\s | (?:PS\ )?([A-Z]:[^>]*) ) [$\#%>]"
         );
         if let Some(cwd) =
             shown.captures(line).and_then(|found| found.iter().skip(1).flatten().next())
