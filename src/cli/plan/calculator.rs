@@ -218,7 +218,8 @@ mod tests {
     fn shown(calculator: &Calculator<'_>, width: u16, height: u16) -> String {
         let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
         terminal.draw(|frame| draw(frame, &calculator.screen())).unwrap();
-        terminal.backend().to_string()
+        let rows = terminal.backend().buffer().content.chunks(usize::from(width).max(1));
+        rows.flat_map(|row| row.iter().map(|cell| cell.symbol()).chain(["\n"])).collect()
     }
 
     fn retype(calculator: &mut Calculator<'_>, field: &str, text: &str) {
