@@ -39,7 +39,8 @@ impl Case {
             [-1, -1, -1, 0, rng.i64(1..300), rng.i64(1..20_000), rng.i64(1..20_000)]
                 [rng.usize(0..7)];
         let config = LogConfig {
-            segment_ms,
+            // Shared timestamps blur the time limit by a millisecond, which 2% must cover.
+            segment_ms: if batches > period_ms { segment_ms + 50 } else { segment_ms },
             segment_bytes: rng.i64(144..12_000),
             segment_index_bytes: if rng.bool() { rng.i64(24..400) } else { 1 << 20 },
             index_interval_bytes: rng.i64(0..500),
@@ -175,6 +176,16 @@ fn steady_bounds_hold_and_are_reached() {
             1,
             segments.max,
             slack_segments,
+            &case,
+        );
+        let on_disk = seen(|run| Some(run.peak_disk_bytes as i64));
+        let delayed_bytes = case.traffic().bytes_in(case.config.file_delete_delay_ms).long();
+        assert_tight(
+            "disk",
+            on_disk,
+            1,
+            plan.footprint.log_bytes,
+            slack_bytes + delayed_bytes,
             &case,
         );
         assert_tight(

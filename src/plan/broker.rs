@@ -1,5 +1,7 @@
 //! The plan for each broker and for the cluster: disk, descriptors, maps and restart work.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -76,7 +78,7 @@ pub struct Restart {
 #[derive(Clone, Debug, Serialize)]
 pub struct VolumePlan {
     pub path: String,
-    /// What the logs take today, and the free space.
+    /// What the logs take today, and the free space. `--disk` takes its place.
     pub capacity_bytes: Option<Amount>,
     pub peak_disk_bytes: Amount,
     /// The earliest that it is full. `None` if never, or if its size is not known.
@@ -88,9 +90,7 @@ impl BrokerPlan {
         let footprint = &tally.footprint;
         let counted = Use::of(tally.disk_bytes(sparse), footprint.segments);
         let segments = tally.whole(footprint.segments);
-        let names = |topics: &std::collections::BTreeSet<&str>| {
-            topics.iter().map(|&t| t.to_owned()).collect()
-        };
+        let names = |topics: &BTreeSet<&str>| topics.iter().map(|&t| t.to_owned()).collect();
         Self {
             name: None,
             replicas: footprint.replicas,
@@ -260,7 +260,8 @@ fn read_broker(
     let mut whole = Tally::default();
     own().for_each(|(_, tally)| whole.add(tally));
     let volume_plan = |(volume, tally): (&Volume, &Tally<'_>)| {
-        let capacity_bytes = volume.free_bytes.map(|free| volume.held_bytes + free);
+        let free_bytes = volume.free_bytes.filter(|_| goals.disk_bytes.is_none());
+        let capacity_bytes = free_bytes.map(|free| volume.held_bytes + free);
         VolumePlan {
             path: volume.path.clone(),
             capacity_bytes,

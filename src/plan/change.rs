@@ -6,11 +6,11 @@ use super::amount::Amount;
 use super::broker::BrokerPlan;
 use super::lint::about;
 use super::retention::Retention;
-use super::topic::{Deleted, TopicPlan};
+use super::stored::Deleted;
+use super::topic::TopicPlan;
 use super::workload::Topic;
 use crate::finding::{Code, Finding, Severity};
 use crate::settings::{Level, Setting};
-use crate::text::count;
 
 /// Raised by [`TopicChange::finding`].
 pub const CHANGE_DELETES_DATA: Code = Code {
@@ -50,7 +50,7 @@ pub struct TopicChange {
     pub name: Option<String>,
     pub kind: Kind,
     pub settings: Vec<SettingChange>,
-    /// What the next check deletes beyond what it would have anyway. `None` without a disk to read.
+    /// What the next check deletes beyond what it would have anyway. `None` unless a disk shows it.
     pub deleted_at_once: Option<Deleted>,
     pub loss: Option<Loss>,
     pub before: Option<TopicPlan>,
@@ -116,7 +116,11 @@ impl TopicChange {
         }
         let pairs = after.measured.iter().zip(&before.measured);
         let deleted = pairs.map(|(after, before)| after.due.beyond(before.due));
-        let deleted_at_once = (!after.measured.is_empty()).then(|| deleted.sum());
+        let same_age = after.config.retention_ms == before.config.retention_ms
+            && after.config.delete == before.config.delete;
+        let told = !after.measured.is_empty()
+            && (same_age || after.measured.iter().all(|replica| replica.dated));
+        let deleted_at_once = told.then(|| deleted.sum());
         let loss = loss(before, after, deleted_at_once);
         Some(Self {
             settings,
@@ -148,10 +152,9 @@ impl TopicChange {
                 if deleted.segments > 0 && before.partition.tiered.is_none() =>
             {
                 format!(
-                    "The next retention check deletes {} ({}) in {}.",
+                    "The next retention check deletes {}, in {}.",
                     deleted.bytes.size(),
-                    count(deleted.offsets.long(), "offset"),
-                    count(deleted.segments, "segment"),
+                    deleted.text(),
                 )
             }
             (.., Some(after)) if history(before) == history(after) => {

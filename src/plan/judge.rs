@@ -5,12 +5,11 @@ use super::broker::BrokerPlan;
 use super::goals::{Goals, Limit};
 use super::lint::{self, about};
 use super::topic::TopicPlan;
-use super::traffic::rate_text;
 use super::workload::Topic;
 use crate::finding::{Code, Finding, Severity};
 use crate::rules::retention::Limits;
 use crate::text::{count, grouped, list};
-use crate::units::{DAY, SECOND, duration};
+use crate::units::{DAY, duration, rate};
 
 /// The usual `vm.max_map_count` of Linux.
 pub const USUAL_MAX_MAPS: u64 = 65_530;
@@ -191,9 +190,7 @@ fn history(plan: &TopicPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
 /// The limits that one broker misses, and the usual ones where none is given.
 pub fn broker_findings(broker: &BrokerPlan, goals: &Goals) -> Vec<Finding> {
     let mut findings: Vec<_> = disk(broker, goals).into_iter().collect();
-    if goals.disk_bytes.is_none() {
-        findings.extend(volumes(broker));
-    }
+    findings.extend(volumes(broker));
     findings.extend(
         [Limit::MaxFiles, Limit::MaxMaps].iter().filter_map(|l| handles(broker, goals, *l)),
     );
@@ -215,10 +212,10 @@ pub fn broker_findings(broker: &BrokerPlan, goals: &Goals) -> Vec<Finding> {
 
 fn endless(broker: &BrokerPlan) -> String {
     format!(
-        "Nothing limits {}, so {} grows by {} without end",
+        "Retention does not limit {}, so {} grows by {} without end",
         list(&broker.growing_topics, 3),
         broker.label(),
-        rate_text(broker.growth_bytes_per_second / SECOND as f64)
+        rate(broker.growth_bytes_per_second)
     )
 }
 
@@ -235,7 +232,7 @@ fn disk(broker: &BrokerPlan, goals: &Goals) -> Option<Finding> {
     let peak = broker.counted.disk_bytes;
     let mut message = if broker.growing_topics.is_empty() {
         format!(
-            "With its {} at their peak, {} needs {}{}, which is {} more than the {} of --disk.",
+            "At the peak of its {}, {} needs {}{}, which is {} more than the {} of --disk.",
             count(broker.replicas.long(), "replica"),
             broker.label(),
             if broker.peak_disk_bytes.is_bounded() { "" } else { "at least " },

@@ -1,17 +1,17 @@
 //! A workload from the disks that were read: each replica at its own rate and batch size.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use super::amount::Amount;
 use super::footprint::Footprint;
 use super::partition::Load;
+use super::stored::{StoredLog, require_sizes};
 use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
-use super::workload::{Given, Host, Replica, StoredLog, Topic, Volume, Workload};
+use super::workload::{Given, Host, Replica, Topic, Volume, Workload};
 use crate::analyze::{self, Log, Node};
 use crate::error::Result;
 use crate::model::{Broker, LogDir, Partition};
-use crate::settings::{Level, Origin, Scope, Settings};
+use crate::settings::{Level, Origin, Scope, Settings, is_internal};
 use crate::units::{DAY, MIB, SECOND};
 
 /// A partition is idle once the rest of its broker has been written this much later, or ten times
@@ -21,6 +21,7 @@ const IDLE_MS: i64 = DAY;
 impl Workload {
     /// The topics that `nodes` hold. Each takes its settings from the first node that holds it.
     pub fn measured(nodes: &[Node<'_>], given: &Given) -> Result<Self> {
+        require_sizes(nodes)?;
         let mut workload =
             Self { now_ms: nodes.iter().map(|node| node.now_ms).max(), ..Self::default() };
         let mut topics: BTreeMap<String, Topic> = BTreeMap::new();
@@ -38,8 +39,7 @@ impl Workload {
                             given,
                         )
                     };
-                    let replica =
-                        replica(log, workload.volumes.len(), node.capture.newest_mtime_ms);
+                    let replica = replica(node, log, workload.volumes.len());
                     topics
                         .entry(log.topic().to_owned())
                         .or_insert_with(defined)
@@ -134,7 +134,9 @@ impl Topic {
         self.partitions = self.partitions.max(copies.len() as u64);
         self.replicas = self.replicas.max(copies.into_values().max().unwrap_or(1));
         for replica in &mut self.stored {
-            replica.load = given.load(self.name.as_deref(), self.partitions, replica.load);
+            let load = given.load(self.name.as_deref(), self.partitions, replica.load);
+            replica.measured_over_ms.take_if(|_| load.traffic != replica.load.traffic);
+            replica.load = load;
         }
         self
     }
@@ -191,45 +193,41 @@ fn volume<'a>(dirs: &[&LogDir], logs: impl Iterator<Item = &'a Log<'a>>, host: u
     volume
 }
 
-fn replica(log: &Log<'_>, volume: usize, newest_mtime_ms: Option<i64>) -> Replica {
-    let state = log.state();
-    let traffic = traffic(log.partition, newest_mtime_ms);
+fn replica(node: &Node<'_>, log: &Log<'_>, volume: usize) -> Replica {
+    // Kafka trims its own uncompacted logs by other means than retention, so their rate is no guide.
+    let self_trimmed = is_internal(log.topic()) && !log.config().compact;
+    let rate = analyze::Rate::of(log.partition).filter(|_| !self_trimmed);
+    let measured = rate.as_ref().map(traffic);
+    let idle = is_idle(log.partition, measured, node.capture.newest_mtime_ms);
     // What the cleaner has been through has one value for each key. Otherwise the whole must do.
     let first_dirty = log.partition.checkpoints.first_dirty.unwrap_or(0);
     let clean_bytes = log.bytes_of(0..log.states.partition_point(|s| s.base_offset < first_dirty));
-    let cleaned = clean_bytes > 0 && traffic.is_some_and(|traffic| !traffic.is_idle());
+    let live_bytes = if clean_bytes > 0 && !idle { clean_bytes } else { log.partition.log_bytes() };
     Replica {
         name: log.partition.name.clone(),
         partition: log.partition.partition,
         volume,
         load: Load {
-            traffic,
-            live_bytes: Some(if cleaned { clean_bytes } else { state.size_bytes }),
+            traffic: if idle { Some(Traffic::IDLE) } else { measured },
+            live_bytes: Some(live_bytes),
         },
-        log: Arc::new(StoredLog {
-            segments: state.segments.to_vec(),
-            size_bytes: state.size_bytes,
-            log_start_offset: state.log_start_offset,
-            high_watermark: state.high_watermark,
-            log_end_offset: state.log_end_offset,
-        }),
+        measured_over_ms: rate.filter(|_| !idle).map(|rate| rate.until_ms.abs_diff(rate.from_ms)),
+        log: StoredLog::of(node, log),
         weight: Ratio::ONE,
     }
 }
 
-/// `None` if the files show too little to tell.
-fn traffic(partition: &Partition, newest_mtime_ms: Option<i64>) -> Option<Traffic> {
-    let measured = analyze::Rate::of(partition).map(|rate| {
-        let window_ms = rate.until_ms.abs_diff(rate.from_ms);
-        let bytes = (rate.bytes_per_second * window_ms as f64 / SECOND as f64).round() as u64;
-        Traffic::new(
-            Rate::Bytes(Ratio::new(bytes, window_ms)),
-            rate.batch_bytes.unwrap_or(DEFAULT_BATCH_BYTES),
-        )
-    });
+fn traffic(rate: &analyze::Rate) -> Traffic {
+    let window_ms = rate.until_ms.abs_diff(rate.from_ms);
+    let bytes = (rate.bytes_per_second * window_ms as f64 / SECOND as f64).round() as u64;
+    let batch_bytes = rate.batch_bytes.unwrap_or(DEFAULT_BATCH_BYTES);
+    Traffic::new(Rate::Bytes(Ratio::new(bytes, window_ms)), batch_bytes)
+}
+
+/// A partition is compared with its neighbours and not with the clock, so an old copy plans alike.
+fn is_idle(partition: &Partition, measured: Option<Traffic>, newest_mtime_ms: Option<i64>) -> bool {
     let pause_ms = measured.map_or(0.0, |traffic| traffic.gap_ms());
-    let quiet_ms =
-        newest_mtime_ms.zip(partition.newest_mtime_ms()).map(|(all, own)| all.saturating_sub(own));
-    let idle = quiet_ms.is_some_and(|ms| ms > IDLE_MS && ms as f64 > 10.0 * pause_ms);
-    if idle || partition.log_bytes() == 0 { Some(Traffic::IDLE) } else { measured }
+    let both = newest_mtime_ms.zip(partition.newest_mtime_ms());
+    let quiet_ms = both.map_or(0, |(all, own)| all.saturating_sub(own));
+    partition.log_bytes() == 0 || (quiet_ms > IDLE_MS && quiet_ms as f64 > 10.0 * pause_ms)
 }

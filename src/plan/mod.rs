@@ -27,6 +27,7 @@ mod retention;
 mod roll;
 mod round;
 mod steady;
+mod stored;
 mod tally;
 mod thumb;
 mod topic;
@@ -49,7 +50,7 @@ pub use recommend::Recommendation;
 pub use report::{Comparison, Report};
 pub use topic::TopicPlan;
 pub use trade_off::TradeOff;
-pub use traffic::{Rate, Ratio, parse_batch_size, rate_text};
+pub use traffic::{Rate, Ratio, parse_batch_size};
 pub use working::Step;
 pub use workload::{Given, Workload};
 

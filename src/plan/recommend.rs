@@ -279,7 +279,14 @@ fn why_hopeless(plan: &TopicPlan, goals: &Goals) -> String {
         let why = erasure
             .unbounded_because
             .map_or("writes are too rare to close a segment in time", |why| why.cause());
-        return format!("{why}. If old keys may expire, use cleanup.policy=compact,delete");
+        let unknown = if plan.partition.traffic.is_none() {
+            "If writes never stop, give their --rate. "
+        } else {
+            ""
+        };
+        return format!(
+            "{why}. {unknown}If old keys may expire, use cleanup.policy=compact,delete"
+        );
     }
     let fixed = format!(
         "a check interval of {} and a delete delay of {}",
@@ -303,19 +310,25 @@ fn advice(old: &TopicPlan, new: &TopicPlan) -> Option<Advice> {
     if config.is_empty() {
         return None;
     }
-    let mut summary = match new.gone_after_ms().duration() {
+    let (gone_ms, history_ms) = (new.gone_after_ms(), new.history_at_best_ms());
+    let history = match (history_ms.is_bounded(), new.history_at_worst_ms() < history_ms) {
+        (false, true) => "what the size limit allows".to_owned(),
+        (false, false) => "all".to_owned(),
+        (true, true) => format!("up to {}", history_ms.duration()),
+        (true, false) => history_ms.duration(),
+    };
+    let mut summary = match gone_ms.duration() {
         gone if new.only_compacted() => {
             format!("An erased value is then gone within {gone}, while writes go on.")
         }
-        _ if !new.gone_after_ms().is_bounded() => {
-            format!("That keeps {} of history.", new.history_at_best_ms().duration())
+        _ if !gone_ms.is_bounded() => format!("That keeps {history} of the history."),
+        gone => {
+            format!("That keeps {history} of history, and no record stays on disk past {gone}.")
         }
-        gone => format!(
-            "That keeps {} of history, and no record stays on disk past {gone}.",
-            new.history_at_best_ms().duration()
-        ),
     };
-    if new.history_at_best_ms() < old.history_at_best_ms() {
+    let size_limit =
+        |plan: &TopicPlan| Amount::from(Retention::total(&plan.config, None).limits.bytes);
+    if history_ms < old.history_at_best_ms() || size_limit(new) < size_limit(old) {
         summary += " Older records are deleted at the next check, for good.";
     }
     let changes: Vec<_> = config.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();

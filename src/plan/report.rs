@@ -111,6 +111,10 @@ impl Report {
         recommendation: Option<Recommendation>,
     ) -> Self {
         let only = sizing.topics.first().filter(|_| sizing.topics.len() == 1);
+        // Settings that were checked against every limit take the place of single remedies.
+        if only.is_some() && recommendation.as_ref().is_some_and(|r| !r.topics.is_empty()) {
+            findings.iter_mut().for_each(|finding| finding.fixes.clear());
+        }
         findings.extend(recommendation.iter().flat_map(|r| &r.collisions).map(Collision::finding));
         Self {
             now_ms: workload.now_ms,

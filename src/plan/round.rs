@@ -15,25 +15,25 @@ pub fn interval(ms: Amount) -> Amount {
     steps.find(|step| *step <= ms.long()).unwrap_or(SECOND).into()
 }
 
-/// Rounds a duration down by at most a tenth.
+/// Rounds a duration down by at most 2%.
 pub fn duration_down(ms: Amount) -> Amount {
-    let unit = unit_for(ms, &[DAY, HOUR, MINUTE, SECOND].map(|unit| unit as u64));
+    let unit = unit_for(ms, &[DAY, HOUR, MINUTE, SECOND].map(|unit| unit as u64), 50);
     ms.scaled_down(1, unit) * unit
 }
 
 /// Rounds a size down by at most a tenth.
 pub fn size_down(bytes: Amount) -> Amount {
-    let unit = unit_for(bytes, &[GIB, MIB, KIB]);
+    let unit = unit_for(bytes, &[GIB, MIB, KIB], 10);
     bytes.scaled_down(1, unit) * unit
 }
 
 /// Rounds a size up by at most a tenth.
 pub fn size_up(bytes: Amount) -> Amount {
-    let unit = unit_for(bytes, &[GIB, MIB, KIB]);
+    let unit = unit_for(bytes, &[GIB, MIB, KIB], 10);
     bytes.scaled_up(1, unit) * unit
 }
 
-/// The largest unit of which `amount` has ten.
-fn unit_for(amount: Amount, units: &[u64]) -> u64 {
-    units.iter().copied().find(|unit| amount >= (unit * 10).into()).unwrap_or(1)
+/// The largest unit of which `amount` has at `least` so many.
+fn unit_for(amount: Amount, units: &[u64], least: u64) -> u64 {
+    units.iter().copied().find(|unit| amount >= (unit * least).into()).unwrap_or(1)
 }

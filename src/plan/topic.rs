@@ -7,11 +7,12 @@ use super::footprint::Footprint;
 use super::goals::Goals;
 use super::partition::{Load, Outlook, PartitionPlan};
 use super::retention::Retention;
+use super::stored::Deleted;
 use super::traffic::{Ratio, Traffic};
 use super::working::Step;
 use super::workload::{Replica, Topic};
-use crate::rules::retention::{Limits, LogState, retain};
-use crate::settings::LogConfig;
+
+use crate::settings::{Certainty, LogConfig};
 
 /// A topic's figures. The roll is that of its busiest partition, and the spans cover them all.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +21,8 @@ pub struct TopicPlan {
     pub partitions: u64,
     /// The replication factor.
     pub replicas: u64,
+    /// How sure it is that these are the settings in force.
+    pub settings: Certainty,
     #[serde(flatten)]
     pub partition: PartitionPlan,
     /// The history that consumers can count on.
@@ -73,6 +76,8 @@ pub struct Outage {
 pub struct ReplicaPlan {
     pub name: String,
     pub traffic: Option<Traffic>,
+    /// The time over which its rate was measured.
+    pub measured_over_ms: Option<u64>,
     pub outlook: Outlook,
     pub log_bytes_now: u64,
     pub segments_now: usize,
@@ -85,51 +90,12 @@ pub struct ReplicaPlan {
     /// Its place among the workload's volumes.
     #[serde(skip)]
     pub volume: usize,
+    /// Its segments' ages are known.
+    #[serde(skip)]
+    pub dated: bool,
     /// At its peak; or as it is, unless the outlook is steady.
     #[serde(skip)]
     pub footprint: Footprint,
-}
-
-/// Some of a log's oldest segments.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Deleted {
-    pub segments: usize,
-    pub bytes: Amount,
-    /// The offsets that consumers lose: the records, but for gaps and transaction markers.
-    pub offsets: Amount,
-}
-
-impl Deleted {
-    /// What one check at `now_ms` takes from a log.
-    pub fn by_check(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Self {
-        let segments = retain(log, limits, now_ms).len();
-        let start_offset =
-            segments.checked_sub(1).map_or(log.log_start_offset, |last| log.end_offset(last));
-        Self {
-            segments,
-            bytes: log.segments[..segments].iter().map(|s| Amount::from(s.size_bytes)).sum(),
-            offsets: start_offset.saturating_sub(log.log_start_offset).into(),
-        }
-    }
-
-    /// What this takes beyond `other`.
-    pub fn beyond(self, other: Self) -> Self {
-        Self {
-            segments: self.segments.saturating_sub(other.segments),
-            bytes: self.bytes.less(other.bytes),
-            offsets: self.offsets.less(other.offsets),
-        }
-    }
-}
-
-impl std::iter::Sum for Deleted {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |sum, more| Self {
-            segments: sum.segments + more.segments,
-            bytes: sum.bytes + more.bytes,
-            offsets: sum.offsets + more.offsets,
-        })
-    }
 }
 
 impl TopicPlan {
@@ -149,7 +115,11 @@ impl TopicPlan {
             if own.traffic.is_some() {
                 partition.cover(&own);
             }
-            measured.push(ReplicaPlan::of(replica, &own, config, now_ms.unwrap_or_default()));
+            let replica = ReplicaPlan::of(replica, &own, config, now_ms.unwrap_or_default());
+            if replica.outlook == Outlook::Grows {
+                partition.outlook = Outlook::Grows;
+            }
+            measured.push(replica);
         }
         let peak_disk_bytes = match partition.outlook {
             Outlook::Steady if measured.is_empty() => {
@@ -164,6 +134,7 @@ impl TopicPlan {
             name: topic.name.clone(),
             partitions: topic.partitions,
             replicas: topic.replicas,
+            settings: topic.certainty(),
             history_ms: partition.history_ms(),
             spike: goals.spike.and_then(|factor| Spike::of(config, busiest, factor)),
             outage: None,
@@ -236,8 +207,12 @@ impl Outage {
 impl ReplicaPlan {
     fn of(replica: &Replica, plan: &PartitionPlan, config: &LogConfig, now_ms: i64) -> Self {
         let log = &replica.log;
-        let due = Deleted::by_check(&log.state(), &Retention::local(config, None).limits, now_ms);
-        let footprint = if plan.outlook == Outlook::Steady {
+        let limits = Retention::local(config, None).limits;
+        let due = log.deleted_by(&limits, now_ms);
+        let written = plan.traffic.is_some_and(|traffic| !traffic.is_idle());
+        let held = log.held_by_future && written && limits.bytes.is_none() && !config.compact;
+        let outlook = if held { Outlook::Grows } else { plan.outlook };
+        let footprint = if outlook == Outlook::Steady {
             plan.footprint
         } else {
             let bytes = Amount::from(log.size_bytes).less(due.bytes);
@@ -248,7 +223,8 @@ impl ReplicaPlan {
         Self {
             name: replica.name.clone(),
             traffic: plan.traffic,
-            outlook: plan.outlook,
+            measured_over_ms: replica.measured_over_ms,
+            outlook,
             log_bytes_now: log.size_bytes,
             segments_now: log.segments.len(),
             due,
@@ -257,6 +233,7 @@ impl ReplicaPlan {
             log_bytes: plan.log_bytes_per_partition,
             lifetime_ms: plan.lifetime_ms.steady,
             volume: replica.volume,
+            dated: log.dated,
             footprint: footprint.map(|amount| replica.weight.of(amount)),
         }
     }

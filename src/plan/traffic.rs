@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::amount::Amount;
-use crate::units::{self, DAY, HOUR, KIB, MINUTE, SECOND};
+use crate::units::{self, KIB, SECOND};
 
 /// The batch size assumed when none is given: the producer's default `batch.size`.
 pub const DEFAULT_BATCH_BYTES: u64 = 16 * KIB;
@@ -202,6 +202,11 @@ impl Traffic {
         self.most_in(ms.into()) * self.batch_bytes
     }
 
+    /// The write rate, for people.
+    pub fn rate(&self) -> String {
+        units::rate(self.bytes_per_ms() * SECOND as f64)
+    }
+
     /// The time between batches, for people.
     pub fn gap(&self) -> String {
         match self.gap_ms() {
@@ -209,18 +214,6 @@ impl Traffic {
             ms => Amount::near(ms).duration(),
         }
     }
-}
-
-/// A write rate for people, over the shortest period in which it reaches a kibibyte.
-pub fn rate_text(bytes_per_ms: f64) -> String {
-    let over = |period_ms: i64| Amount::near(bytes_per_ms * period_ms as f64);
-    let (period_ms, name) = [(SECOND, "s"), (MINUTE, "min"), (HOUR, "h")]
-        .into_iter()
-        .find(|(period_ms, _)| bytes_per_ms == 0.0 || over(*period_ms) >= KIB.into())
-        .unwrap_or((DAY, "day"));
-    over(period_ms)
-        .get()
-        .map_or("8 EiB/s or more".to_owned(), |bytes| format!("{}/{name}", units::size(bytes)))
 }
 
 impl Serialize for Traffic {

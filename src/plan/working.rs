@@ -11,7 +11,7 @@ use super::retention::Retention;
 use super::roll::{Cycle, Trigger, batches_per_entry};
 use super::steady::Steady;
 use super::topic::TopicPlan;
-use super::traffic::{Traffic, rate_text};
+use super::traffic::Traffic;
 use crate::rules::roll::{RollLimits, RollReason};
 use crate::text::grouped;
 use crate::units::{duration, size};
@@ -34,7 +34,7 @@ pub fn of_topic(plan: &TopicPlan) -> Vec<Step> {
     if let Some(traffic) = figures.traffic.filter(|traffic| !traffic.is_idle()) {
         let (limits, retention) =
             (RollLimits::of(&plan.config), Retention::local(&plan.config, Some(&traffic)));
-        let rate = rate_text(traffic.bytes_per_ms());
+        let rate = traffic.rate();
         let spacing = format!(
             "{} a batch ÷ {rate} a partition = one every {}",
             size(traffic.batch_bytes),
@@ -97,7 +97,7 @@ fn steady(cycle: &Cycle, retention: &Retention, traffic: &Traffic) -> Vec<Step> 
         format!(
             "{} ÷ {} = {} by size",
             size(bytes),
-            rate_text(traffic.bytes_per_ms()),
+            traffic.rate(),
             retention.refill_ms(traffic).duration()
         )
     });
@@ -156,7 +156,7 @@ fn sum_of(waits: &Waits) -> String {
 
 fn stresses(plan: &TopicPlan) -> impl Iterator<Item = Step> {
     let spike = plan.spike.zip(plan.partition.traffic).map(|(spike, traffic)| {
-        let rate = rate_text(traffic.times(spike.factor).bytes_per_ms());
+        let rate = traffic.times(spike.factor).rate();
         step(
             "spike",
             format!(

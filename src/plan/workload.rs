@@ -1,17 +1,16 @@
 //! What is planned: topics with their settings and writes, and the brokers that hold them.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 
 use super::amount::Amount;
 use super::footprint::Footprint;
 use super::partition::Load;
 use super::rates::Rates;
+use super::stored::StoredLog;
 use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use crate::error::{Error, Result};
-use crate::rules::retention::{LogState, SegmentState};
-use crate::settings::{Resolved, Settings, is_internal};
+
+use crate::settings::{Certainty, Resolved, Settings, is_internal};
 use crate::text::count;
 
 /// What the user says of topics and brokers. It beats what files and the disk say.
@@ -101,6 +100,12 @@ impl Topic {
         self.name.as_deref().is_some_and(is_internal)
     }
 
+    /// How sure its retention settings are. Those of a topic on paper are what the user made them.
+    pub fn certainty(&self) -> Certainty {
+        let keys = ["cleanup.policy", "retention.ms", "retention.bytes"];
+        if self.stored.is_empty() { Certainty::Known } else { self.settings.certainty(&keys) }
+    }
+
     /// The load on its busiest partition, which takes `skew` times the mean unless it was measured.
     pub fn busiest(&self, skew: Option<Ratio>) -> Load {
         let rate = |load: &Load| load.traffic.map_or(-1.0, |traffic| traffic.bytes_per_ms());
@@ -122,32 +127,11 @@ pub struct Replica {
     /// Its place in [`Workload::volumes`].
     pub volume: usize,
     pub load: Load,
-    pub log: Arc<StoredLog>,
+    /// The time over which its rate was measured.
+    pub measured_over_ms: Option<u64>,
+    pub log: StoredLog,
     /// How many replicas it stands for, once the topic has more partitions or copies than today.
     pub weight: Ratio,
-}
-
-/// A log as retention sees it today.
-#[derive(Clone, Debug, Default)]
-pub struct StoredLog {
-    pub segments: Vec<SegmentState>,
-    pub size_bytes: u64,
-    pub log_start_offset: i64,
-    pub high_watermark: i64,
-    pub log_end_offset: i64,
-}
-
-impl StoredLog {
-    /// For [`crate::rules::retention::retain`].
-    pub fn state(&self) -> LogState<'_> {
-        LogState {
-            segments: &self.segments,
-            size_bytes: self.size_bytes,
-            log_start_offset: self.log_start_offset,
-            high_watermark: self.high_watermark,
-            log_end_offset: self.log_end_offset,
-        }
-    }
 }
 
 /// The log directories of one broker that share a filesystem.

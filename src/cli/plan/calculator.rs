@@ -239,7 +239,7 @@ mod tests {
         retype(&mut calculator, "segment.ms", "1h");
         let screen = shown(&calculator, 80, 24);
         for expected in
-            ["by time every 1h 1m, at 8.58 KiB", "worst case 1h 15m", "▓ 1h 15m", "1h (now)"]
+            ["by time every 1h 1m, at 8.58 KiB", "at worst 1h 15m", "▓ 1h 15m", "1h (now)"]
         {
             assert!(screen.contains(expected), "no {expected:?} in\n{screen}");
         }

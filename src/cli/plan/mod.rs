@@ -13,7 +13,7 @@ use self::flags::Flags;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::{Case, Node};
+use crate::analyze::{Case, Node, findings};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::model::Depth;
@@ -107,7 +107,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let case = (!args.paths.is_empty()).then(read).transpose()?;
     let mut report = match (case, definitions, args.free) {
         (Some(case), _, Some(bytes)) => return args.free_space(&case, bytes),
-        (Some(case), Some(definitions), _) => args.review_on_disks(case, definitions, &given)?,
+        (Some(case), Some(definitions), _) => args.review_on_disks(&case, &definitions, &given)?,
         (Some(case), None, _) => args.measure(&case, &given)?,
         (None, Some(definitions), _) => args.review(&definitions, &given)?,
         (None, None, _) => args.on_paper(&settings, &given)?,
@@ -193,9 +193,7 @@ impl Args {
         } else {
             Report::of(&after, &goals)
         };
-        report.findings.extend(
-            nodes.iter().take(1).flat_map(|node| node.settings.findings(node.broker.node_id)),
-        );
+        report.findings.extend(findings::of_case(case, &nodes));
         Ok(report)
     }
 
@@ -213,21 +211,15 @@ impl Args {
 
     fn review_on_disks(
         &self,
-        case: Case,
-        [old, new]: [Settings; 2],
+        case: &Case,
+        [old, new]: &[Settings; 2],
         given: &Given,
     ) -> Result<Report> {
         let globs = self.input.topics()?;
         let wanted = |name: &str| globs.as_ref().is_none_or(|globs| globs.is_match(name));
-        let before = Case {
-            captures: case.captures.clone(),
-            now: case.now,
-            settings: old,
-            _spools: Vec::new(),
-        };
-        let after = Case { settings: new, ..case };
-        let workloads = Workload::reviewed(&before.nodes(), &mut after.nodes(), given, wanted)?;
-        Ok(self.compare(workloads, [&before.settings, &after.settings]))
+        let workloads =
+            Workload::reviewed(&case.nodes_under(old), &mut case.nodes_under(new), given, wanted)?;
+        Ok(self.compare(workloads, [old, new]))
     }
 
     fn compare(

@@ -8,7 +8,7 @@ use super::{Site, Way, WayKind};
 use crate::analyze::Log;
 use crate::finding::Fix;
 use crate::format::names::{DirState, Stage};
-use crate::model::{LogDir, Partition};
+use crate::model::{Leftover, LogDir, Partition};
 use crate::plan::amount::Amount;
 use crate::plan::measure::filesystems;
 use crate::plan::retention::Retention;
@@ -25,9 +25,12 @@ pub(super) fn already_dead(site: &Site<'_>) -> Vec<Way> {
     ways
 }
 
-/// A path that no command can take for a flag.
-fn path_word(path: &str) -> String {
-    shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.to_owned() })
+/// The directories as words that no command can take for flags, if there are any.
+fn paths<'a>(partitions: impl Iterator<Item = &'a Partition>) -> Option<String> {
+    let word = |Partition { path, .. }: &Partition| {
+        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.clone() })
+    };
+    Some(partitions.map(word).collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
 }
 
 fn in_state<'a>(site: &'a Site<'_>, state: DirState) -> impl Iterator<Item = &'a Partition> {
@@ -36,11 +39,11 @@ fn in_state<'a>(site: &'a Site<'_>, state: DirState) -> impl Iterator<Item = &'a
 
 fn strays(site: &Site<'_>) -> Way {
     let strays: Vec<_> = in_state(site, DirState::Stray).collect();
-    let paths: Vec<_> = strays.iter().map(|stray| path_word(&stray.path)).collect();
+
     let fix = Fix::command(
         "The broker has set these aside and never reads them again. First make sure that their topics \
          are healthy on other brokers, or were meant to go: if not, this is the last copy.",
-        format!("rm -r {}", paths.join(" ")),
+        format!("rm -r {}", paths(strays.iter().copied()).unwrap_or_default()),
     );
     let bytes = strays.iter().map(|stray| Amount::from(stray.usage.disk_bytes())).sum();
     Way::lossless(
@@ -54,21 +57,18 @@ fn strays(site: &Site<'_>) -> Way {
 /// A `.swap` file is left alone, since it may be the only copy of its records.
 fn leftovers(site: &Site<'_>) -> Way {
     let live = || in_state(site, DirState::Live).chain(in_state(site, DirState::Future));
-    let files = live()
-        .flat_map(|partition| &partition.leftovers)
-        .filter(|left| matches!(left.stage, Stage::Deleted | Stage::Cleaned));
+    let dead = |left: &&Leftover| matches!(left.stage, Stage::Deleted | Stage::Cleaned);
+    let files = live().flat_map(|partition| &partition.leftovers).filter(dead);
     let usages =
         files.map(|left| left.usage).chain(in_state(site, DirState::Delete).map(|dir| dir.usage));
     let bytes = usages.map(|usage| Amount::from(usage.disk_bytes())).sum();
-    let dirs: Vec<_> = site.dirs.iter().map(|dir| path_word(&dir.path)).collect();
-    let mut command = format!(
-        r"find {} -maxdepth 2 -type f \( -name '*.deleted' -o -name '*.cleaned' \) -delete",
-        dirs.join(" ")
-    );
-    let doomed: Vec<_> = in_state(site, DirState::Delete).map(|dir| path_word(&dir.path)).collect();
-    if !doomed.is_empty() {
-        command += &format!(" && rm -r {}", doomed.join(" "));
-    }
+    let littered = live().filter(|partition| partition.leftovers.iter().any(|left| dead(&left)));
+    let names = r"-maxdepth 1 -type f \( -name '*.deleted' -o -name '*.cleaned' \) -delete";
+    let commands = [
+        paths(littered).map(|dirs| format!("find {dirs} {names}")),
+        paths(in_state(site, DirState::Delete)).map(|dirs| format!("rm -r {dirs}")),
+    ];
+    let command = commands.into_iter().flatten().collect::<Vec<_>>().join(" && ");
     let fix = Fix::command(
         "A running broker removes these itself after file.delete.delay.ms, and a starting one at once. \
          Only while it is stopped, they can be removed by hand.",

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::amount::Amount;
 use super::goals::Goals;
 use super::measure::filesystems;
+use super::stored::require_sizes;
 use crate::analyze::{Log, Node};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Fix, Severity};
@@ -122,6 +123,7 @@ struct Site<'a> {
 impl FreeReport {
     /// Ranks the ways to free `wanted_bytes`. No topic is cut below the history that `goals` ask for.
     pub fn of<'a>(nodes: &'a [Node<'a>], wanted_bytes: u64, goals: &Goals) -> Result<Self> {
+        require_sizes(nodes)?;
         let volumes: Vec<_> = nodes
             .iter()
             .flat_map(|node| filesystems(node.broker).into_iter().map(move |dirs| (node, dirs)))
@@ -144,7 +146,8 @@ impl FreeReport {
         }
         ways.sort_by_key(|way| (!way.chosen, way.lost.is_some()));
 
-        let protected = site.logs.iter().filter(|log| log.is_served() && !trim::may_trim(log));
+        let protected =
+            site.logs.iter().filter(|log| log.is_served() && !trim::may_trim(node, log));
         let mut report = Self {
             now_ms: node.now_ms,
             volume: site.dirs[0].path.clone(),
@@ -156,7 +159,7 @@ impl FreeReport {
             findings: Vec::new(),
             ways,
         };
-        report.findings.extend(report.shortfall());
+        report.findings.extend(report.shortfall(trim::at_most(&site, goals.history_ms())));
         Ok(report)
     }
 
@@ -165,10 +168,11 @@ impl FreeReport {
         self.freed_bytes >= self.wanted_bytes.into()
     }
 
-    fn shortfall(&self) -> Option<Finding> {
+    fn shortfall(&self, trimmed_bytes: Amount) -> Option<Finding> {
         let message = format!(
-            "Only {} of the {} can be freed. {} is in topics that are never trimmed.",
-            self.freed_bytes.size(),
+            "Even with every topic cut as far as it may be, only {} of the {} is freed. {} is in \
+             topics that are never trimmed.",
+            (self.freed_bytes + trimmed_bytes).size(),
             Amount::from(self.wanted_bytes).size(),
             self.protected_bytes.size()
         );

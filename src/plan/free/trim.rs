@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 
 use super::lossless::removal_ms;
 use super::{Site, Way, WayKind};
-use crate::analyze::Log;
+use crate::analyze::{Log, Node};
 use crate::plan::amount::Amount;
 use crate::plan::round;
-use crate::plan::topic::Deleted;
+use crate::plan::stored::{Deleted, StoredLog};
 use crate::rules::retention::Limits;
 use crate::settings::advice::alter_topic;
 use crate::settings::{Certainty, Level, is_internal};
-use crate::text::count;
+
 use crate::units::{MINUTE, time};
 
 /// The parts of its history that a topic may be left with, the mildest first.
@@ -22,16 +22,34 @@ const ALTERNATIVES: usize = 3;
 const SEARCH_STEPS: usize = 24;
 
 /// Whether a shorter retention may be proposed for a log at all.
-pub(super) fn may_trim(log: &Log<'_>) -> bool {
-    let deletes = log.config().delete || log.limits.tiered;
-    let sure = log.settings.certainty(&["cleanup.policy"]) != Certainty::Unknown;
+pub(super) fn may_trim(node: &Node<'_>, log: &Log<'_>) -> bool {
+    let deletes = (log.config().delete || log.limits.tiered) && !log.config().compact;
     let named = log.partition.topic.as_deref().is_some_and(|topic| !is_internal(topic));
-    log.is_served() && named && deletes && !log.config().compact && sure
+    let sure = match log.settings.certainty(&["cleanup.policy"]) {
+        Certainty::Unknown => false,
+        _ => !overrides_unseen(node, log) || !looks_compacted(log),
+    };
+    log.is_served() && named && deletes && sure
+}
+
+/// Neither the disk nor a file has shown the topic's own settings.
+fn overrides_unseen(node: &Node<'_>, log: &Log<'_>) -> bool {
+    let named = node.settings.topic(log.topic()).is_some();
+    !named && log.settings.certainty(&["cleanup.policy"]) != Certainty::Known
+}
+
+/// The cleaner has been through it, or it is named like the state of Streams, Connect or a registry.
+fn looks_compacted(log: &Log<'_>) -> bool {
+    let endings = ["changelog", "offsets", "configs", "status", "schemas"];
+    let topic = log.topic();
+    log.partition.checkpoints.first_dirty.is_some()
+        || topic.starts_with('_')
+        || endings.iter().any(|ending| topic.ends_with(ending))
 }
 
 /// The replicas of one topic on the volume.
 struct Candidate<'a> {
-    logs: Vec<&'a Log<'a>>,
+    logs: Vec<(&'a Log<'a>, StoredLog)>,
     /// No cut leaves less.
     least_history_ms: Amount,
 }
@@ -45,43 +63,57 @@ struct Cut {
 }
 
 /// Cuts to the topics that are `tiered`, or to those that are not, which together free `wanted`.
+/// If even all their records would not, no loss is chosen, and a few mild cuts are offered instead.
 pub(super) fn ways(site: &Site<'_>, tiered: bool, wanted: Amount, keep_ms: Amount) -> Vec<Way> {
-    let mut by_topic = BTreeMap::<&str, Vec<&Log<'_>>>::new();
-    for log in site.logs.iter().filter(|log| may_trim(log) && log.limits.tiered == tiered) {
-        by_topic.entry(log.topic()).or_default().push(log);
-    }
-    let least_history_ms = keep_ms * u64::from(!tiered);
-    let candidates: Vec<_> =
-        by_topic.into_values().map(|logs| Candidate { logs, least_history_ms }).collect();
-    let cuts_at = |share: f64| {
-        let mut cuts: Vec<_> = candidates.iter().map(|topic| (topic, topic.cut(share))).collect();
-        cuts.retain(|(_, cut)| cut.deleted.bytes > Amount::ZERO);
-        cuts.sort_by_key(|(_, cut)| Reverse(cut.deleted.bytes));
-        cuts
+    let candidates = candidates(site, tiered, keep_ms);
+    let enough = |share: &f64| freed(&candidates, *share) >= wanted;
+    let (share, mut lacking) = match SHARES.into_iter().find(enough) {
+        Some(share) => (share, wanted),
+        None if tiered => (SHARES[2], wanted),
+        None => (SHARES[0], Amount::ZERO),
     };
-    let enough = |share: &f64| {
-        cuts_at(*share).iter().map(|(_, cut)| cut.deleted.bytes).sum::<Amount>() >= wanted
-    };
-    let share = SHARES.into_iter().find(enough).unwrap_or(0.0);
+    let mut cuts: Vec<_> = candidates.iter().map(|topic| (topic, topic.cut(share))).collect();
+    cuts.retain(|(_, cut)| cut.deleted.bytes > Amount::ZERO);
+    cuts.sort_by_key(|(_, cut)| Reverse(cut.deleted.bytes));
 
-    let (mut ways, mut lacking, mut alternatives) = (Vec::new(), wanted, 0);
-    for (topic, cut) in cuts_at(share) {
+    let (mut ways, mut alternatives) = (Vec::new(), 0);
+    for (topic, cut) in cuts {
         if lacking > Amount::ZERO {
             let cut = topic.mildest_cut(share, lacking.min(cut.deleted.bytes));
             lacking = lacking.less(cut.deleted.bytes);
-            ways.push(topic.way(cut, true));
+            ways.push(topic.way(site.node, cut, true));
         } else if alternatives < ALTERNATIVES {
             alternatives += 1;
-            ways.push(topic.way(topic.mildest_cut(share, cut.deleted.bytes), false));
+            ways.push(topic.way(site.node, topic.mildest_cut(share, cut.deleted.bytes), false));
         }
     }
     ways
 }
 
+/// What deleting all that may be deleted of the untiered topics would free.
+pub(super) fn at_most(site: &Site<'_>, keep_ms: Amount) -> Amount {
+    freed(&candidates(site, false, keep_ms), 0.0)
+}
+
+fn candidates<'a>(site: &'a Site<'a>, tiered: bool, keep_ms: Amount) -> Vec<Candidate<'a>> {
+    let mut by_topic = BTreeMap::<&str, Vec<_>>::new();
+    for log in
+        site.logs.iter().filter(|log| may_trim(site.node, log) && log.limits.tiered == tiered)
+    {
+        by_topic.entry(log.topic()).or_default().push((log, StoredLog::of(site.node, log)));
+    }
+    let least_history_ms = keep_ms * u64::from(!tiered);
+    by_topic.into_values().map(|logs| Candidate { logs, least_history_ms }).collect()
+}
+
+fn freed(candidates: &[Candidate<'_>], share: f64) -> Amount {
+    candidates.iter().map(|topic| topic.cut(share).deleted.bytes).sum()
+}
+
 impl Candidate<'_> {
     fn deleted(&self, lowered: impl Fn(Limits) -> Limits) -> Deleted {
-        let beyond = |log: &&Log<'_>| {
-            let check = |limits| Deleted::by_check(&log.state(), &limits, log.now_ms);
+        let beyond = |(log, stored): &(&Log<'_>, StoredLog)| {
+            let check = |limits| stored.deleted_by(&limits, log.now_ms);
             check(lowered(log.limits)).beyond(check(log.limits))
         };
         self.logs.iter().map(beyond).sum()
@@ -92,19 +124,20 @@ impl Candidate<'_> {
     fn cut(&self, share: f64) -> Cut {
         let part =
             |whole: Option<Amount>| Amount::near(whole.unwrap_or_default().long() as f64 * share);
-        let age = |log: &&Log<'_>| {
+        let age = |(log, _): &(&Log<'_>, StoredLog)| {
             Some(Amount::from(log.now_ms.saturating_sub(log.oldest_from(log.due_count())?.1)))
         };
-        let limits = self.logs[0].limits;
+        let limits = self.logs[0].0.limits;
         let history_ms = self.logs.iter().filter_map(age).max().min(Some(limits.ms.into()));
         let ms =
             round::duration_down(part(history_ms)).max(self.least_history_ms).max(MINUTE.into());
         let deleted = self.deleted(|own| Limits { ms: Some(ms.long()), ..own });
         let by_time = Cut { by_size: false, value: ms, deleted };
-        if self.least_history_ms > Amount::ZERO || deleted.bytes > Amount::ZERO {
+        let ageless = self.logs.iter().any(|(_, stored)| !stored.dated || stored.held_by_future);
+        if self.least_history_ms > Amount::ZERO || !ageless {
             return by_time;
         }
-        let largest = self.logs.iter().map(|log| Amount::from(log.partition.log_bytes())).max();
+        let largest = self.logs.iter().map(|(_, stored)| Amount::from(stored.size_bytes)).max();
         let bytes = round::size_down(part(largest)).max(Amount::ONE);
         Cut {
             by_size: true,
@@ -119,17 +152,15 @@ impl Candidate<'_> {
         for _ in 0..SEARCH_STEPS {
             let middle = (low + high) / 2.0;
             match self.cut(middle) {
-                cut if cut.deleted.bytes >= wanted && cut.by_size == best.by_size => {
-                    (low, best) = (middle, cut)
-                }
+                cut if cut.deleted.bytes >= wanted => (low, best) = (middle, cut),
                 _ => high = middle,
             }
         }
         best
     }
 
-    fn way(&self, cut: Cut, chosen: bool) -> Way {
-        let first = self.logs[0];
+    fn way(&self, node: &Node<'_>, cut: Cut, chosen: bool) -> Way {
+        let first = self.logs[0].0;
         let (topic, tiered) = (first.topic(), first.limits.tiered);
         let (key, value) = match (cut.by_size, tiered) {
             (true, true) => ("local.retention.bytes", cut.value.size()),
@@ -147,7 +178,7 @@ impl Candidate<'_> {
                 "This applies to every replica of the topic, on every broker.".to_owned(),
             ),
         };
-        if first.settings.certainty(&["cleanup.policy"]) == Certainty::Assumed {
+        if overrides_unseen(node, first) {
             summary += " Its settings are assumed: first make sure that it is not compacted, and note its overrides.";
         }
         let fix = alter_topic(summary, topic, &[(key, Some(cut.value.long().to_string()))]);
@@ -166,13 +197,9 @@ impl Candidate<'_> {
 }
 
 fn lost(cut: &Cut, now_ms: i64) -> String {
-    let (offsets, segments) =
-        (count(cut.deleted.offsets.long(), "offset"), count(cut.deleted.segments, "segment"));
+    let (deleted, until_ms) = (cut.deleted.text(), now_ms.saturating_sub(cut.value.long()));
     match cut.by_size {
-        true => format!("the oldest {offsets}, in {segments} here"),
-        false => format!(
-            "{offsets} from before {}, in {segments} here",
-            time(now_ms.saturating_sub(cut.value.long()))
-        ),
+        true => format!("the oldest records ({deleted} here)"),
+        false => format!("records from before {} ({deleted} here)", time(until_ms)),
     }
 }

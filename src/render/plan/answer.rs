@@ -1,9 +1,13 @@
 //! The sentences that a plan opens with.
 
-use crate::plan::{Amount, BrokerPlan, Outlook, Report, TopicPlan, rate_text};
+use crate::plan::{Amount, BrokerPlan, Outlook, Report, TopicPlan};
 use crate::rules::retention::{DeleteReason, Limits};
+use crate::settings::Certainty;
 use crate::text::{count, list};
-use crate::units::{SECOND, duration};
+use crate::units::{MINUTE, duration, rate};
+
+/// A rate measured over less than this may be that of a burst.
+const BRIEF_MS: u64 = 10 * MINUTE as u64;
 
 /// The answer, one paragraph to an item.
 pub fn answer(report: &Report) -> Vec<String> {
@@ -24,7 +28,27 @@ pub fn answer(report: &Report) -> Vec<String> {
     sentences.push(broker(report));
     sentences.extend(fills(&report.broker));
     sentences.extend(verdict(report));
+    sentences.extend(doubts(report));
     sentences
+}
+
+/// What the figures of real disks rest on that may not hold.
+pub fn doubts(report: &Report) -> Vec<String> {
+    let topics = |which: &dyn Fn(&TopicPlan) -> bool| {
+        let names =
+            list(report.topics.iter().filter(|topic| which(topic)).map(TopicPlan::label), 3);
+        Some(names).filter(|names| !names.is_empty())
+    };
+    let unsure = topics(&|topic| topic.settings != Certainty::Known).map(|names| {
+        format!("Some retention settings of {names} are assumed. Give the real ones with --config.")
+    });
+    let brief = |ms: u64| ms < BRIEF_MS;
+    let glimpsed =
+        topics(&|topic| topic.measured.iter().filter_map(|r| r.measured_over_ms).any(brief));
+    let glimpsed = glimpsed.map(|names| {
+        format!("The rates of {names} rest on less than 10 minutes of writes. Give better ones with --rates.")
+    });
+    unsure.into_iter().chain(glimpsed).collect()
 }
 
 fn lifetime(topic: &TopicPlan) -> Option<String> {
@@ -111,7 +135,7 @@ fn roll(topic: &TopicPlan) -> Option<String> {
             if figures.segments_per_partition.max == Amount::ONE { "" } else { "s" }
         ),
         Outlook::Grows => {
-            format!("grows by {} without end", rate_text(figures.traffic?.bytes_per_ms()))
+            format!("grows by {} without end", figures.traffic?.rate())
         }
         Outlook::UnknownKeys | Outlook::UnknownRate => "is as large as its keys make it".to_owned(),
     };
@@ -186,10 +210,10 @@ pub fn broker(report: &Report) -> String {
         count(counted.memory_maps.long(), "memory map")
     );
     if !broker.growing_topics.is_empty() {
-        let rate = rate_text(broker.growth_bytes_per_second / SECOND as f64);
+        let rate = rate(broker.growth_bytes_per_second);
         let topics = list(&broker.growing_topics, 3);
         return format!(
-            "{who} take {figures}, and grow by {rate} without end, as nothing limits {topics}."
+            "{who} take {figures}, and grow by {rate} without end, as retention does not limit {topics}."
         );
     }
     let lacks_rate =
@@ -197,6 +221,11 @@ pub fn broker(report: &Report) -> String {
     match broker.peak_disk_bytes.is_bounded() {
         true => format!("{who} peak at {figures}."),
         false if broker.unknown_topics.is_empty() => format!("{who} outgrow any disk."),
+        false if counted.file_descriptors == broker.replicas && broker.name.is_none() => {
+            let missing =
+                if lacks_rate { "--rate or --rates" } else { "--live-size for compacted topics" };
+            format!("For disk, file descriptors and memory maps, give {missing}.")
+        }
         false if lacks_rate => {
             format!("{who} can take {figures}, or more: give --rate or --rates for the peak.")
         }

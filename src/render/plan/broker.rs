@@ -108,7 +108,10 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
         let (whose, most) =
             goals.get(limit).map_or(("a usual", usual.into()), |given| ("the given", given));
         let needed = broker.needs(limit).unwrap_or_default();
-        let percent = Amount::near(needed.float() / most.float().max(1.0) * 100.0).number();
+        let percent = match needed.float() / most.float().max(1.0) * 100.0 {
+            ..1.0 => "under 1".to_owned(),
+            percent => Amount::near(percent).number(),
+        };
         format!(
             "{}, {percent}% of {whose} {name} of {}",
             at_least(broker, needed, Amount::number),

@@ -5,14 +5,14 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Paragraph, Row, Table, Wrap};
+use ratatui::widgets::{Block, Borders, Paragraph, Row, Table};
 
 use super::answer;
 use super::broker::at_least;
 use super::topic::{peak, trade_off_row};
 use crate::finding::Severity;
 use crate::plan::{Amount, Report, TopicPlan, Waits};
-use crate::text::printable;
+use crate::text::{list, printable};
 
 const LABEL_WIDTH: usize = 16;
 const FORM_WIDTH: u16 = 32;
@@ -64,8 +64,16 @@ pub fn draw(frame: &mut Frame<'_>, screen: &Screen<'_>) {
     if let Some(topic) = screen.report.topics.first() {
         results(frame, panel, screen.report, topic);
     }
-    let line = screen.error.map_or(HELP.dim(), |error| printable(error).into_owned().red().bold());
-    frame.render_widget(Paragraph::new(line).wrap(Wrap { trim: true }), footer);
+    let (text, style) =
+        screen.error.map_or((HELP, Style::new().dim()), |e| (e, Style::new().red().bold()));
+    frame.render_widget(Paragraph::new(wrapped(text, style, footer.width)), footer);
+}
+
+/// Escapes and wraps a paragraph. ratatui's own wrapping can panic on a wide character.
+fn wrapped(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
+    let text = printable(text);
+    let lines = textwrap::wrap(&text, usize::from(width).max(1));
+    lines.into_iter().map(|line| Line::styled(line.into_owned(), style)).collect()
 }
 
 fn section(title: &str) -> Block<'_> {
@@ -106,17 +114,23 @@ fn results(frame: &mut Frame<'_>, area: Rect, report: &Report, topic: &TopicPlan
     };
     let heights = [Fill(1), rows_for(bars.len(), 1), rows_for(report.trade_off.len(), 2)];
     let [top, middle, bottom] = Layout::vertical(heights).areas(area);
-    let text = Paragraph::new(figures(report, topic)).wrap(Wrap { trim: true });
+    let text = Paragraph::new(figures(report, topic, area.width));
     frame.render_widget(text.block(section("Figures")), top);
     frame.render_widget(Paragraph::new(bars).block(section("Timeline of a record")), middle);
     frame.render_widget(trade_off(report, area.width).block(section("Trade-off")), bottom);
 }
 
-fn figures(report: &Report, topic: &TopicPlan) -> Vec<Line<'static>> {
+fn figures(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>> {
     let (figures, broker) = (&topic.partition, &report.broker);
     let (life, roll, counted) = (figures.lifetime_ms, &figures.roll, broker.counted);
-    let labelled =
-        |label: &str, text: String| Line::from(vec![format!("{label:7}").dim(), text.into()]);
+    let labelled = |label: &str, text: String| {
+        let mut lines = wrapped(&text, Style::new(), width.saturating_sub(7));
+        for (line, label) in lines.iter_mut().zip([label].into_iter().chain(std::iter::repeat("")))
+        {
+            line.spans.insert(0, format!("{label:7}").dim());
+        }
+        lines
+    };
     let rolls = match roll.trigger {
         Some(trigger) => format!(
             "by {} every {}, at {}",
@@ -141,11 +155,11 @@ fn figures(report: &Report, topic: &TopicPlan) -> Vec<Line<'static>> {
         (counted.memory_maps, Amount::number),
     ];
     let [disk, files, maps] = needs.map(|(amount, show)| at_least(broker, amount, show));
-    let mut lines = vec![
+    let mut lines = [
         labelled(
             "Life",
             format!(
-                "{}; worst case {}",
+                "{}; at worst {}",
                 life.steady.shown(Amount::duration),
                 life.worst_case.duration()
             ),
@@ -153,14 +167,21 @@ fn figures(report: &Report, topic: &TopicPlan) -> Vec<Line<'static>> {
         labelled("Rolls", rolls),
         labelled("Log", holds),
         labelled("Broker", format!("{disk}, {files} files, {maps} maps")),
-    ];
+    ]
+    .concat();
+    lines.extend(remarks(report, topic, width));
+    lines
+}
+
+/// The findings by name, then the answers to the stresses and limits, then the findings in full.
+fn remarks(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>> {
     let mut findings: Vec<_> =
         report.findings.iter().filter(|f| f.severity > Severity::Info).collect();
     findings.sort_by_key(|finding| finding.rank());
-    lines.extend(findings.iter().map(|finding| {
+    let names = findings.iter().map(|finding| {
         let colour = if finding.severity == Severity::Error { Color::Red } else { Color::Yellow };
-        Line::from(format!("{}: {}", finding.severity.name(), finding.code.name).fg(colour))
-    }));
+        (format!("{}: {}", finding.severity.name(), finding.code.name), Style::new().fg(colour))
+    });
     let sentences = [
         answer::spike(topic),
         answer::outage(topic),
@@ -168,10 +189,22 @@ fn figures(report: &Report, topic: &TopicPlan) -> Vec<Line<'static>> {
         answer::erasure(topic),
         answer::tiers(topic),
     ];
-    let messages =
-        findings.iter().map(|finding| printable(&finding.message).into_owned().dim().into());
-    lines.extend(sentences.into_iter().flatten().map(Line::from).chain(messages));
-    lines
+    let advice =
+        report.recommendation.iter().flat_map(|recommendation| &recommendation.topics).map(
+            |advice| {
+                format!(
+                    "Recommended: {}",
+                    list(advice.config.iter().map(|(key, value)| format!("{key}={value}")), 9)
+                )
+            },
+        );
+    let sentences = sentences.into_iter().flatten().chain(advice).map(|text| (text, Style::new()));
+    let messages = findings.iter().map(|finding| (finding.message.clone(), Style::new().dim()));
+    names
+        .chain(sentences)
+        .chain(messages)
+        .flat_map(|(text, style)| wrapped(&text, style, width))
+        .collect()
 }
 
 /// The longest life at this rate and the worst case, as bars on one scale.

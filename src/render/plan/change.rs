@@ -58,10 +58,8 @@ pub fn opening(canvas: &mut dyn Canvas, report: &Report, change: &Change, all: b
         rest => format!("It {deeds}, and leaves {} unchanged.", count(rest, "other")),
     });
     canvas.text(&answer::broker(report));
-    answer::fills(&report.broker)
-        .iter()
-        .chain(&answer::verdict(report))
-        .for_each(|text| canvas.text(text));
+    let rest = answer::fills(&report.broker).into_iter().chain(answer::verdict(report));
+    rest.chain(answer::doubts(report)).for_each(|text| canvas.text(&text));
 }
 
 fn overflows(canvas: &mut dyn Canvas, report: &Report, change: &Change) {
@@ -129,7 +127,7 @@ pub fn before_and_after(canvas: &mut dyn Canvas, report: &Report, change: &Chang
     );
     let freed: Amount =
         change.topics.iter().filter_map(|topic| Some(topic.deleted_at_once?.bytes)).sum();
-    if report.now_ms.is_some() {
+    if freed > Amount::ZERO {
         canvas.text(&format!(
             "The next check deletes {} more from these disks than it would without the change.",
             freed.size()

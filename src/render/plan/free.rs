@@ -56,7 +56,7 @@ pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
 
 /// The number of a chosen step. An alternative has none.
 fn mark(way: &Way, number: usize) -> String {
-    if way.chosen { number.to_string() } else { "or".into() }
+    if way.chosen { number.to_string() } else { "option".into() }
 }
 
 fn answer(report: &FreeReport) -> String {
@@ -71,16 +71,15 @@ fn answer(report: &FreeReport) -> String {
             lost.size()
         ),
     };
-    match report.is_enough() {
-        _ if report.freed_bytes == Amount::ZERO => {
-            format!("There is nothing to free on {}.", report.volume)
+    let volume = &report.volume;
+    match (report.is_enough(), report.freed_bytes) {
+        (true, Amount::ZERO) => format!("Nothing needs to be freed on {volume}."),
+        (true, _) => format!("The {wanted} can be had on {volume}: {freed} in {steps}, {cost}."),
+        (false, Amount::ZERO) => {
+            format!("The {wanted} cannot be had on {volume}, and nothing is freed without loss.")
         }
-        true => {
-            format!("The {wanted} can be had on {}: {freed} in {steps}, {cost}.", report.volume)
+        (false, _) => {
+            format!("The {wanted} cannot be had on {volume}. {freed} can, in {steps}, {cost}.")
         }
-        false => format!(
-            "The {wanted} cannot be had on {}: at most {freed} in {steps}, {cost}.",
-            report.volume
-        ),
     }
 }

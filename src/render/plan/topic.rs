@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::canvas::Canvas;
 use super::{SHOWN_ROWS, more_rows};
-use crate::plan::{Amount, Lifetime, Outlook, TopicPlan, TradeOff, Waits, rate_text};
+use crate::plan::{Amount, Lifetime, Outlook, TopicPlan, TradeOff, Waits};
 use crate::text::grouped;
 use crate::units::size;
 
@@ -29,7 +29,7 @@ pub fn in_full(canvas: &mut dyn Canvas, topic: &TopicPlan, all: bool) {
 fn triggers(canvas: &mut dyn Canvas, topic: &TopicPlan) {
     let figures = &topic.partition;
     let Some((first, traffic)) = figures.roll.triggers.first().zip(figures.traffic) else { return };
-    let (rate, batch) = (rate_text(traffic.bytes_per_ms()), size(traffic.batch_bytes));
+    let (rate, batch) = (traffic.rate(), size(traffic.batch_bytes));
     canvas.heading(&format!("What rolls a segment, at {rate} a partition in batches of {batch}"));
     let rows = figures.roll.triggers.iter().enumerate().map(|(place, trigger)| {
         let off = match trigger.batches.float() / first.batches.float() {
@@ -123,9 +123,7 @@ fn replicas(canvas: &mut dyn Canvas, topic: &TopicPlan, all: bool) {
         let known = |text: String| if replica.traffic.is_some() { text } else { "unknown".into() };
         vec![
             replica.name.clone(),
-            known(
-                replica.traffic.map_or(String::new(), |traffic| rate_text(traffic.bytes_per_ms())),
-            ),
+            known(replica.traffic.map_or(String::new(), |traffic| traffic.rate())),
             known(replica.traffic.map_or(String::new(), |traffic| size(traffic.batch_bytes))),
             size(replica.log_bytes_now),
             grouped(replica.segments_now),
