@@ -108,22 +108,42 @@ fn a_topic_on_three_brokers() {
     assert!(text.stdout.lines().all(|line| line.chars().count() <= 100));
 }
 
-/// The last three figures of each case are what Kafka 4.4's storage engine did with it.
+/// Each case has what Kafka 4.4's storage engine did, at one phase of the check: the longest and the
+/// shortest life, and the peak in bytes and in segments.
 #[test]
 fn bounds_enclose_what_kafka_did() {
-    for (flags, longest_ms, shortest_ms, peak_bytes) in [
-        ("--set retention.ms=12h --rate 1/min", 648_030_000, 43_230_000, 1_555_344),
-        ("--set retention.ms=1h,segment.ms=1h --rate 1/h", 7_500_000, 3_900_000, 576),
+    for (settings, per_hour, batch_bytes, [longest_ms, shortest_ms, bytes, segments]) in [
+        ("retention.ms=12h", 60, 144, [648_030_000, 43_230_000, 1_555_344, 2]),
+        ("retention.ms=12h,segment.ms=1h", 60, 144, [47_070_000, 43_230_000, 113_040, 13]),
+        ("retention.ms=10m,segment.ms=2m", 60, 144, [990_000, 630_000, 2448, 6]),
+        ("retention.ms=1h,segment.ms=1h", 1, 144, [7_500_000, 3_900_000, 432, 2]),
+        (
+            "retention.bytes=1MiB,segment.bytes=1MiB",
+            360,
+            10_072,
+            [2_310_000, 1_100_000, 2_336_704, 3],
+        ),
+        (
+            "retention.ms=30m,segment.index.bytes=1024",
+            360,
+            5070,
+            [2_930_000, 1_840_000, 1_490_580, 4],
+        ),
     ] {
-        let report = report(&format!("{flags} --batch-size 144"));
-        let (life, bytes) =
-            (&report["topics"][0]["lifetime_ms"], &report["topics"][0]["log_bytes_per_partition"]);
-        assert!((longest_ms..=longest_ms + 5 * MINUTE).contains(&number(&life["max"])), "{flags}");
-        assert!(
-            (shortest_ms - 5 * MINUTE..=shortest_ms).contains(&number(&life["min"])),
-            "{flags}"
-        );
-        assert!((peak_bytes..=peak_bytes + 6 * 144).contains(&number(&bytes["max"])), "{flags}");
+        let report =
+            report(&format!("--set {settings} --rate {per_hour}/h --batch-size {batch_bytes}"));
+        let topic = &report["topics"][0];
+        let within = |figure: &str, end: &str, least: u64, slack: u64| {
+            let planned = number(&topic[figure][end]);
+            assert!(
+                (least..=least + slack).contains(&planned),
+                "{settings}: {figure} {end} {planned}"
+            );
+        };
+        within("lifetime_ms", "max", longest_ms, 5 * MINUTE);
+        within("lifetime_ms", "min", shortest_ms - 5 * MINUTE, 5 * MINUTE);
+        within("log_bytes_per_partition", "max", bytes, (per_hour / 12 + 1) * batch_bytes);
+        within("segments_per_partition", "max", segments, 1);
     }
 }
 
@@ -376,7 +396,7 @@ fn space_is_freed_without_loss_first_and_with_the_least_loss_after() {
     let stray = data.join("gone-0.0123456789abcdef0123456789abcdef-stray");
     support::copy_tree(&data.join("audit-0"), &stray);
     let ways = |bytes: u64| {
-        let flags = format!("% --now newest --free {bytes} --json");
+        let flags = format!("% --now 2026-01-01T10:00:00Z --free {bytes} --json");
         plan_at(&flags, &[&data]).exits(0).json()
     };
     let lossless = number(&ways(1)["lossless_bytes"]);
@@ -388,6 +408,17 @@ fn space_is_freed_without_loss_first_and_with_the_least_loss_after() {
     assert!(second["undo"].as_str().unwrap().ends_with("--delete-config retention.ms"));
     assert_eq!(report["ways"][2]["chosen"], false);
     assert_eq!(raised(&ways(GIB)), ["not-enough-to-free"]);
+}
+
+#[test]
+fn consumers_that_would_lose_records_are_named() {
+    let data = testdata("broker-4.4");
+    let flags = "% --now 1798175802976 --topic eu-west*";
+    plan_at(&format!("{flags} --fail-on warning"), &[&data]).exits(0);
+    let cut = plan_at(&format!("{flags} --set retention.ms=1m --json"), &[&data]).exits(0).json();
+    assert!(raised(&cut).contains(&"consumer-at-risk"));
+    let freed = plan_at(&format!("{flags} --free 15KiB --json"), &[&data]).exits(0).json();
+    assert_eq!(freed["ways"][0]["unread_by"], json!(["analytics", "shipping"]));
 }
 
 #[test]

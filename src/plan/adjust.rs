@@ -8,12 +8,12 @@ use super::round;
 use super::traffic::{Ratio, Traffic};
 use crate::rules::roll::RollLimits;
 use crate::settings::LogConfig;
-use crate::units::{DAY, HOUR, MIB, MINUTE};
+use crate::units::{DAY, MIB, MINUTE};
 
 /// The largest round `segment.bytes` that Kafka takes.
 pub const LARGEST_SEGMENT_BYTES: u64 = 2047 * MIB;
 /// Unless a limit asks for less, no recommendation keeps less history.
-const LEAST_HISTORY_MS: i64 = HOUR;
+const LEAST_HISTORY_MS: i64 = MINUTE;
 /// Stands in for an unlimited history that has to be cut.
 const LONGEST_HISTORY_MS: i64 = 3650 * DAY;
 
@@ -108,8 +108,15 @@ fn keep_less(config: &mut LogConfig, writes: Option<Traffic>, goals: &Goals, his
             let needed_ms = goals.history_ms() * u64::from(!local.limits.tiered);
             let least_ms =
                 if needed_ms > Amount::ZERO { needed_ms } else { LEAST_HISTORY_MS.into() };
-            if least_ms < most_ms {
-                *ms = round::duration_down(between(least_ms, most_ms)).max(least_ms).long();
+            if least_ms >= most_ms {
+                return;
+            }
+            // The limit that is reached first is the one to lower, unless a history is promised.
+            let kept_ms = between(least_ms, most_ms);
+            if needed_ms == Amount::ZERO && local.refill_ms(&traffic) < local.expiry_ms() {
+                *bytes = round::size_down(traffic.bytes_in(kept_ms)).long();
+            } else {
+                *ms = round::duration_down(kept_ms).max(least_ms).long();
             }
         }
         (None, Some(limit)) if limit > MIB => {

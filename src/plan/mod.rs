@@ -38,7 +38,7 @@ mod workload;
 
 pub use amount::Amount;
 pub use broker::BrokerPlan;
-pub use change::{CHANGE_DELETES_DATA, Change, Kind, TopicChange, split_new};
+pub use change::{CHANGE_DELETES_DATA, Change, Kind, TopicChange};
 pub use free::{FreeReport, Way};
 pub use goals::{Goals, Limit};
 pub use judge::{USUAL_MAX_FILES, USUAL_MAX_MAPS};
@@ -47,7 +47,7 @@ pub use lint::settings_findings;
 pub use partition::Outlook;
 pub use rates::Rates;
 pub use recommend::Recommendation;
-pub use report::{Comparison, Report};
+pub use report::Report;
 pub use topic::TopicPlan;
 pub use trade_off::TradeOff;
 pub use traffic::{Rate, Ratio, parse_batch_size};

@@ -24,13 +24,13 @@ pub const LIMITS_COLLIDE: Code = Code {
     summary: "No topic settings were found that meet all the limits together",
     meaning: "The limits that the finding names cannot be met at once, at this rate and with these \
         partitions and brokers. Dropping any one of them makes the rest possible. The search varies \
-        retention, segment sizes and compaction lags, and keeps at least an hour of history.",
+        retention, segment sizes and compaction lags, and keeps at least a minute of history.",
     action: "Relax one of the limits, or change what topic settings cannot: the brokers, the \
         replicas, the rate, or the broker's log.retention.check.interval.ms.",
 };
 
 /// Halvings of the range of history, which leave about 1% of it.
-const SEARCH_STEPS: usize = 10;
+const SEARCH_STEPS: usize = 11;
 /// A topic is left alone at first if another needs this many times more.
 const LIGHT: u64 = 20;
 

@@ -46,7 +46,7 @@ pub struct Report {
 
 /// What a comparison is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
+enum Comparison {
     /// A what-if: every topic is shown and every finding counts.
     WhatIf,
     /// A pull request: only what it changes is shown, and only new findings count.
@@ -62,13 +62,31 @@ impl Report {
         Self::assemble(workload, sizing, goals, findings, recommendation)
     }
 
-    /// Plans `new`, and compares it with `old`, which has the same brokers.
-    pub fn of_change(
-        old: &Workload,
-        new: &Workload,
+    /// Plans a workload under other settings, beside the same workload as it is `today`.
+    pub fn of_what_if(today: &Workload, changed: &Workload, goals: &Goals) -> Self {
+        Self::of_change(today, changed, goals, Comparison::WhatIf)
+    }
+
+    /// Plans a pull request. `others` are the findings from outside the plan, before and after it.
+    pub fn of_review(
+        [mut old, mut new]: [Workload; 2],
+        others: [Vec<Finding>; 2],
         goals: &Goals,
-        comparison: Comparison,
     ) -> Self {
+        old.brokers = old.brokers.max(new.brokers);
+        new.brokers = old.brokers;
+        let mut report = Self::of_change(&old, &new, goals, Comparison::Review);
+        let [before, after] = others;
+        let (brought, existing) = split_new(before, after);
+        report.findings.extend(brought);
+        if let Some(change) = &mut report.change {
+            change.existing_findings.extend(existing);
+        }
+        report
+    }
+
+    /// Plans `new`, and compares it with `old`, which has the same brokers.
+    fn of_change(old: &Workload, new: &Workload, goals: &Goals, comparison: Comparison) -> Self {
         let (before, after) = (Sizing::of(old, goals), Sizing::of(new, goals));
         let sides = pair_up([(old, &before), (new, &after)]);
         let mut topics: Vec<_> =

@@ -177,6 +177,11 @@ impl Traffic {
         self.batches_per_ms.float() * self.batch_bytes as f64
     }
 
+    fn bytes_per_second(&self) -> f64 {
+        let (batches, ms) = self.cadence();
+        batches as f64 * self.batch_bytes as f64 * SECOND as f64 / ms as f64
+    }
+
     /// The longest time from a batch to the one `batches` later.
     pub fn longest_ms(&self, batches: Amount) -> Amount {
         batches.scaled_up(self.batches_per_ms.bottom, self.batches_per_ms.top)
@@ -204,7 +209,7 @@ impl Traffic {
 
     /// The write rate, for people.
     pub fn rate(&self) -> String {
-        units::rate(self.bytes_per_ms() * SECOND as f64)
+        units::rate(self.bytes_per_second())
     }
 
     /// The time between batches, for people.
@@ -219,7 +224,7 @@ impl Traffic {
 impl Serialize for Traffic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = serializer.serialize_struct("Traffic", 2)?;
-        fields.serialize_field("bytes_per_second", &(self.bytes_per_ms() * SECOND as f64))?;
+        fields.serialize_field("bytes_per_second", &self.bytes_per_second())?;
         fields.serialize_field("batch_bytes", &self.batch_bytes)?;
         fields.end()
     }

@@ -16,8 +16,9 @@ use super::settings_args::SettingsArgs;
 use crate::analyze::{Case, Node, findings};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::groups::Commits;
 use crate::model::Depth;
-use crate::plan::{Comparison, FreeReport, Given, Report, Workload, split_new};
+use crate::plan::{FreeReport, Given, Report, Workload};
 use crate::render::plan::{self as render, Canvas, Markdown};
 use crate::scan::{Groups, Options};
 use crate::settings::Settings;
@@ -184,16 +185,12 @@ impl Args {
                 .iter()
                 .map(|node| Node { settings: node.settings.without_overrides(), ..*node })
                 .collect();
-            Report::of_change(
-                &Workload::measured(&today, given)?,
-                &after,
-                &goals,
-                Comparison::WhatIf,
-            )
+            Report::of_what_if(&Workload::measured(&today, given)?, &after, &goals)
         } else {
             Report::of(&after, &goals)
         };
         report.findings.extend(findings::of_case(case, &nodes));
+        report.findings.extend(consumer_findings(case, &nodes));
         Ok(report)
     }
 
@@ -206,7 +203,7 @@ impl Args {
             Workload::defined(&old_names, old, given)?,
             Workload::defined(&new_names, new, given)?,
         ];
-        Ok(self.compare(workloads, [old, new]))
+        Ok(Report::of_review(workloads, [old, new].map(|s| s.findings(None)), &self.flags.goals()))
     }
 
     fn review_on_disks(
@@ -217,30 +214,15 @@ impl Args {
     ) -> Result<Report> {
         let globs = self.input.topics()?;
         let wanted = |name: &str| globs.as_ref().is_none_or(|globs| globs.is_match(name));
-        let workloads =
-            Workload::reviewed(&case.nodes_under(old), &mut case.nodes_under(new), given, wanted)?;
-        Ok(self.compare(workloads, [old, new]))
-    }
-
-    fn compare(
-        &self,
-        [mut before, mut after]: [Workload; 2],
-        [old, new]: [&Settings; 2],
-    ) -> Report {
-        before.brokers = before.brokers.max(after.brokers);
-        after.brokers = before.brokers;
-        let mut report =
-            Report::of_change(&before, &after, &self.flags.goals(), Comparison::Review);
-        let (brought, existing) = split_new(old.findings(None), new.findings(None));
-        report.findings.extend(brought);
-        if let Some(change) = &mut report.change {
-            change.existing_findings.extend(existing);
-        }
-        report
+        let (before, mut after) = (case.nodes_under(old), case.nodes_under(new));
+        let workloads = Workload::reviewed(&before, &mut after, given, wanted)?;
+        let others = [&before, &after]
+            .map(|nodes| [findings::of_case(case, nodes), consumer_findings(case, nodes)].concat());
+        Ok(Report::of_review(workloads, others, &self.flags.goals()))
     }
 
     fn free_space(&self, case: &Case, bytes: u64) -> Result<Outcome> {
-        let report = FreeReport::of(&case.nodes(), bytes, &self.flags.goals())?;
+        let report = FreeReport::of(case, bytes, &self.flags.goals())?;
         self.print(&report, &report.findings, |canvas| render::free(canvas, &report, self.all))
     }
 
@@ -268,4 +250,10 @@ fn require_topics(workload: &Workload) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// The groups that lose unread records under the settings of `nodes`.
+fn consumer_findings(case: &Case, nodes: &[Node<'_>]) -> Vec<Finding> {
+    let logs: Vec<_> = nodes.iter().flat_map(Node::logs).collect();
+    Commits::of(case).findings(&logs)
 }

@@ -3,15 +3,18 @@
 mod lossless;
 mod trim;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::amount::Amount;
 use super::goals::Goals;
 use super::measure::filesystems;
 use super::stored::require_sizes;
-use crate::analyze::{Log, Node};
+use crate::analyze::{Case, Log, Node, findings};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Fix, Severity};
+use crate::groups::Commits;
 use crate::model::LogDir;
 
 /// Raised by [`FreeReport::of`].
@@ -61,9 +64,8 @@ pub struct Way {
     pub fix: Fix,
     /// Puts the setting back, which brings back no records.
     pub undo: Option<String>,
-    /// The key and the value that it sets.
-    #[serde(skip)]
-    pub setting: Option<(&'static str, i64)>,
+    /// The consumer groups that have yet to read some of what is lost.
+    pub unread_by: BTreeSet<String>,
 }
 
 impl Way {
@@ -80,7 +82,7 @@ impl Way {
             chosen: true,
             fix,
             undo: None,
-            setting: None,
+            unread_by: BTreeSet::new(),
         }
     }
 
@@ -118,12 +120,14 @@ struct Site<'a> {
     node: &'a Node<'a>,
     dirs: Vec<&'a LogDir>,
     logs: Vec<Log<'a>>,
+    commits: Commits<'a>,
 }
 
 impl FreeReport {
     /// Ranks the ways to free `wanted_bytes`. No topic is cut below the history that `goals` ask for.
-    pub fn of<'a>(nodes: &'a [Node<'a>], wanted_bytes: u64, goals: &Goals) -> Result<Self> {
-        require_sizes(nodes)?;
+    pub fn of(case: &Case, wanted_bytes: u64, goals: &Goals) -> Result<Self> {
+        let nodes = case.nodes();
+        require_sizes(&nodes)?;
         let volumes: Vec<_> = nodes
             .iter()
             .flat_map(|node| filesystems(node.broker).into_iter().map(move |dirs| (node, dirs)))
@@ -136,7 +140,7 @@ impl FreeReport {
             })?;
         let mut logs = node.logs();
         logs.retain(|log| dirs.iter().any(|dir| std::ptr::eq(*dir, log.dir)));
-        let mut site = Site { node, dirs, logs };
+        let mut site = Site { node, dirs, logs, commits: Commits::of(case) };
 
         let lacking = |ways: &[Way]| Amount::from(wanted_bytes).less(freed(ways, |_| true));
         let mut ways = lossless::already_dead(&site);
@@ -156,7 +160,7 @@ impl FreeReport {
             freed_bytes: freed(&ways, |_| true),
             lossless_bytes: freed(&ways, |way| way.lost.is_none()),
             protected_bytes: protected.map(|log| Amount::from(log.partition.log_bytes())).sum(),
-            findings: Vec::new(),
+            findings: findings::of_case(case, &nodes),
             ways,
         };
         report.findings.extend(report.shortfall(trim::at_most(&site, goals.history_ms())));

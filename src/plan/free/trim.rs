@@ -1,7 +1,7 @@
 //! Space from shorter retention: as few topics as will do, each cut as little as will do.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::lossless::removal_ms;
 use super::{Site, Way, WayKind};
@@ -57,9 +57,23 @@ struct Candidate<'a> {
 /// A lower limit, and what it deletes beyond today's.
 #[derive(Clone, Copy)]
 struct Cut {
-    by_size: bool,
-    value: Amount,
+    limit: Lowered,
     deleted: Deleted,
+}
+
+#[derive(Clone, Copy)]
+enum Lowered {
+    Ms(Amount),
+    Bytes(Amount),
+}
+
+impl Lowered {
+    fn applied_to(self, limits: Limits) -> Limits {
+        match self {
+            Self::Ms(ms) => Limits { ms: Some(ms.long()), ..limits },
+            Self::Bytes(bytes) => Limits { bytes: bytes.get(), ..limits },
+        }
+    }
 }
 
 /// Cuts to the topics that are `tiered`, or to those that are not, which together free `wanted`.
@@ -81,10 +95,10 @@ pub(super) fn ways(site: &Site<'_>, tiered: bool, wanted: Amount, keep_ms: Amoun
         if lacking > Amount::ZERO {
             let cut = topic.mildest_cut(share, lacking.min(cut.deleted.bytes));
             lacking = lacking.less(cut.deleted.bytes);
-            ways.push(topic.way(site.node, cut, true));
+            ways.push(topic.way(site, cut, true));
         } else if alternatives < ALTERNATIVES {
             alternatives += 1;
-            ways.push(topic.way(site.node, topic.mildest_cut(share, cut.deleted.bytes), false));
+            ways.push(topic.way(site, topic.mildest_cut(share, cut.deleted.bytes), false));
         }
     }
     ways
@@ -111,12 +125,12 @@ fn freed(candidates: &[Candidate<'_>], share: f64) -> Amount {
 }
 
 impl Candidate<'_> {
-    fn deleted(&self, lowered: impl Fn(Limits) -> Limits) -> Deleted {
+    fn cut_to(&self, limit: Lowered) -> Cut {
         let beyond = |(log, stored): &(&Log<'_>, StoredLog)| {
             let check = |limits| stored.deleted_by(&limits, log.now_ms);
-            check(lowered(log.limits)).beyond(check(log.limits))
+            check(limit.applied_to(log.limits)).beyond(check(log.limits))
         };
-        self.logs.iter().map(beyond).sum()
+        Cut { limit, deleted: self.logs.iter().map(beyond).sum() }
     }
 
     /// The cut that leaves `share` of the history. It is by time, unless timestamps in the future,
@@ -131,19 +145,13 @@ impl Candidate<'_> {
         let history_ms = self.logs.iter().filter_map(age).max().min(Some(limits.ms.into()));
         let ms =
             round::duration_down(part(history_ms)).max(self.least_history_ms).max(MINUTE.into());
-        let deleted = self.deleted(|own| Limits { ms: Some(ms.long()), ..own });
-        let by_time = Cut { by_size: false, value: ms, deleted };
+
         let ageless = self.logs.iter().any(|(_, stored)| !stored.dated || stored.held_by_future);
         if self.least_history_ms > Amount::ZERO || !ageless {
-            return by_time;
+            return self.cut_to(Lowered::Ms(ms));
         }
         let largest = self.logs.iter().map(|(_, stored)| Amount::from(stored.size_bytes)).max();
-        let bytes = round::size_down(part(largest)).max(Amount::ONE);
-        Cut {
-            by_size: true,
-            value: bytes,
-            deleted: self.deleted(|own| Limits { bytes: bytes.get(), ..own }),
-        }
+        self.cut_to(Lowered::Bytes(round::size_down(part(largest)).max(Amount::ONE)))
     }
 
     /// The cut that leaves the most and still frees `wanted`, which leaving `share` does.
@@ -159,15 +167,30 @@ impl Candidate<'_> {
         best
     }
 
-    fn way(&self, node: &Node<'_>, cut: Cut, chosen: bool) -> Way {
+    /// The groups whose next record `cut` deletes.
+    fn unread_by(&self, site: &Site<'_>, cut: &Cut) -> BTreeSet<String> {
+        let new_start = |(log, stored): &(&Log<'_>, StoredLog)| {
+            let offsets = stored.deleted_by(&cut.limit.applied_to(log.limits), log.now_ms).offsets;
+            let start = offsets + log.partition.log_start_offset()?;
+            (offsets > Amount::ZERO).then_some((log.partition.partition?, start.long()))
+        };
+        let starts: BTreeMap<_, _> = self.logs.iter().filter_map(new_start).collect();
+        let mut lags = site.commits.lags(self.logs.iter().map(|(log, _)| *log));
+        lags.retain(|lag| {
+            lag.topic == self.logs[0].0.topic()
+                && starts.get(&lag.partition).is_some_and(|start| lag.committed_offset < *start)
+        });
+        lags.into_iter().map(|lag| lag.group).collect()
+    }
+
+    fn way(&self, site: &Site<'_>, cut: Cut, chosen: bool) -> Way {
         let first = self.logs[0].0;
         let (topic, tiered) = (first.topic(), first.limits.tiered);
-        let (key, value) = match (cut.by_size, tiered) {
-            (true, true) => ("local.retention.bytes", cut.value.size()),
-            (true, false) => ("retention.bytes", cut.value.size()),
-            (false, true) => ("local.retention.ms", cut.value.duration()),
-            (false, false) => ("retention.ms", cut.value.duration()),
+        let (unit, value, human) = match cut.limit {
+            Lowered::Ms(ms) => ("ms", ms, ms.duration()),
+            Lowered::Bytes(bytes) => ("bytes", bytes, bytes.size()),
         };
+        let key = &format!("{}retention.{unit}", if tiered { "local." } else { "" });
         let (kind, mut summary) = match tiered {
             true => (
                 WayKind::LocalRetention,
@@ -178,28 +201,30 @@ impl Candidate<'_> {
                 "This applies to every replica of the topic, on every broker.".to_owned(),
             ),
         };
-        if overrides_unseen(node, first) {
+        if overrides_unseen(site.node, first) {
             summary += " Its settings are assumed: first make sure that it is not compacted, and note its overrides.";
         }
-        let fix = alter_topic(summary, topic, &[(key, Some(cut.value.long().to_string()))]);
+        let fix = alter_topic(summary, topic, &[(key, Some(value.long().to_string()))]);
         let own = first.settings.get(key).filter(|setting| setting.winner.level >= Level::Topic);
         let undo = alter_topic("", topic, &[(key, own.map(|setting| setting.value().to_owned()))]);
-        let title = format!("Lower {key} of {topic} to {value}");
+        let title = format!("Lower {key} of {topic} to {human}");
         Way {
             topic: Some(topic.to_owned()),
             lost: (!tiered).then(|| lost(&cut, first.now_ms)),
             chosen,
             undo: undo.command,
-            setting: Some((key, cut.value.long())),
+            unread_by: if tiered { BTreeSet::new() } else { self.unread_by(site, &cut) },
             ..Way::lossless(kind, title, cut.deleted.bytes, fix).within(removal_ms(first))
         }
     }
 }
 
 fn lost(cut: &Cut, now_ms: i64) -> String {
-    let (deleted, until_ms) = (cut.deleted.text(), now_ms.saturating_sub(cut.value.long()));
-    match cut.by_size {
-        true => format!("the oldest records ({deleted} here)"),
-        false => format!("records from before {} ({deleted} here)", time(until_ms)),
-    }
+    let which = match cut.limit {
+        Lowered::Ms(ms) => {
+            format!("records from before {}", time(now_ms.saturating_sub(ms.long())))
+        }
+        Lowered::Bytes(_) => "the oldest records".to_owned(),
+    };
+    format!("{which} ({} here)", cut.deleted.text())
 }

@@ -168,7 +168,10 @@ pub(super) fn outage(topic: &TopicPlan) -> Option<String> {
         (None, _) => "may or may not fit: that depends on the rate".to_owned(),
         (_, None) => "fits, as retention deletes nothing".to_owned(),
         (_, Some(ms @ 0..)) => format!("fits, with {} to spare", duration(ms)),
-        (_, Some(ms)) => format!("does not fit: the history is {} too short", duration(1 - ms)),
+        (_, Some(ms)) => format!(
+            "does not fit: the history is {} too short",
+            (Amount::from(-ms) + 1u64).min(outage.outage_ms.into()).duration()
+        ),
     };
     Some(format!("A consumer outage of {} {verdict}.", duration(outage.outage_ms)))
 }

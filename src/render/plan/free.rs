@@ -4,7 +4,7 @@ use super::canvas::Canvas;
 use super::{SHOWN_ROWS, more_rows};
 use crate::finding::Fix;
 use crate::plan::{Amount, FreeReport, Way};
-use crate::text::count;
+use crate::text::{count, list};
 
 /// Draws the ranked ways, and then each in full.
 pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
@@ -39,6 +39,10 @@ pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
         let lost =
             way.lost.as_ref().map_or("nothing".to_owned(), |lost| format!("{lost}, for good"));
         canvas.text(&format!("Frees {} {}. Loses {lost}.", way.bytes.size(), way.how_soon));
+        if !way.unread_by.is_empty() {
+            let groups = list(&way.unread_by, 5);
+            canvas.alarm(&format!("Some of those records are still unread by {groups}."));
+        }
         canvas.fix(&way.fix);
         if let Some(undo) = &way.undo {
             canvas.fix(&Fix::command("To undo the setting once there is room:", undo));
