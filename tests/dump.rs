@@ -413,3 +413,12 @@ fn the_tools_flags_handle_damage_and_create_nothing() {
         .says("isvalid: false")
         .says(&format!("Found 30 invalid bytes at the end of {FIRST_LOG}"));
 }
+
+#[test]
+fn an_archive_gives_the_lines_of_its_directory() {
+    let (dir, mut archive) = (testdata("broker-4.4/payments-0"), tar::Builder::new(Vec::new()));
+    archive.append_dir_all("data/payments-0", &dir).unwrap();
+    let archive = archive.into_inner().unwrap();
+    let piped = support::run(&["dump", "-", "--json", "--read-committed"], &archive).exits(0);
+    assert_eq!(piped.lines(), records(&dir, "--read-committed"));
+}

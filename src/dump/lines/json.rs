@@ -75,6 +75,9 @@ pub fn batch_of_record(out: &mut Vec<u8>, batch: &Batch) {
     if header.producer_id != -1 {
         number(out, r#","producer_id":"#, header.producer_id);
         number(out, r#","producer_epoch":"#, header.producer_epoch);
+    }
+    // Coordinators write sequences without a producer id.
+    if header.producer_id != -1 || header.base_sequence != -1 {
         number(out, r#","base_sequence":"#, header.base_sequence);
     }
     if header.is_transactional() {
