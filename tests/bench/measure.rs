@@ -1,0 +1,75 @@
+//! Times whole processes, and notes their peak memory.
+
+use std::ffi::OsStr;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+/// Each command runs this often, and its fastest run counts.
+const ROUNDS: usize = 5;
+
+/// What one run took.
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    pub seconds: f64,
+    /// Zero where the platform does not tell.
+    pub peak_bytes: u64,
+}
+
+/// A program with its arguments.
+pub fn command(program: impl AsRef<OsStr>, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+    let mut command = Command::new(program);
+    command.args(args);
+    command
+}
+
+/// The binary under test.
+pub fn klogscan(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+    command(env!("CARGO_BIN_EXE_klogscan"), args)
+}
+
+/// Runs a command for the document that it prints.
+pub fn json(command: &mut Command) -> serde_json::Value {
+    let output = command.stderr(Stdio::inherit()).output().unwrap();
+    assert!(output.status.success(), "{command:?} failed");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// Runs a command once, and throws its output away.
+pub fn once(command: &mut Command) -> Usage {
+    let start = Instant::now();
+    let (succeeded, peak_bytes) = wait(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    assert!(succeeded, "{command:?} failed");
+    Usage { seconds: start.elapsed().as_secs_f64(), peak_bytes }
+}
+
+/// Runs the commands in turn, so that a change in the machine's load falls on all alike.
+pub fn best<const N: usize>(mut commands: [Command; N]) -> [Usage; N] {
+    let mut best = [Usage { seconds: f64::INFINITY, peak_bytes: 0 }; N];
+    for _ in 0..ROUNDS {
+        for (best, usage) in best.iter_mut().zip(commands.iter_mut().map(once)) {
+            best.seconds = best.seconds.min(usage.seconds);
+            best.peak_bytes = best.peak_bytes.max(usage.peak_bytes);
+        }
+    }
+    best
+}
+
+#[cfg(target_os = "linux")]
+fn wait(command: &mut Command) -> (bool, u64) {
+    // A child starts out with its parent's peak, so the parent's is reset first.
+    std::fs::write("/proc/self/clear_refs", "5").ok();
+    let pid = command.spawn().map(|child| child.id() as libc::pid_t).unwrap();
+    let mut status = 0;
+    // SAFETY: all zeros are a valid `rusage`, and both pointers outlive the call.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(pid, &raw mut status, 0, &raw mut usage);
+        usage
+    };
+    (status == 0, usage.ru_maxrss as u64 * 1024)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn wait(command: &mut Command) -> (bool, u64) {
+    (command.status().unwrap().success(), 0)
+}
