@@ -5,7 +5,7 @@ use super::findings::{expired, future, watermark};
 use super::outcome::{Lookup, Question, Whereabouts};
 use super::{AgeBasis, Log, Verdict};
 use crate::format::names::DirState;
-use crate::model::Origin;
+use crate::model::ListedSizes;
 use crate::rules::retention::{DeleteReason, check_interval_ms};
 use crate::rules::roll::RollLimits;
 use crate::settings::Certainty;
@@ -20,6 +20,9 @@ impl Verdict<'_> {
             return metadata_log(log);
         }
         if let Some(sentence) = set_aside(log) {
+            return vec![sentence];
+        }
+        if let Some(sentence) = self.sizes.and_then(|sizes| sizes_only(log, sizes)) {
             return vec![sentence];
         }
         let mut sentences = vec![self.age()];
@@ -38,7 +41,8 @@ impl Verdict<'_> {
     /// The age of the oldest record against the retention.
     fn age(&self) -> String {
         let (log, partition) = (&self.log, self.log.partition);
-        let (name, limit) = (&partition.name, limit_phrase(log));
+        let renamed = partition.segments.first().and_then(|segment| segment.file_name.as_ref());
+        let (name, limit) = (renamed.unwrap_or(&partition.name), limit_phrase(log));
         let Some((index, oldest_ms)) = log.oldest_from(0) else {
             return match partition.log_end_offset() {
                 _ if partition.log_bytes() > 0 => {
@@ -57,7 +61,7 @@ impl Verdict<'_> {
         let age_ms = log.now_ms.saturating_sub(oldest_ms);
         let by_mtime = partition.segments[index].log.min_timestamp.is_none();
         let age = match WrongUnit::of(oldest_ms) {
-            _ if by_mtime && self.origin == Origin::Listing => format!(
+            _ if by_mtime && self.sizes.is_some() => format!(
                 "is at least {} old, going by mtimes alone (approximate)",
                 duration(age_ms.max(0))
             ),
@@ -75,6 +79,12 @@ impl Verdict<'_> {
             _ if age_ms < 0 => format!("is dated {} ahead", duration(age_ms.saturating_neg())),
             _ => format!("is {} old", duration(age_ms)),
         };
+        let starts_bare = !by_mtime
+            && partition.segments[index]
+                .log
+                .first
+                .is_some_and(|first| first.max_timestamp.is_none());
+        let name = if starts_bare { format!("{name} that has a timestamp") } else { name.clone() };
         match log.limits.ms.map(|limit_ms| age_ms.saturating_sub(limit_ms)) {
             Some(over @ 1..) => {
                 format!("The oldest record in {name} {age}, {} past {limit}.", duration(over))
@@ -114,11 +124,13 @@ impl Verdict<'_> {
             basis => {
                 let what = if basis == AgeBasis::Mtime { "its mtime" } else { "its newest record" };
                 let age = duration(log.now_ms.saturating_sub(state.timestamp_ms).max(0));
-                format!(", which goes only as a whole, once {what} (now {age} old) has expired")
+                format!(
+                    " A segment goes only as a whole, once {what} has expired; this one's is {age} old."
+                )
             }
         };
         if !log.is_active(index) {
-            return vec![format!("{subject} is in segment {}{newest}.", state.base_offset)];
+            return vec![format!("{subject} is in segment {}.{newest}", state.base_offset)];
         }
         let limits = RollLimits::of(log.config());
         let (bytes, span) = (size(limits.bytes), duration(limits.ms));
@@ -134,7 +146,7 @@ impl Verdict<'_> {
         let all = if index == 0 { "all the records" } else { "all that is left" };
         vec![
             format!(
-                "One segment, the active one, holds {all} ({}){newest}.",
+                "One segment, the active one, holds {all} ({}).{newest}",
                 size(state.size_bytes)
             ),
             unrolled,
@@ -265,9 +277,34 @@ fn one_record(log: &Log<'_>, lookup: &Lookup) -> String {
     }
 }
 
+/// The answer from a listing that has too little for a verdict.
+fn sizes_only(log: &Log<'_>, sizes: ListedSizes) -> Option<String> {
+    let (name, limit) = (&log.partition.name, limit_phrase(log));
+    let untold = format!("When it goes, under {limit}, cannot be told from");
+    match sizes {
+        ListedSizes::Missing => {
+            let active = log.states.last()?.base_offset;
+            let segments = count(log.states.len(), "segment");
+            Some(format!(
+                "{name} has {segments}, and the active one starts at offset {active}. {untold} names alone."
+            ))
+        }
+        ListedSizes::PerPartition => Some(format!(
+            "{name} has {} of log. {untold} its size.",
+            size(log.partition.log_bytes())
+        )),
+        ListedSizes::Exact | ListedSizes::Rounded => None,
+    }
+}
+
 fn set_aside(log: &Log<'_>) -> Option<String> {
     let (name, bytes) = (&log.partition.name, size(log.partition.usage.disk_bytes()));
     match log.partition.state {
+        _ if log.partition.is_loose_files() => Some(format!(
+            "{name} holds {} of batches ({}). Their names do not make them one log, so retention is not judged.",
+            count(log.states.len(), "file"),
+            size(log.partition.log_bytes())
+        )),
         DirState::Delete => Some(format!(
             "{name} ({bytes}) is a removed replica. A running broker deletes it after {}, whatever the retention.",
             duration(log.config().file_delete_delay_ms)

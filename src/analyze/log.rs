@@ -9,9 +9,6 @@ use crate::model::{Coverage, LogDir, Partition, Segment};
 use crate::rules::retention::{self, Fate, Limits, LogState, SegmentState};
 use crate::settings::{Certainty, LogConfig, Resolved};
 
-/// The settings that decide what a retention check deletes by time.
-pub const RETENTION_KEYS: &[&str] = &["retention.ms"];
-
 /// Where the broker gets the time that a segment's age counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,8 +44,10 @@ impl<'a> Log<'a> {
         now_ms: i64,
     ) -> Self {
         let limits = match partition.state {
-            DirState::Live | DirState::Future => Limits::local(&settings.log),
-            DirState::Delete | DirState::Stray => Limits { ms: None, bytes: None, tiered: false },
+            DirState::Live | DirState::Future if !partition.is_loose_files() => {
+                Limits::local(&settings.log)
+            }
+            _ => Limits { ms: None, bytes: None, tiered: false },
         };
         let mut log = Self {
             dir,
@@ -69,7 +68,10 @@ impl<'a> Log<'a> {
             ),
         };
         log.states = partition.segments.iter().enumerate().map(state).collect();
-        log.fates = retention::fates(&log.state(), &limits, now_ms);
+        log.fates = match partition.is_loose_files() {
+            true => vec![Fate::default(); log.states.len()],
+            false => retention::fates(&log.state(), &limits, now_ms),
+        };
         log
     }
 
@@ -85,17 +87,22 @@ impl<'a> Log<'a> {
 
     /// Whether the broker serves this directory as a topic's partition.
     pub fn is_served(&self) -> bool {
-        self.partition.state == DirState::Live && !self.partition.is_metadata_log()
+        let partition = self.partition;
+        partition.state == DirState::Live
+            && !partition.is_metadata_log()
+            && !partition.is_loose_files()
     }
 
     /// How sure the time limit is.
     pub fn certainty(&self) -> Certainty {
-        let local = self.limits.tiered && self.config().local_retention_ms != -2;
-        match local {
-            true => self.settings.certainty(&["local.retention.ms"]),
-            false if !self.config().delete => self.settings.certainty(&["cleanup.policy"]),
-            false => self.settings.certainty(RETENTION_KEYS),
-        }
+        let key = if self.limits.tiered && self.config().local_retention_ms != -2 {
+            "local.retention.ms"
+        } else if self.config().delete {
+            "retention.ms"
+        } else {
+            "cleanup.policy"
+        };
+        self.settings.certainty(&[key])
     }
 
     /// What the retention rules see. Without a checkpoint, the high watermark is the log end.
@@ -194,11 +201,8 @@ impl<'a> Log<'a> {
         let others = segment.log.ahead.as_ref().and_then(|ahead| ahead.others_max_timestamp);
         let newest = others.or(segment.max_timestamp()).unwrap_or(state.timestamp_ms);
         let oldest = segment.log.min_timestamp.unwrap_or(newest);
-        let share = match () {
-            () if newest < cutoff => 1.0,
-            () if oldest >= cutoff => 0.0,
-            () => (cutoff as f64 - oldest as f64) / (newest as f64 - oldest as f64),
-        };
+        let span = (newest as f64 - oldest as f64).max(1.0);
+        let share = ((cutoff as f64 - oldest as f64) / span).clamp(0.0, 1.0);
         (state.size_bytes as f64 * share) as u64
     }
 

@@ -5,6 +5,8 @@ use serde::Serialize;
 use super::Log;
 use super::forecast::{Deletion, Forecast, Roll};
 
+use crate::rules::retention::DeleteReason;
+
 /// The outcome of some settings for one partition.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Outcome {
@@ -35,7 +37,14 @@ impl Outcome {
             .map(|last| log.state_end(last))
             .filter(|end| *end < i64::MAX)
             .max(start);
-        let next_deletion = forecast.deletions.get(due).copied().flatten();
+        // If the check empties the log, the next to go is the segment that new writes will fill.
+        let refilled = || {
+            Some(Deletion {
+                at_ms: log.limits.expiry_ms(forecast.roll?.at_ms)?,
+                reason: DeleteReason::Time,
+            })
+        };
+        let next_deletion = forecast.deletions.get(due).copied().unwrap_or_else(refilled);
         let together = forecast.deletions[due..]
             .iter()
             .take_while(|other| other.is_some() && **other == next_deletion);

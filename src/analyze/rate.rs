@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::clock::is_date;
 use crate::model::{Counts, Partition, Segment};
-use crate::units::{DAY, HOUR, SECOND};
+use crate::units::{DAY, HOUR, MINUTE, SECOND};
 
 /// The newest segments that span this long are measured, to even out a daily cycle.
 const WINDOW_MS: i64 = DAY;
@@ -71,6 +71,14 @@ impl Rate {
             until_ms,
             from_mtimes,
         })
+    }
+
+    /// The bytes a second, averaged on to `until_ms` in case writes have stopped. `None` if all that
+    /// was measured is one short burst.
+    pub fn sustained(&self, until_ms: i64) -> Option<f64> {
+        let span_ms = until_ms.max(self.until_ms).saturating_sub(self.from_ms);
+        let written = self.bytes_per_second * self.until_ms.saturating_sub(self.from_ms) as f64;
+        (span_ms >= MINUTE).then(|| written / span_ms as f64)
     }
 
     /// How long it takes to write `bytes`.

@@ -9,7 +9,7 @@ use super::outcome::Question;
 use super::{Case, Log, Node, Verdict, findings};
 use crate::finding::{Finding, Severity};
 use crate::format::names::DirState;
-use crate::model::{Depth, LogDir, Usage, Volume};
+use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
 use crate::settings::{Certainty, DiskSettings, Level};
 use crate::text::count;
 use crate::units::size;
@@ -20,6 +20,9 @@ pub struct Report<'a> {
     pub now_ms: i64,
     pub depth: Depth,
     pub bytes_read: u64,
+    /// The limits of the input, if it is a listing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<ListingFacts>,
     pub log_dirs: Vec<DirSummary<'a>>,
     /// The largest first.
     pub topics: Vec<TopicSummary<'a>>,
@@ -92,6 +95,7 @@ impl<'a> Report<'a> {
                 .iter()
                 .map(|capture| capture.bytes_read)
                 .fold(0, u64::saturating_add),
+            listing: case.captures.iter().find_map(|capture| capture.listing),
             log_dirs: nodes.iter().flat_map(dirs).collect(),
             topics: topics(&partitions),
             partitions,
@@ -137,11 +141,17 @@ impl<'a> Report<'a> {
             .filter(|verdict| verdict.log.partition.state == DirState::Live)
             .count();
         let mut sentences = vec![format!(
-            "{} of {} take {} of disk{assumed}.",
+            "{} of {} {}{assumed}.",
             count(live, "partition"),
             count(self.topics.len(), "topic"),
-            size(self.disk().disk_bytes())
+            match self.partitions.iter().all(|verdict| verdict.known_bytes(0).is_some()) {
+                true => format!("take {} of disk", size(self.disk().disk_bytes())),
+                false => "are listed, without sizes".to_owned(),
+            }
         )];
+        if !served().any(Verdict::is_judged) {
+            return sentences;
+        }
         let sum = |part: fn(&TopicSummary<'_>) -> u64| {
             self.topics.iter().map(part).fold(0, u64::saturating_add)
         };
@@ -171,7 +181,7 @@ fn verdicts<'a>(node: &Node<'a>, question: Option<Question>) -> Vec<Verdict<'a>>
         let today = today.next().filter(|today| {
             today.config() != log.config() && (from_disk || replaces_known(&log, today))
         });
-        Verdict::new(node.broker.node_id, node.capture.origin, log, today, question)
+        Verdict::new(node, log, today, question)
     };
     node.logs().into_iter().map(verdict).collect()
 }
@@ -207,6 +217,11 @@ impl<'a> DirSummary<'a> {
 }
 
 fn topics<'a>(partitions: &[Verdict<'a>]) -> Vec<TopicSummary<'a>> {
+    let newest_ms = partitions
+        .iter()
+        .filter_map(|verdict| Some(verdict.forecast.rate?.until_ms))
+        .max()
+        .unwrap_or(0);
     let mut topics: BTreeMap<&str, TopicSummary<'a>> = BTreeMap::new();
     for (sample, verdict) in partitions.iter().enumerate() {
         let log = &verdict.log;
@@ -226,8 +241,8 @@ fn topics<'a>(partitions: &[Verdict<'a>]) -> Vec<TopicSummary<'a>> {
         topic.bytes_past_retention =
             topic.bytes_past_retention.saturating_add(log.bytes_past_retention());
         topic.oldest_age_ms = topic.oldest_age_ms.max(verdict.oldest_age_ms());
-        if let Some(rate) = verdict.forecast.rate {
-            *topic.bytes_per_second.get_or_insert(0.0) += rate.bytes_per_second;
+        if let Some(rate) = verdict.forecast.rate.and_then(|rate| rate.sustained(newest_ms)) {
+            *topic.bytes_per_second.get_or_insert(0.0) += rate;
         }
     }
     let mut topics: Vec<_> = topics.into_values().collect();

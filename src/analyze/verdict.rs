@@ -4,9 +4,9 @@ use serde::ser::{Serialize, Serializer};
 
 use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
-use super::{AgeBasis, Log, Rate};
+use super::{AgeBasis, Log, Node, Rate};
 use crate::format::names::DirState;
-use crate::model::{Counts, Coverage, Leftover, Origin, Usage};
+use crate::model::{Counts, Coverage, Leftover, ListedSizes, Origin, Usage};
 use crate::rules::retention::Fate;
 use crate::rules::roll::RollReason;
 use crate::settings::{Certainty, Resolved};
@@ -16,6 +16,8 @@ use crate::settings::{Certainty, Resolved};
 pub struct Verdict<'a> {
     pub node_id: Option<i32>,
     pub origin: Origin,
+    /// What the sizes are worth, if the facts come from a listing.
+    pub sizes: Option<ListedSizes>,
     pub log: Log<'a>,
     pub forecast: Forecast,
     /// The same log without `--set`, where that replaces a known value.
@@ -26,15 +28,16 @@ pub struct Verdict<'a> {
 impl<'a> Verdict<'a> {
     /// Judges a log, and answers a question about one of its records.
     pub fn new(
-        node_id: Option<i32>,
-        origin: Origin,
+        node: &Node<'a>,
         log: Log<'a>,
         today: Option<Log<'a>>,
         question: Option<Question>,
     ) -> Self {
         let forecast = Forecast::of(&log);
         let lookup = question.map(|question| Lookup::of(&log, &forecast, question));
-        Self { node_id, origin, log, forecast, today: today.map(Box::new), lookup }
+        let (node_id, origin) = (node.broker.node_id, node.capture.origin);
+        let sizes = node.capture.listing.map(|listing| listing.sizes);
+        Self { node_id, origin, sizes, log, forecast, today: today.map(Box::new), lookup }
     }
 
     /// The log under the settings that the broker is believed to run with.
@@ -72,13 +75,29 @@ impl<'a> Verdict<'a> {
         })
     }
 
-    /// The segments that were asked for.
+    /// A size, unless the facts come from a listing of names alone.
+    pub fn known_bytes(&self, bytes: u64) -> Option<u64> {
+        (self.sizes != Some(ListedSizes::Missing)).then_some(bytes)
+    }
+
+    /// Whether there is enough to judge retention by.
+    pub fn is_judged(&self) -> bool {
+        self.log.is_served()
+            && !matches!(self.sizes, Some(ListedSizes::Missing | ListedSizes::PerPartition))
+    }
+
+    /// The segments that were asked for. `kafka-log-dirs` shows none.
     pub fn segments(&self) -> impl Iterator<Item = SegmentRow<'_>> {
-        self.log.partition.chosen_segments().map(|(index, segment)| SegmentRow {
+        let shown = self
+            .log
+            .partition
+            .chosen_segments()
+            .filter(|_| self.sizes != Some(ListedSizes::PerPartition));
+        shown.map(|(index, segment)| SegmentRow {
             index,
             base_offset: segment.base_offset,
             file_name: segment.file_name.as_deref(),
-            size_bytes: segment.size_bytes,
+            size_bytes: self.known_bytes(segment.size_bytes),
             active: self.log.is_active(index),
             batches: segment.log.counts.map(|counts| counts.batches),
             records: segment.log.counts.map(|counts| counts.records),
@@ -106,7 +125,7 @@ pub struct SegmentRow<'a> {
     pub base_offset: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_name: Option<&'a str>,
-    pub size_bytes: u64,
+    pub size_bytes: Option<u64>,
     pub active: bool,
     pub batches: Option<u64>,
     pub records: Option<u64>,
@@ -146,7 +165,7 @@ struct Entry<'a> {
     log_start_offset: Option<i64>,
     log_end_offset: Option<i64>,
     high_watermark: Option<i64>,
-    log_bytes: u64,
+    log_bytes: Option<u64>,
     bytes_past_retention: u64,
     disk: Usage,
     leftovers: &'a [Leftover],
@@ -178,13 +197,13 @@ impl Serialize for Verdict<'_> {
             log_start_offset: partition.log_start_offset(),
             log_end_offset: partition.log_end_offset(),
             high_watermark: partition.checkpoints.high_watermark,
-            log_bytes: partition.log_bytes(),
+            log_bytes: self.known_bytes(partition.log_bytes()),
             bytes_past_retention: self.log.bytes_past_retention(),
             disk: partition.usage,
             leftovers: &partition.leftovers,
             batches: self.counts().and_then(BatchSummary::of),
             rate: self.forecast.rate,
-            approximate: self.origin == Origin::Listing,
+            approximate: self.sizes.is_some(),
             retention_certainty: self.log.certainty(),
             outcome: self.outcome(),
             outcome_today: self.outcome_today(),

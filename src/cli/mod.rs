@@ -7,6 +7,8 @@ mod config;
 mod diff;
 mod dump;
 mod explain;
+#[cfg(test)]
+mod generated;
 mod groups;
 mod input;
 mod judge;

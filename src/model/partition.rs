@@ -53,6 +53,11 @@ impl Partition {
         self.topic.as_deref() == Some(METADATA_TOPIC)
     }
 
+    /// Whether these are just several files of batches, whose names do not put them in one log.
+    pub fn is_loose_files(&self) -> bool {
+        self.segments.len() > 1 && self.segments.iter().all(|segment| segment.file_name.is_some())
+    }
+
     /// The segments that the user asked for, each with its place among all.
     pub fn chosen_segments(&self) -> impl Iterator<Item = (usize, &Segment)> {
         self.segments.iter().enumerate().filter(|(_, segment)| {

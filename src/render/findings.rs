@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::page::{DIM, Page, severity_style};
-use crate::finding::{Finding, Fix};
+use crate::finding::{Finding, Fix, Severity};
 use crate::text::{count, list};
 use crate::units::size;
 
@@ -27,9 +27,11 @@ pub fn grouped(findings: &[Finding]) -> Vec<Vec<&Finding>> {
 }
 
 /// Adds a section of findings. Without `all`, each code shows its largest few, and the fixes of
-/// the first.
+/// the first; among many codes, mere notes go without their fixes.
 pub fn findings(page: &mut Page, findings: &[Finding], all: bool) {
-    for group in grouped(findings) {
+    let groups = grouped(findings);
+    let busy = groups.len() > SHOWN_PER_CODE;
+    for group in groups {
         let first = group[0];
         page.gap();
         let times =
@@ -41,7 +43,7 @@ pub fn findings(page: &mut Page, findings: &[Finding], all: bool) {
             group.split_at(if all { group.len() } else { group.len().min(SHOWN_PER_CODE) });
         for (number, finding) in shown.iter().enumerate() {
             one(page, finding);
-            if all || number == 0 {
+            if all || (number == 0 && !(busy && first.severity == Severity::Info)) {
                 finding.fixes.iter().for_each(|way_out| fix(page, way_out));
             }
         }

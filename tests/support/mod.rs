@@ -116,3 +116,16 @@ pub fn findings<'a>(report: &'a Value, code: &str) -> Vec<&'a Value> {
     let all = report["findings"].as_array().expect("every report has findings");
     all.iter().filter(|finding| finding["code"] == code).collect()
 }
+
+/// The partition of that name in a report.
+#[track_caller]
+pub fn partition<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let mut all = report["partitions"].as_array().expect("the report has partitions").iter();
+    all.find(|partition| partition["name"] == name).unwrap_or_else(|| panic!("no partition {name}"))
+}
+
+/// A JSON Lines file under `testdata/`.
+pub fn recorded(path: &str) -> Vec<Value> {
+    let text = fs::read_to_string(testdata(path)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

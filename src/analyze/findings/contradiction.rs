@@ -72,19 +72,17 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
     let newest = log.states.iter().rposition(|state| state.size_bytes > 0)?;
     let breached = |index: usize| Some((index, breach(log, index)?));
     let (index, (what, setting)) = breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
-    let (severity, conclusion) = match () {
-        () if setting.changed_ms.is_some() => {
-            (Severity::Warning, "It was written after that was set.")
-        }
-        () if index == newest => (
+    let (severity, conclusion) = match setting.changed_ms {
+        Some(_) => (Severity::Warning, "It was written after that was set."),
+        None if index == newest => (
             Severity::Warning,
             "Unless that was set after the last write, the broker does not run with it.",
         ),
-        () if log.is_fresh_after_limit(index) => (
+        None if log.is_like_previous(index) => (
             Severity::Info,
             "Either that was set just before the last roll, or the broker does not run with it.",
         ),
-        () => return None,
+        None => return None,
     };
     let message = format!(
         "Segment {} {what} from {}. {conclusion}",
@@ -100,7 +98,7 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
 impl Log<'_> {
     /// Whether the segment at `index` looks to have been closed by the same limit as the one before
     /// it. One that a lowered setting cut off would be smaller.
-    fn is_fresh_after_limit(&self, index: usize) -> bool {
+    fn is_like_previous(&self, index: usize) -> bool {
         let size = |index: usize| self.states[index].size_bytes;
         index
             .checked_sub(1)

@@ -137,11 +137,11 @@ fn unclean(dir: &LogDir) -> Option<Finding> {
     let topics = dir.partitions.iter().filter(|partition| !partition.is_metadata_log());
     let padded =
         topics.filter_map(|partition| partition.segments.last()).any(Segment::has_padded_index);
-    let message = match () {
-        () if dir.locked => return None,
-        () if dir.is_brokers && !dir.clean_shutdown => "There is no clean-shutdown marker",
-        () if !dir.is_brokers && padded => "The active indexes still have their padding",
-        () => return None,
+    let message = match dir.is_brokers {
+        _ if dir.locked => return None,
+        true if !dir.clean_shutdown => "There is no clean-shutdown marker",
+        false if padded => "The active indexes still have their padding",
+        _ => return None,
     };
     let message = format!(
         "{message}: this is a copy of a running broker, or it did not stop cleanly. A start rebuilds the active indexes."

@@ -67,7 +67,7 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
     }
     let others = held.count();
     if others > 0 {
-        message += &format!(" {} have such a record too.", count(others, "later segment"));
+        message += &format!(" Such a record is also in {}.", count(others, "later segment"));
     }
     let queued_bytes =
         queue(log, index).map(|later| log.states[later].size_bytes).fold(0, u64::saturating_add);
@@ -120,14 +120,13 @@ pub fn trim_through(log: &Log<'_>, index: usize) -> Option<Fix> {
         .take_while(|later| log.fates[*later].blocked_by.is_some())
         .count();
     let frees = match log.is_active(index) {
-        true => "nothing until the segment rolls, and then".to_owned(),
-        false => "at the next check".to_owned(),
+        true => "once the active segment has rolled",
+        false => "at the next check",
     };
     let summary = format!(
-        "Delete all records below offset {end}. This frees, {frees}, {}. It loses {}, for good. Look again after one check: the log should start at offset {} or later.",
+        "Delete all records below offset {end}. This frees {} {frees}, and loses {} for good. The log should then start at offset {end} or later.",
         size(log.bytes_of(log.due_count()..index + 1 + unblocked)),
         unexpired_through(log, index),
-        end
     );
     let entry = serde_json::json!({"topic": topic, "partition": number, "offset": end});
     let request = shell_word(&format!("{{\"version\":1,\"partitions\":[{entry}]}}"));

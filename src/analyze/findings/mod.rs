@@ -64,13 +64,13 @@ pub fn is_about_retention(finding: &Finding) -> bool {
 pub fn of_node(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
     let mut findings = of_files(node, verdicts);
     let life = overdue::Life::of(verdicts);
-    for verdict in verdicts.iter().filter(|verdict| verdict.log.is_served()) {
+    for verdict in verdicts.iter().filter(|verdict| verdict.is_judged()) {
         let log = &verdict.log;
         let found = [
             expired::find(verdict),
             future::find(log),
             timestamps::wrong_unit(log),
-            timestamps::old_event_time(log),
+            timestamps::old_event_time(verdict.in_force()),
             timestamps::no_timestamp(log),
             overdue::find(verdict, &life),
             watermark::find(log),
@@ -93,7 +93,10 @@ pub fn of_files(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
         findings.extend(time_index::find(&verdict.log));
         findings.extend(leftovers::find(node.broker, &verdict.log));
     }
-    findings.extend(topic_id::find(node.broker));
+    // A listing does not show what is in partition.metadata.
+    if node.capture.listing.is_none() {
+        findings.extend(topic_id::find(node.broker));
+    }
     findings
 }
 

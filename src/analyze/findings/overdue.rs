@@ -55,13 +55,8 @@ impl Life {
     fn last_seen_ms(&self, log: &Log<'_>) -> Option<i64> {
         // A listing has only mtimes to offer, and its verdict is marked as approximate.
         let unread = log.partition.segments.iter().all(|segment| segment.log.first.is_none());
-        let seen_ms = match () {
-            () if log.dir.locked => Some(log.now_ms),
-            () if unread || mtimes_match_records(log.partition) => {
-                self.mtime_ms.max(self.record_ms)
-            }
-            () => self.record_ms,
-        };
+        let mtime_ms = self.mtime_ms.filter(|_| unread || mtimes_match_records(log.partition));
+        let seen_ms = log.dir.locked.then_some(log.now_ms).or(mtime_ms.max(self.record_ms));
         seen_ms.map(|at_ms| at_ms.min(log.now_ms))
     }
 }
@@ -102,10 +97,10 @@ pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
     let due = log.due_count();
     let bytes = log.bytes_of(0..due);
     let evidence = format!(
-        "{} ({}) due under {}, the oldest since {}, and nothing on disk blocks that.",
+        "Under {}, a check should have deleted {} ({}), the oldest by {}, and nothing on disk blocks that.",
+        limit_phrase(log),
         count(due, "segment"),
         size(bytes),
-        limit_phrase(log),
         time(since_ms)
     );
     let (severity, cause, fix) = match life.last_seen_ms(log) {

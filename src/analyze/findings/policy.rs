@@ -89,7 +89,7 @@ pub fn awaiting_upload(log: &Log<'_>) -> Option<Finding> {
     let grave = log.limits.ms.is_some_and(late)
         || (due > 2 && log.limits.bytes.is_some_and(|limit| bytes > limit));
     let message = format!(
-        "{} ({}) past {}. They are probably waiting for their upload, which cannot be told offline.",
+        "The disk still has {} ({}) past {}. The upload is probably not done, which cannot be told offline.",
         count(due, "segment"),
         size(bytes),
         crate::analyze::answer::limit_phrase(log)

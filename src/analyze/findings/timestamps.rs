@@ -6,6 +6,7 @@ use crate::analyze::clock::{DATES, WrongUnit, is_date, mtimes_look_copied, writt
 use crate::analyze::{AgeBasis, Log};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::model::Segment;
+use crate::settings::Certainty;
 use crate::text::count;
 use crate::units::{HOUR, duration, size, time};
 
@@ -138,7 +139,7 @@ pub fn old_event_time(log: &Log<'_>) -> Option<Finding> {
     let &(index, newest_ms, lag_ms) = late.last()?;
     let (on_arrival, copied) =
         (lag_ms > retention_ms, mtimes_look_copied(log.partition, log.now_ms));
-    if copied && !on_arrival {
+    if copied && !(on_arrival && log.certainty() == Certainty::Known) {
         return None;
     }
     let effect = match on_arrival {
@@ -195,14 +196,14 @@ pub fn no_timestamp(log: &Log<'_>) -> Option<Finding> {
 
     let mut message = match by_mtime.first() {
         Some(&index) => format!(
-            "{} ({}) without any timestamp: the mtime decides, which for segment {} is {}.",
+            "There is no timestamp at all in {} ({}), so the mtime decides, which for segment {} is {}.",
             count(by_mtime.len(), "segment"),
             size(bytes),
             segments[index].base_offset,
             time(log.states[index].timestamp_ms)
         ),
         None => format!(
-            "{} without a timestamp. The other records in their segments decide when they go.",
+            "There is no timestamp in {}. The other records of a segment decide when it goes.",
             count(segments.iter().map(bare_batches).fold(0, u64::saturating_add), "batch")
         ),
     };

@@ -174,10 +174,10 @@ fn retention(log: &Log<'_>) -> String {
     }
     let limits: Vec<String> =
         log.limits.ms.map(duration).into_iter().chain(log.limits.bytes.map(size)).collect();
-    let text = match () {
-        () if !limits.is_empty() => limits.join(", "),
-        () if log.config().compact => "compact".to_owned(),
-        () => "unlimited".to_owned(),
+    let text = match log.config().compact {
+        _ if !limits.is_empty() => limits.join(", "),
+        true => "compact".to_owned(),
+        false => "unlimited".to_owned(),
     };
     if log.certainty() == Certainty::Known { text } else { text + "?" }
 }

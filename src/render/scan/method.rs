@@ -2,10 +2,10 @@
 
 use crate::analyze::verdict::BatchSummary;
 use crate::analyze::{Log, Report};
-use crate::model::{Counts, Depth, Origin, Usage};
+use crate::model::{Counts, Depth, ListedSizes, Usage};
 use crate::render::page::{DIM, Page};
 use crate::settings::Certainty;
-use crate::text::{count, grouped, shell_word};
+use crate::text::{count, grouped, list, shell_word};
 use crate::units::{MIB, size, time};
 
 /// A difference between the measures of disk that is worth a sentence.
@@ -113,10 +113,33 @@ pub fn settings(page: &mut Page, log: &Log<'_>) {
 /// How much was read, and at what time it was judged.
 pub fn draw(page: &mut Page, report: &Report<'_>) {
     page.gap();
-    let listed = report.partitions.iter().find(|verdict| verdict.origin == Origin::Listing);
+    let listed = report.partitions.iter().find(|verdict| verdict.sizes.is_some());
     if let Some(verdict) = listed {
+        let gaps = [
+            (
+                report.listing.is_some_and(|listing| listing.sizes == ListedSizes::Rounded),
+                "its sizes are rounded",
+            ),
+            (
+                report.listing.is_some_and(|listing| listing.partial),
+                "it seems to leave out some files",
+            ),
+            (
+                report.listing.is_some_and(|listing| listing.year_assumed),
+                "its dates are taken to be within the last year",
+            ),
+            (
+                report.listing.is_some_and(|listing| listing.zone_assumed),
+                "its times are taken as UTC",
+            ),
+        ];
+        let gaps =
+            list(gaps.into_iter().filter(|(holds, _)| *holds).map(|(_, gap)| gap), usize::MAX);
+        if !gaps.is_empty() {
+            page.note(&format!("Of this listing, note that {gaps}."));
+        }
         page.note(&format!(
-            "This is approximate, judged at {}: a listing shows mtimes, while Kafka goes by the records' timestamps. To settle it, run this where the data is:",
+            "This is approximate, judged at {}: Kafka goes by the records' timestamps, which a listing does not show. To settle it, run this where the data is:",
             time(report.now_ms)
         ));
         let path = if report.partitions.len() == 1 {

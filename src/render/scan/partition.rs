@@ -32,7 +32,9 @@ pub fn draw(page: &mut Page, verdict: &Verdict<'_>, view: View) {
     page.gap();
     let partition = verdict.log.partition;
     let leftovers = partition.leftovers.iter().map(|leftover| leftover.usage).sum();
-    method::disk(page, partition.usage, leftovers);
+    if verdict.known_bytes(0).is_some() {
+        method::disk(page, partition.usage, leftovers);
+    }
     method::batches(page, verdict.counts());
     method::settings(page, &verdict.log);
 }
@@ -73,7 +75,9 @@ fn segments(page: &mut Page, verdict: &Verdict<'_>, view: View) {
             .chain([TITLES[column].len()])
             .max()
     };
-    if (0..TITLES.len()).filter_map(width).sum::<usize>() + 2 * (TITLES.len() - 1) > WIDTH {
+    if (0..TITLES.len()).filter_map(width).sum::<usize>() + 2 * (TITLES.len() - 1) > WIDTH
+        && !verdict.log.partition.is_loose_files()
+    {
         rows.iter_mut().for_each(|row| {
             row[0] = row[0].split_inclusive('-').next().unwrap_or_default().to_owned()
         });
@@ -87,7 +91,9 @@ fn segments(page: &mut Page, verdict: &Verdict<'_>, view: View) {
         ));
     }
     if segments.iter().any(|segment| {
-        segment.max_timestamp.is_none() && segment.size_bytes > segment.padding_bytes
+        segment.max_timestamp.is_none()
+            && segment.mtime_ms.is_some()
+            && segment.size_bytes > Some(segment.padding_bytes)
     }) {
         page.note("A time with * is the file's mtime.");
     }
@@ -95,11 +101,11 @@ fn segments(page: &mut Page, verdict: &Verdict<'_>, view: View) {
 
 fn row(verdict: &Verdict<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
     let dash = || "-".to_owned();
-    let bytes = segment.size_bytes.saturating_sub(segment.padding_bytes);
+    let bytes = verdict.log.states[segment.index].size_bytes;
     let offsets = match (segment.file_name, segment.first_offset.zip(segment.last_offset)) {
+        (Some(name), _) if verdict.log.partition.is_loose_files() => name.to_owned(),
         (_, Some((first, last))) => format!("{first}-{last}"),
-        (Some(name), None) => name.to_owned(),
-        (None, None) => format!("{}-", segment.base_offset),
+        (_, None) => format!("{}-", segment.base_offset),
     };
     let oldest = segment.min_timestamp.map(short_time);
     let newest = match (segment.max_timestamp.map(short_time), &oldest) {
@@ -116,6 +122,7 @@ fn row(verdict: &Verdict<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
             .map_or_else(dash, |mtime| short_time(mtime) + "*"),
     };
     let rolled = match segment.roll_reason {
+        _ if verdict.log.partition.is_loose_files() => "-",
         _ if segment.active => "active",
         Some(RollReason::OffsetIndexFull | RollReason::TimeIndexFull) => "index",
         Some(reason) => reason.label(),
@@ -126,7 +133,7 @@ fn row(verdict: &Verdict<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
     let deletable = match (fate.reason, fate.deletable_at_ms) {
         (Some(reason), _) if fate.due => format!("now, {}", reason.label()),
         (_, Some(at_ms)) => short_time(at_ms),
-        _ if bytes == 0 => dash(),
+        _ if bytes == 0 || !verdict.log.is_served() => dash(),
         _ if verdict.log.states[segment.index].timestamp_ms == i64::MAX => "?".to_owned(),
         _ if verdict.log.limits.ms.is_some() => "held".to_owned(),
         _ if verdict.log.limits.bytes.is_some() => "only by size".to_owned(),
@@ -137,7 +144,7 @@ fn row(verdict: &Verdict<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
     vec![
         offsets,
         records,
-        size(bytes),
+        verdict.known_bytes(bytes).map_or_else(dash, size),
         oldest.unwrap_or_else(dash),
         newest,
         rolled.to_owned(),
