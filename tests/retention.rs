@@ -257,9 +257,9 @@ fn a_what_if_shows_both_outcomes_and_goes_past_nothing() {
     );
     assert_eq!(audit["outcome"]["due_offsets"], json!([0, 48]));
 
-    let run = klogscan!(partition, "--now", CAPTURED, "--set", "retention.ms=1h").exits(0);
-    run.says("changes retention.ms from 6h to 1h")
-        .says("next deletion 2026-12-26 11:16:13 UTC, 5.35 KiB 2026-12-26 06:16:13 UTC");
+    let run = klogscan!(partition, "--now", CAPTURED, "--set", "retention.ms=4h").exits(0);
+    run.says("changes retention.ms from 6h to 4h")
+        .says("next deletion 2026-12-26 11:16:13 UTC, 5.35 KiB 2026-12-26 09:16:13 UTC");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use crate::analyze::outcome::Question;
 use crate::analyze::{Case, Node, Report};
 use crate::finding::Finding;
+use crate::groups::Commits;
 use crate::plan;
 
 /// Judges a case. `nodes` are the case's own.
@@ -17,6 +18,8 @@ pub fn report<'a>(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>
         .flat_map(|(topic, config)| plan::settings_findings(topic, config))
         .collect();
     report.findings.extend(found);
+    let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
+    report.findings.extend(Commits::of(case).findings(judged.map(|verdict| &verdict.log)));
     report.findings.sort_by_key(Finding::rank);
     report
 }

@@ -117,7 +117,10 @@ pub fn local(places: Places, disk: &Disk, options: &Options) -> Capture {
             broker.offsets = offsets::read(disk, &offsets_logs, options.groups);
         }
     };
-    let capture = assemble::capture(disk, places, Origin::Directory, options, complete);
+    let mut capture = assemble::capture(disk, places, Origin::Directory, options, complete);
+    if options.groups != Groups::Skip {
+        offsets::find_next_records(disk, &mut capture.brokers, &mut []);
+    }
     Capture { bytes_read: disk.bytes_read() - before, ..capture }
 }
 

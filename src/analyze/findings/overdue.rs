@@ -5,7 +5,7 @@ use crate::analyze::clock::{is_date, mtimes_match_records, written_by};
 use crate::analyze::{Log, Verdict};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::rules::retention::{DeleteReason, check_interval_ms};
-use crate::settings::Certainty;
+use crate::settings::{Certainty, Level};
 use crate::text::count;
 use crate::units::{MINUTE, duration, size, time};
 
@@ -85,6 +85,15 @@ fn due_since_ms(log: &Log<'_>) -> Option<i64> {
     Some(by_time.into_iter().chain(by_size).min()?).max(changed_ms).max(arrived_ms)
 }
 
+/// Whether some source gives the retention, even if an override might beat it.
+fn is_stated(log: &Log<'_>) -> bool {
+    let given =
+        |key| log.settings.get(key).is_some_and(|setting| setting.winner.level != Level::Default);
+    log.certainty() == Certainty::Known
+        || given("retention.ms")
+        || (given("retention.bytes") && log.limits.bytes.is_some())
+}
+
 /// Tells a stuck broker from a stale copy. It judges by the settings in force, not by a what-if.
 pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
     let log = Some(verdict.in_force()).filter(|log| !log.limits.tiered)?;
@@ -104,12 +113,12 @@ pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
         time(since_ms)
     );
     let (severity, cause, fix) = match life.last_seen_ms(log) {
-        Some(seen_ms) if overdue(seen_ms) && log.certainty() == Certainty::Known => {
+        Some(seen_ms) if overdue(seen_ms) && is_stated(log) => {
             let late = duration(seen_ms.saturating_sub(since_ms));
             let cause = format!(
                 "The broker was still running {late} later, so its settings are not these or its retention task is stuck."
             );
-            (Severity::Warning, cause, log.ask_broker())
+            (log.if_trusted(Severity::Warning), cause, log.ask_broker())
         }
         Some(seen_ms) if overdue(seen_ms) => {
             let cause = "The broker was still running after that, so the assumed settings are probably wrong.";
