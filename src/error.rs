@@ -7,7 +7,9 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
+use miette::{
+    Diagnostic, LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents,
+};
 
 use crate::text::printable;
 
@@ -23,8 +25,33 @@ pub struct Error(Box<Details>);
 struct Details {
     message: String,
     help: Option<String>,
-    excerpt: Option<(NamedSource<String>, LabeledSpan)>,
+    excerpt: Option<Excerpt>,
     io_kind: Option<io::ErrorKind>,
+}
+
+/// One line of input, with a mark in it.
+#[derive(Debug)]
+struct Excerpt {
+    name: String,
+    text: String,
+    /// Both count from 0.
+    line: usize,
+    column: usize,
+    mark: LabeledSpan,
+}
+
+/// Whatever span is asked for, the answer is the one whole line.
+impl SourceCode for Excerpt {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (name, bytes) = (self.name.clone(), self.text.as_bytes());
+        let span = (0..bytes.len()).into();
+        Ok(Box::new(MietteSpanContents::new_named(name, bytes, span, self.line, self.column, 1)))
+    }
 }
 
 /// How much of an over-long line is shown on each side of the fault.
@@ -71,15 +98,14 @@ impl Error {
         let to = text.floor_char_boundary(end + EXCERPT_MARGIN).min(line_end);
         let shown = |range: Range<usize>| printable(&text[range].replace('\t', " ")).into_owned();
 
-        // Blank lines stand in for the earlier ones, so that the line keeps its number.
-        let mut excerpt = "\n".repeat(text[..line_start].matches('\n').count());
-        excerpt += &shown(from..start);
-        let marked_from = excerpt.len();
-        excerpt += &shown(start..end);
-        let marked = LabeledSpan::at(marked_from..excerpt.len(), printable(label));
-        excerpt += &shown(end..to);
-        excerpt.push('\n');
-        self.0.excerpt = Some((NamedSource::new(printable(name), excerpt), marked));
+        let (before, marked) = (shown(from..start), shown(start..end));
+        self.0.excerpt = Some(Excerpt {
+            name: printable(name).into_owned(),
+            text: format!("{before}{marked}{}\n", shown(end..to)),
+            line: text[..line_start].matches('\n').count(),
+            column: text[line_start..start].chars().count(),
+            mark: LabeledSpan::at(before.len()..before.len() + marked.len(), printable(label)),
+        });
         self
     }
 
@@ -113,11 +139,10 @@ impl Diagnostic for Error {
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        self.0.excerpt.as_ref().map(|(source, _)| source as &dyn SourceCode)
+        self.0.excerpt.as_ref().map(|excerpt| excerpt as &dyn SourceCode)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        let (_, label) = self.0.excerpt.as_ref()?;
-        Some(Box::new(std::iter::once(label.clone())))
+        Some(Box::new(std::iter::once(self.0.excerpt.as_ref()?.mark.clone())))
     }
 }

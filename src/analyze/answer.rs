@@ -10,7 +10,7 @@ use crate::rules::retention::{DeleteReason, check_interval_ms};
 use crate::rules::roll::RollLimits;
 use crate::settings::Certainty;
 use crate::text::{count, list};
-use crate::units::{duration, rate, size, time};
+use crate::units::{MINUTE, duration, rate, size, time};
 
 impl Verdict<'_> {
     /// The answer for this partition, a sentence at a time.
@@ -61,13 +61,18 @@ impl Verdict<'_> {
         let age_ms = log.now_ms.saturating_sub(oldest_ms);
         let by_mtime = partition.segments[index].log.min_timestamp.is_none();
         let age = match WrongUnit::of(oldest_ms) {
-            _ if by_mtime && self.sizes.is_some() => format!(
-                "is at least {} old, going by mtimes alone (approximate)",
-                duration(age_ms.max(0))
-            ),
+            _ if by_mtime && age_ms < MINUTE => {
+                let approximate = if self.sizes.is_some() { " (approximate)" } else { "" };
+                format!(
+                    "has no age that can be told, as its file has only just been written{approximate}"
+                )
+            }
+            _ if by_mtime && self.sizes.is_some() => {
+                format!("is at least {} old, going by mtimes alone (approximate)", duration(age_ms))
+            }
             _ if by_mtime => format!(
                 "has no timestamp, and by its file's mtime is at least {} old",
-                duration(age_ms.max(0))
+                duration(age_ms)
             ),
             Some((unit, _)) if age_ms.unsigned_abs() > super::clock::DATES.start as u64 => {
                 format!(

@@ -160,7 +160,7 @@ fn add_metadata(settings: &mut Settings, metadata: &ClusterMetadata) {
             topic.partitions.values().map(|assignment| assignment.replicas.len() as u32).min();
         settings.add_topic_from_disk(
             name,
-            Some(topic.partitions.len() as u32).filter(|count| *count > 0),
+            Some(topic.partition_count() as u32).filter(|count| *count > 0),
             replicas,
         );
     }

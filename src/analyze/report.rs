@@ -39,7 +39,7 @@ pub struct DirSummary<'a> {
     pub broker: Option<i32>,
     /// All of it was asked for.
     pub whole: bool,
-    /// `None` for a folder that is not a broker's own.
+    /// `None` for a folder that is not a broker's own, or a listing that may hide the marker.
     pub clean_shutdown: Option<bool>,
     pub running: bool,
     pub partitions: usize,
@@ -85,7 +85,12 @@ impl<'a> Report<'a> {
         let dirs = |node: &Node<'a>| {
             let (broker, asked) =
                 (node.broker, |dir: &&LogDir| dir.whole || !dir.partitions.is_empty());
-            broker.dirs.iter().filter(asked).map(move |dir| DirSummary::of(dir, broker.node_id))
+            let listed = node.capture.listing.is_some();
+            broker
+                .dirs
+                .iter()
+                .filter(asked)
+                .map(move |dir| DirSummary::of(dir, broker.node_id, listed))
         };
         Self {
             now_ms: case.now_ms(),
@@ -195,7 +200,7 @@ fn replaces_known(log: &Log<'_>, today: &Log<'_>) -> bool {
 }
 
 impl<'a> DirSummary<'a> {
-    fn of(dir: &'a LogDir, broker: Option<i32>) -> Self {
+    fn of(dir: &'a LogDir, broker: Option<i32>, listed: bool) -> Self {
         let leftovers = |partition: &crate::model::Partition| match partition.state {
             DirState::Live => partition.leftovers.iter().map(|leftover| leftover.usage).sum(),
             _ => partition.usage,
@@ -205,7 +210,8 @@ impl<'a> DirSummary<'a> {
             path: &dir.path,
             broker,
             whole: dir.whole,
-            clean_shutdown: dir.is_brokers.then_some(dir.clean_shutdown),
+            clean_shutdown: Some(dir.clean_shutdown)
+                .filter(|clean| dir.is_brokers && (*clean || !listed)),
             running: dir.locked,
             partitions: dir.partitions.len(),
             segments: dir.partitions.iter().map(|partition| partition.segments.len()).sum(),

@@ -6,7 +6,7 @@ use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
 use super::{AgeBasis, Log, Node, Rate};
 use crate::format::names::DirState;
-use crate::model::{Counts, Coverage, Leftover, ListedSizes, Origin, Usage};
+use crate::model::{Counts, Coverage, Leftover, ListedSizes, Usage};
 use crate::rules::retention::Fate;
 use crate::rules::roll::RollReason;
 use crate::settings::{Certainty, Resolved};
@@ -15,7 +15,6 @@ use crate::settings::{Certainty, Resolved};
 #[derive(Clone, Debug)]
 pub struct Verdict<'a> {
     pub node_id: Option<i32>,
-    pub origin: Origin,
     /// What the sizes are worth, if the facts come from a listing.
     pub sizes: Option<ListedSizes>,
     pub log: Log<'a>,
@@ -35,9 +34,9 @@ impl<'a> Verdict<'a> {
     ) -> Self {
         let forecast = Forecast::of(&log);
         let lookup = question.map(|question| Lookup::of(&log, &forecast, question));
-        let (node_id, origin) = (node.broker.node_id, node.capture.origin);
+        let node_id = node.broker.node_id;
         let sizes = node.capture.listing.map(|listing| listing.sizes);
-        Self { node_id, origin, sizes, log, forecast, today: today.map(Box::new), lookup }
+        Self { node_id, sizes, log, forecast, today: today.map(Box::new), lookup }
     }
 
     /// The log under the settings that the broker is believed to run with.
@@ -195,7 +194,7 @@ impl Serialize for Verdict<'_> {
             broker: self.node_id,
             answer: self.answer().join(" "),
             log_start_offset: partition.log_start_offset(),
-            log_end_offset: partition.log_end_offset(),
+            log_end_offset: partition.log_end_offset().filter(|_| self.known_bytes(0).is_some()),
             high_watermark: partition.checkpoints.high_watermark,
             log_bytes: self.known_bytes(partition.log_bytes()),
             bytes_past_retention: self.log.bytes_past_retention(),

@@ -39,6 +39,7 @@ mod workload;
 pub use amount::Amount;
 pub use broker::BrokerPlan;
 pub use change::{CHANGE_DELETES_DATA, Change, Kind, TopicChange};
+pub use footprint::MAPS_PER_SEGMENT;
 pub use free::{FreeReport, Way};
 pub use goals::{Goals, Limit};
 pub use judge::{USUAL_MAX_FILES, USUAL_MAX_MAPS};

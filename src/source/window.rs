@@ -4,7 +4,7 @@
 //! truncates kills the process.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io;
 
 use crate::format::walker::Input;
 
@@ -22,31 +22,6 @@ pub trait Fetch {
     /// See [`Input::end_of_hole`].
     fn end_of_hole(&mut self, position: u64) -> u64 {
         position
-    }
-}
-
-/// Bytes that can be read only once and in order, such as a member of a tar stream.
-pub struct Stream<R> {
-    reader: R,
-    position: u64,
-}
-
-impl<R: Read> Stream<R> {
-    /// A window over `reader`, which yields `length` bytes.
-    pub fn window(reader: R, length: u64) -> Window<Self> {
-        Window::new(Self { reader, position: 0 }, length)
-    }
-}
-
-impl<R: Read> Fetch for Stream<R> {
-    const SEEKS: bool = false;
-
-    fn fetch(&mut self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
-        let gap = position.checked_sub(self.position).ok_or(io::ErrorKind::NotSeekable)?;
-        self.position += io::copy(&mut self.reader.by_ref().take(gap), &mut io::sink())?;
-        let read = self.reader.read(buffer)?;
-        self.position += read as u64;
-        Ok(read)
     }
 }
 

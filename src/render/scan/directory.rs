@@ -40,6 +40,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     }
     page.gap();
     method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
+    method::handles(page, &report.partitions);
     let mut counts = Counts::default();
     report.partitions.iter().filter_map(Verdict::counts).for_each(|more| counts.add(&more));
     method::batches(page, Some(counts));
@@ -81,7 +82,7 @@ fn volumes(page: &mut Page, report: &Report<'_>, view: View) {
     };
     page.gap();
     let shown = if view.all { usize::MAX } else { DIRECTORIES };
-    let titles = ["log directory", "broker", ">partitions", ">on disk", ">volume used", ">free"];
+    let titles = ["log directory", "state", ">partitions", ">on disk", ">volume used", ">free"];
     page.table(&titles, report.log_dirs.iter().take(shown).map(row));
     if report.log_dirs.len() > shown {
         page.note(&format!(

@@ -1,8 +1,10 @@
 //! The notes under the tables: disk, batches, settings, and what the verdict rests on.
 
 use crate::analyze::verdict::BatchSummary;
-use crate::analyze::{Log, Report};
+use crate::analyze::{Log, Report, Verdict};
+use crate::format::names::DirState;
 use crate::model::{Counts, Depth, ListedSizes, Usage};
+use crate::plan::{MAPS_PER_SEGMENT, USUAL_MAX_MAPS};
 use crate::render::page::{DIM, Page};
 use crate::settings::Certainty;
 use crate::text::{count, grouped, list, shell_word};
@@ -47,6 +49,36 @@ pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
         _ => {}
     }
     page.labelled(DIM, "Disk:     ", &text);
+}
+
+/// What the segments cost a broker in descriptors, memory maps and index files.
+pub fn handles<'a>(page: &mut Page, verdicts: impl IntoIterator<Item = &'a Verdict<'a>>) {
+    let served = verdicts.into_iter().filter(|verdict| {
+        verdict.sizes != Some(ListedSizes::PerPartition)
+            && verdict.log.partition.state == DirState::Live
+    });
+    let (mut segments, mut index_bytes) = (0u64, 0u64);
+    for segment in served.flat_map(|verdict| &verdict.log.partition.segments) {
+        let indexes = [segment.offset_index, segment.time_index].into_iter().flatten();
+        index_bytes = indexes.map(|index| index.size_bytes).fold(index_bytes, u64::saturating_add);
+        segments += 1;
+    }
+    if segments == 0 {
+        return;
+    }
+    let maps = segments * MAPS_PER_SEGMENT;
+    let mut text =
+        format!("{} and up to {}", count(segments, "file descriptor"), count(maps, "memory map"));
+    if maps > USUAL_MAX_MAPS / 10 {
+        text +=
+            &format!(", of the {} that vm.max_map_count usually allows", grouped(USUAL_MAX_MAPS));
+    }
+    text += &if index_bytes > 0 {
+        format!("; the indexes are {} long.", size(index_bytes))
+    } else {
+        ".".to_owned()
+    };
+    page.labelled(DIM, "Handles:  ", &text);
 }
 
 /// Batch sizes, codecs and the compression ratio, where batches were read.

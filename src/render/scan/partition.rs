@@ -35,6 +35,7 @@ pub fn draw(page: &mut Page, verdict: &Verdict<'_>, view: View) {
     if verdict.known_bytes(0).is_some() {
         method::disk(page, partition.usage, leftovers);
     }
+    method::handles(page, [verdict]);
     method::batches(page, verdict.counts());
     method::settings(page, &verdict.log);
 }
