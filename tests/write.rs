@@ -302,6 +302,15 @@ fn a_write_that_runs_out_of_room_leaves_an_error_and_nothing_else() {
 }
 
 #[test]
+fn a_segment_of_several_megabytes_comes_out_whole() {
+    let out = Out::new();
+    let scenario = "{duration: 700s, traffic: [{every: 1s, value_bytes: 10000}]}";
+    out.write(&["-"], scenario).exits(0);
+    let batches = klogscan!("dump", "--json", "--batches", out.partition()).exits(0).lines();
+    assert!(batches.iter().map(|batch| batch["base_offset"].as_u64().unwrap()).eq(0..700));
+}
+
+#[test]
 fn a_log_that_cannot_fit_is_refused_before_it_is_written() {
     let out = Out::new();
     let scenario =

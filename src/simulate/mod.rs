@@ -3,6 +3,7 @@
 //! [`input`] reads a [`Scenario`], and [`play`] turns it into a [`Report`]. Memory grows with the
 //! segments, never with the batches. The writer is a [`Storage`] that the same engine drives.
 
+mod broker;
 mod consumer;
 mod disk;
 mod effort;
@@ -17,16 +18,18 @@ mod report;
 mod scenario;
 mod sender;
 mod sizer;
+mod storage;
 mod values;
 
 pub use effort::Effort;
-pub use engine::{NoFiles, Storage, play};
+pub use engine::play;
 pub use findings::CODES;
 pub use log::Log;
 pub use report::{ConsumerOutcome, Report, SegmentLife};
 pub use scenario::Scenario;
 #[cfg(test)]
 pub use scenario::Stream;
+pub use storage::{NoFiles, Storage};
 
 /// Plays a scenario that is known to be small.
 #[cfg(test)]

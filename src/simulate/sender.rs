@@ -1,10 +1,11 @@
 //! A stream under way: when it sends, and what.
 
 use super::random::draw;
-use super::scenario::Stream;
+use super::scenario::{Stream, ValueKind};
 use super::sizer::Sizer;
 use super::values::Values;
 use crate::format::batch::{Batch, NO_TIMESTAMP};
+use crate::format::codec::Codec;
 use crate::format::encode::{BatchSpec, Encoder, NewRecord};
 use crate::format::record::TxnMarker;
 
@@ -127,17 +128,35 @@ impl<'a> Sender<'a> {
 
 /// Turns drafts into bytes.
 #[derive(Default)]
-pub struct Builder {
-    pub encoder: Encoder,
+pub struct Builder<'a> {
+    encoder: Encoder,
+    /// The stream and the codec of the last batch, if that stream's batches all have its records.
+    repeatable: Option<(&'a Stream, Codec)>,
     values: Values,
     key: Vec<u8>,
 }
 
-impl Builder {
+impl<'a> Builder<'a> {
+    /// Builds the batch that ends a transaction.
+    pub fn marker(&mut self, spec: &BatchSpec, marker: TxnMarker, now_ms: i64) -> Batch<'_> {
+        self.repeatable = None;
+        self.encoder.marker(spec, marker, now_ms)
+    }
+
     /// Builds a batch, and lends it until the next is built.
     #[inline]
-    pub fn build(&mut self, draft: &Draft<'_>, spec: &BatchSpec) -> Batch<'_> {
+    pub fn build(&mut self, draft: &Draft<'a>, spec: &BatchSpec) -> Batch<'_> {
         let Draft { stream, seed, first, timestamp, .. } = *draft;
+        if self
+            .repeatable
+            .is_some_and(|(last, codec)| std::ptr::eq(last, stream) && codec == spec.codec)
+        {
+            return self.encoder.repeat(spec, timestamp);
+        }
+        let alike = stream.values == ValueKind::X
+            && stream.key_bytes.is_none()
+            && stream.tombstone_every.is_none();
+        self.repeatable = (alike && stream.magic == 2).then_some((stream, spec.codec));
         self.encoder.begin(spec);
         for index in 0..stream.records {
             let number = first.saturating_add(index.into());
@@ -176,7 +195,6 @@ mod tests {
 
     #[test]
     fn computed_sizes_are_those_of_the_built_batches() {
-        let mut builder = Builder::default();
         let shapes = [(2, 1), (2, 7), (2, 65), (2, 300), (1, 1), (0, 1)];
         let keys = [(None, None), (Some(0), None), (Some(1), Some(11)), (Some(3), Some(1000))];
         for ((magic, records), (key_bytes, keys)) in
@@ -192,7 +210,7 @@ mod tests {
                     value_bytes: 56,
                     ..Stream::default()
                 };
-                let mut sender = Sender::new(&stream, 0, 0);
+                let (mut sender, mut builder) = (Sender::new(&stream, 0, 0), Builder::default());
                 for _ in 0..1200 / records {
                     let draft = sender.draft(0);
                     let built = builder.build(&draft, &BatchSpec { magic, ..BatchSpec::default() });

@@ -13,6 +13,7 @@ pub mod records;
 mod replay;
 mod report;
 mod segment;
+mod spool;
 mod traffic;
 
 use std::collections::HashSet;

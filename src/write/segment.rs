@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{NewFile, write_file};
+use super::spool::Spool;
 use crate::error::Result;
 use crate::format::batch::Batch;
 use crate::format::index::{AbortedTxn, Entry, OffsetEntry};
@@ -10,8 +11,6 @@ use crate::format::names::FileKind;
 use crate::rules::index::{IndexLimits, Indexer};
 use crate::settings::LogConfig;
 
-/// Large enough to make system calls rare, and small enough to stay in the processor's cache.
-const LOG_BUFFER_BYTES: usize = 256 << 10;
 const INDEX_BUFFER_BYTES: usize = 16 << 10;
 
 /// Writes a segment's batches, and the index entries that a broker would give them.
@@ -24,7 +23,7 @@ pub struct SegmentWriter {
     preallocated_bytes: u64,
     indexer: Indexer,
     modified_ms: i64,
-    log: NewFile,
+    log: Spool,
     offset_index: NewFile,
     time_index: NewFile,
     /// A segment has a `.txnindex` only if it has an aborted transaction.
@@ -47,7 +46,7 @@ impl SegmentWriter {
             },
             indexer: Indexer::default(),
             modified_ms: now_ms,
-            log: NewFile::create(path(FileKind::Log), LOG_BUFFER_BYTES)?,
+            log: Spool::create(path(FileKind::Log))?,
             offset_index: NewFile::create(path(FileKind::OffsetIndex), INDEX_BUFFER_BYTES)?,
             time_index: NewFile::create(path(FileKind::TimeIndex), INDEX_BUFFER_BYTES)?,
             txn_index: (path(FileKind::TxnIndex), Vec::new()),
@@ -96,7 +95,7 @@ impl SegmentWriter {
 
     /// `lengths` are the least of the log, the offset index and the time index.
     fn end(self, lengths: (u64, u64, u64), now_ms: i64) -> Result<()> {
-        self.log.close(lengths.0, self.modified_ms)?;
+        self.log.finish()?.close(lengths.0, self.modified_ms)?;
         self.offset_index.close(lengths.1, now_ms)?;
         self.time_index.close(lengths.2, now_ms)?;
         let (path, entries) = self.txn_index;

@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::format::batch::{Batch, Header};
 use crate::format::record::TxnMarker;
 use crate::rules::producer_state::EXPIRY_CHECK_INTERVAL_MS;
+use crate::rules::retention::Limits;
 use crate::settings::LogConfig;
 use crate::simulate::layout::Layout;
 use crate::simulate::{Effort, NoFiles, Scenario, SegmentLife, Storage, findings, play};
@@ -47,7 +48,10 @@ pub(super) fn write(
 /// returns the offset at which that begins. Where a codec would have to run twice, everything is
 /// written instead, and deleted in its turn.
 fn rehearse(scenario: &Scenario, destination: &Destination<'_>) -> Result<i64> {
-    if Effort::of(scenario).compresses {
+    let effort = Effort::of(scenario);
+    // Where the free space is unknown, a write that fails will tell.
+    let free = fs4::available_space(destination.output.path()).unwrap_or(u64::MAX);
+    if effort.compresses || (effort.plain_bytes < free as f64 && !may_delete(scenario)) {
         return Ok(0);
     }
     let report = play(scenario, &mut NoFiles)?;
@@ -57,17 +61,25 @@ fn rehearse(scenario: &Scenario, destination: &Destination<'_>) -> Result<i64> {
     };
     let kept = &report.segments[report.segments.iter().take_while(gone).count()..];
     let needed: u64 = kept.iter().map(|segment| segment.size_bytes).sum();
-    match fs4::available_space(destination.output.path()) {
-        Ok(free) if free < needed => {
-            let (out, needed, free) = (destination.out.display(), size(needed), size(free));
-            Err(Error::new(format_args!(
-                "no space for {out}: the log takes {needed}, and {free} is free"
-            ))
-            .with_help("Free some space, use another volume, or shorten the scenario."))
-        }
-        // Where the free space is unknown, a write that fails will tell.
-        _ => Ok(kept.first().map_or(0, |segment| segment.base_offset)),
+    if needed > free {
+        let (out, needed, free) = (destination.out.display(), size(needed), size(free));
+        return Err(Error::new(format_args!(
+            "no space for {out}: the log takes {needed}, and {free} is free"
+        ))
+        .with_help("Free some space, use another volume, or shorten the scenario."));
     }
+    Ok(kept.first().map_or(0, |segment| segment.base_offset))
+}
+
+/// False only where it is plain that retention takes nothing.
+fn may_delete(scenario: &Scenario) -> bool {
+    let limits = Limits::local(&scenario.config);
+    let backdated_ms =
+        scenario.traffic.iter().map(|stream| stream.timestamp_shift_ms).fold(0, i64::min);
+    let oldest_ms = scenario.duration_ms.saturating_sub(backdated_ms);
+    !scenario.changes.is_empty()
+        || limits.bytes.is_some()
+        || limits.ms.is_some_and(|ms| oldest_ms > ms)
 }
 
 /// Whether a deleted segment's files are still there at the end. A shutdown removes them.

@@ -142,17 +142,30 @@ impl Encoder {
     #[inline]
     pub fn finish(&mut self) -> Batch<'_> {
         let BatchSpec { magic, codec, .. } = self.spec;
-        let mut header = self.spec.header(self.record_count, self.timestamps, 0);
+        if codec != Codec::None {
+            self.packed.resize(Header::least_size(magic), 0);
+            self.compressor.append(codec, magic, &self.plain[HEADER_SIZE..], &mut self.packed);
+        }
+        self.seal()
+    }
+
+    /// The records of the last batch again, under a new header. In v2 they hold only differences
+    /// from it. That batch had this codec, one timestamp throughout, and no delete horizon.
+    #[inline]
+    pub fn repeat(&mut self, spec: &BatchSpec, timestamp: i64) -> Batch<'_> {
+        (self.spec, self.timestamps) = (*spec, (timestamp, timestamp));
+        self.seal()
+    }
+
+    #[inline]
+    fn seal(&mut self) -> Batch<'_> {
+        let BatchSpec { magic, codec, .. } = self.spec;
         let bytes = match (magic, codec) {
             (2, Codec::None) => &mut self.plain[..],
             (_, Codec::None) => &mut self.plain[HEADER_SIZE..],
-            _ => {
-                self.packed.resize(Header::least_size(magic), 0);
-                self.compressor.append(codec, magic, &self.plain[HEADER_SIZE..], &mut self.packed);
-                &mut self.packed[..]
-            }
+            _ => &mut self.packed[..],
         };
-        header.size_bytes = bytes.len();
+        let mut header = self.spec.header(self.record_count, self.timestamps, bytes.len());
         header.crc = match (magic, codec) {
             (2, _) => v2::seal(bytes, &header),
             (_, Codec::None) => header.checksum(bytes),
