@@ -16,7 +16,7 @@ use crate::model::{Depth, Origin};
 use crate::scan::offsets::find_next_records;
 use crate::scan::{Groups, Options};
 use crate::units::{MIB, size};
-use crate::{analyze, render, text};
+use crate::{render, text};
 
 /// Enough for a million commits.
 const LARGEST_OFFSETS_FILE: u64 = 256 * MIB;
@@ -81,12 +81,11 @@ pub fn run(args: Args) -> Result<Outcome> {
             .map_err(|cause| Error::new(format_args!("--group is not usable: {cause}")))?,
         topics: args.input.topics()?,
     };
-    let (report, mut findings) = groups::report(&case, &given, &filter);
+    let (report, findings) = groups::report(&case, &given, &filter);
     if report.groups.is_empty() && report.writers.is_empty() {
         args.input.require_match(&case)?;
         require_no_group(&args.group)?;
     }
-    findings.extend(analyze::findings::of_case(&case, &case.nodes()));
     args.output.print(&report, &findings, |page| {
         render::groups::draw(page, &report, &findings, args.all)
     })?;

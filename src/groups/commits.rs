@@ -7,16 +7,27 @@ use super::lag::Lag;
 use super::{Writer, warnings};
 use crate::analyze::{Case, Log};
 use crate::finding::Finding;
+use crate::model::Broker;
 use crate::model::offsets::{Commit, Group, GroupOffsets, OffsetsLog};
 
-/// A cluster's id, where it is known.
-type Cluster<'a> = Option<&'a str>;
+/// The broker that a commit was read from, as far as it is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Source<'a> {
+    cluster_id: Option<&'a str>,
+    node_id: Option<i32>,
+}
+
+impl<'a> Source<'a> {
+    fn of(broker: &'a Broker) -> Self {
+        Self { cluster_id: broker.cluster_id.as_deref(), node_id: broker.node_id }
+    }
+}
 
 /// What every known group has committed.
 #[derive(Debug, Default)]
 pub struct Commits<'a> {
-    commits: Vec<(Cluster<'a>, &'a Commit)>,
-    groups: Vec<(Cluster<'a>, &'a Group)>,
+    commits: Vec<(Source<'a>, &'a Commit)>,
+    groups: Vec<(Source<'a>, &'a Group)>,
     logs: Vec<&'a OffsetsLog>,
 }
 
@@ -25,12 +36,13 @@ impl<'a> Commits<'a> {
     /// `__consumer_offsets`, the replica that reaches furthest speaks for it.
     pub fn of(case: &'a Case) -> Self {
         let brokers = case.captures.iter().flat_map(|capture| &capture.brokers);
-        let states: Vec<(Cluster<'a>, &GroupOffsets)> =
-            brokers.filter_map(|b| Some((b.cluster_id.as_deref(), b.offsets.as_ref()?))).collect();
-        let mut furthest: BTreeMap<(Cluster<'a>, i32), (usize, &OffsetsLog)> = BTreeMap::new();
-        for (index, (cluster, offsets)) in states.iter().enumerate() {
+        let states: Vec<(Source<'a>, &GroupOffsets)> =
+            brokers.filter_map(|b| Some((Source::of(b), b.offsets.as_ref()?))).collect();
+        let mut furthest: BTreeMap<_, (usize, &OffsetsLog)> = BTreeMap::new();
+        for (index, (source, offsets)) in states.iter().enumerate() {
             for log in &offsets.logs {
-                let best = furthest.entry((*cluster, log.partition)).or_insert((index, log));
+                let best =
+                    furthest.entry((source.cluster_id, log.partition)).or_insert((index, log));
                 let merit = |log: &OffsetsLog| (log.end_offset, Reverse(log.faults));
                 if merit(log) > merit(best.1) {
                     *best = (index, log);
@@ -38,13 +50,14 @@ impl<'a> Commits<'a> {
             }
         }
         let mut all = Self::default();
-        for (index, (cluster, offsets)) in states.into_iter().enumerate() {
-            let speaks =
-                |partition| furthest.get(&(cluster, partition)).is_none_or(|best| best.0 == index);
+        for (index, (source, offsets)) in states.into_iter().enumerate() {
+            let speaks = |partition| {
+                furthest.get(&(source.cluster_id, partition)).is_none_or(|best| best.0 == index)
+            };
             let commits = offsets.commits.iter().filter(|c| c.log_partition.is_none_or(speaks));
-            all.commits.extend(commits.map(|commit| (cluster, commit)));
+            all.commits.extend(commits.map(|commit| (source, commit)));
             let groups = offsets.groups.iter().filter(|group| speaks(group.log_partition));
-            all.groups.extend(groups.map(|group| (cluster, group)));
+            all.groups.extend(groups.map(|group| (source, group)));
         }
         all.logs = furthest.into_values().map(|(_, log)| log).collect();
         all
@@ -54,7 +67,7 @@ impl<'a> Commits<'a> {
     pub fn with_given(mut self, given: &'a [Commit]) -> Self {
         let given: HashMap<_, _> = given.iter().map(|commit| (name_of(commit), commit)).collect();
         self.commits.retain(|(_, commit)| !given.contains_key(&name_of(commit)));
-        self.commits.extend(given.into_values().map(|commit| (None, commit)));
+        self.commits.extend(given.into_values().map(|commit| (Source::default(), commit)));
         self
     }
 
@@ -76,17 +89,18 @@ impl<'a> Commits<'a> {
             }
         }
         let members: HashMap<_, _> =
-            self.groups.iter().map(|(cluster, g)| ((*cluster, &g.name), g.members)).collect();
-        let lag = |(cluster, commit): &(Cluster<'a>, &Commit)| {
+            self.groups.iter().map(|(source, g)| ((*source, &g.name), g.members)).collect();
+        let lag = |(source, commit): &(Source<'a>, &Commit)| {
             let in_cluster = |log: &&&Log<'_>| {
                 let own = log.dir.meta.as_ref().and_then(|meta| meta.cluster_id.as_deref());
-                own.zip(*cluster).is_none_or(|(own, theirs)| own == theirs)
+                own.zip(source.cluster_id).is_none_or(|(own, theirs)| own == theirs)
             };
             let known = replicas.get(&(commit.topic.as_str(), commit.partition));
             let log = known.into_iter().flatten().filter(in_cluster).max_by_key(|log| {
                 (log.partition.log_end_offset(), Reverse(log.partition.log_start_offset()))
             });
-            Lag::new(commit, members.get(&(*cluster, &commit.group)).copied(), log.copied())
+            let members = members.get(&(*source, &commit.group)).copied();
+            Lag { members, offsets_broker: source.node_id, ..Lag::new(commit, log.copied()) }
         };
         let mut commits: Vec<_> = self.commits.iter().collect();
         commits.sort_by_key(|(_, commit)| name_of(commit));
@@ -103,7 +117,7 @@ impl<'a> Commits<'a> {
         let mut live: HashMap<&str, usize> = HashMap::new();
         self.commits.iter().for_each(|(_, commit)| *live.entry(&commit.group).or_default() += 1);
         let total = self.groups.iter().map(|(_, group)| group.bytes).fold(0, u64::saturating_add);
-        let writer = |(_, group): &(Cluster<'_>, &Group)| Writer {
+        let writer = |(_, group): &(Source<'_>, &Group)| Writer {
             group: group.name.clone(),
             offsets_partition: group.log_partition,
             records: group.records,

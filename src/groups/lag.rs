@@ -1,11 +1,14 @@
 //! How far one group is behind in one partition, and how long retention gives it.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
-use crate::analyze::{Log, Rate};
+use crate::analyze::Log;
+use crate::analyze::forecast::Forecast;
 use crate::model::Segment;
 use crate::model::offsets::{Commit, NextRecord};
-use crate::rules::retention::{self, Fate, Limits};
+use crate::rules::retention::{self, DeleteReason, Fate, Limits};
 use crate::settings::Certainty;
 use crate::units::DAY;
 
@@ -59,6 +62,9 @@ pub struct Lag {
     pub members: Option<u64>,
     pub log_start_offset: Option<i64>,
     pub log_end_offset: Option<i64>,
+    /// The node that holds the commit, and the one that holds the log.
+    pub offsets_broker: Option<i32>,
+    pub log_broker: Option<i32>,
     /// The replica that it was set against.
     pub path: Option<String>,
     /// The time that the log was judged at.
@@ -82,14 +88,13 @@ pub enum Threat {
 
 impl Lag {
     /// Sets a commit against the log of its partition, if that is at hand.
-    pub fn new(commit: &Commit, members: Option<u64>, log: Option<&Log<'_>>) -> Self {
+    pub fn new(commit: &Commit, log: Option<&Log<'_>>) -> Self {
         let mut lag = Self {
             group: commit.group.clone(),
             topic: commit.topic.clone(),
             partition: commit.partition,
             committed_offset: commit.offset,
             committed_at_ms: commit.committed_ms,
-            members,
             ..Self::default()
         };
         if let Some(log) = log {
@@ -102,6 +107,7 @@ impl Lag {
         let partition = log.partition;
         let Some(local_start) = partition.log_start_offset() else { return };
         (self.path, self.now_ms) = (Some(partition.path.clone()), log.now_ms);
+        self.log_broker = log.dir.meta.as_ref().and_then(|meta| meta.node_id);
         // Below a tiered log's first segment, records may live on in the remote tier.
         let tiered = log.config().remote_storage_enable;
         self.log_start_offset =
@@ -162,7 +168,8 @@ impl Lag {
         let together = |other: &&Fate| other.deletable_at_ms == fate.deletable_at_ms;
         let last = index + fates[index + 1..].iter().take_while(together).count();
         let known_end = Some(log.state_end(last)).filter(|end| *end < i64::MAX);
-        self.at_risk_records = fate.deletable_at_ms.and(known_end).map(|end| end - next);
+        self.at_risk_records =
+            fate.deletable_at_ms.and(known_end).map(|end| end.saturating_sub(next));
 
         let by_size = size_forecast(log, &limits, index);
         self.size_limit_at_ms = by_size.map(|(at_ms, _)| at_ms);
@@ -173,7 +180,7 @@ impl Lag {
             fate.deletable_at_ms.filter(|at_ms| soon(at_ms, limits.ms.unwrap_or(0) / RISK_PARTS));
         let by_size = by_size.filter(|(at_ms, near)| *near && soon(at_ms, LONGEST_NOTICE_MS));
         self.threat = match (fate.reason, by_size) {
-            (Some(retention::DeleteReason::Size), _) => Some(Threat::Due("retention.bytes")),
+            (Some(DeleteReason::Size), _) => Some(Threat::Due("retention.bytes")),
             _ if fate.due => Some(Threat::Due("retention.ms")),
             (_, Some((at_ms, _))) if by_time.is_none_or(|time| at_ms < time) => {
                 Some(Threat::Size(at_ms))
@@ -185,7 +192,7 @@ impl Lag {
 
 /// The limits after which records can no longer be read, and each segment's fate under them. For a
 /// tiered log that is the total time limit: what counts against its size limit is not on this disk.
-fn final_fates<'a>(log: &'a Log<'_>) -> (Limits, std::borrow::Cow<'a, [Fate]>) {
+fn final_fates<'a>(log: &'a Log<'_>) -> (Limits, Cow<'a, [Fate]>) {
     let config = log.config();
     if !config.remote_storage_enable {
         return (log.limits, log.fates.as_slice().into());
@@ -199,12 +206,12 @@ fn final_fates<'a>(log: &'a Log<'_>) -> (Limits, std::borrow::Cow<'a, [Fate]>) {
 /// whether little of the limit is left. `None` for a log that has gone quiet.
 fn size_forecast(log: &Log<'_>, limits: &Limits, index: usize) -> Option<(i64, bool)> {
     let limit = limits.bytes?;
-    let rate = Rate::of(log.partition)?;
+    let forecast = Forecast::of(log);
+    let at_ms = forecast.deletions[index].filter(|it| it.reason == DeleteReason::Size)?.at_ms;
+    let quiet_ms = log.now_ms.saturating_sub(forecast.rate?.until_ms);
     let room = limit.saturating_sub(log.bytes_of(index + 1..log.states.len()));
-    let wait_ms = rate.time_for(room);
-    let writing = log.now_ms.saturating_sub(rate.until_ms) <= wait_ms;
-    let near = room <= limit / RISK_PARTS as u64;
-    writing.then(|| (log.now_ms.saturating_add(wait_ms), near))
+    (quiet_ms <= at_ms.saturating_sub(log.now_ms))
+        .then_some((at_ms, room <= limit / RISK_PARTS as u64))
 }
 
 /// The timestamp at `offset`, taking a segment's timestamps to rise evenly with its offsets.

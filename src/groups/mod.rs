@@ -16,8 +16,9 @@ use serde::Serialize;
 pub use self::commits::Commits;
 pub use self::lag::{Lag, Status};
 pub use self::warnings::LOST_RECORDS;
+use crate::analyze::findings::of_case;
 use crate::analyze::{Case, Log};
-use crate::finding::{Code, Finding};
+use crate::finding::{Code, Finding, Severity};
 use crate::format::names::OFFSETS_TOPIC;
 use crate::model::offsets::Commit;
 
@@ -83,6 +84,7 @@ pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Fi
 
     let mut findings: Vec<Finding> = groups.iter().flat_map(warnings::of_lag).collect();
     findings.extend(commits.offsets_logs().filter_map(warnings::of_offsets_log));
+    findings.extend(of_case(case, &nodes).into_iter().filter(|it| it.severity > Severity::Info));
     let topics = nodes.iter().filter_map(|n| n.broker.metadata.as_ref()?.topics.get(OFFSETS_TOPIC));
     let report = Report {
         now_ms: case.now_ms(),

@@ -142,8 +142,7 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
         return;
     }
     page.heading("What fills __consumer_offsets");
-    let shown = report.writers.iter().take(if all { usize::MAX } else { MOST_WRITERS });
-    let rows = shown.map(|writer| {
+    let rows = report.writers.iter().map(|writer| {
         vec![
             writer.group.clone(),
             writer.offsets_partition.to_string(),
@@ -153,10 +152,8 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
             grouped(writer.live_commits),
         ]
     });
-    page.table(&["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"], rows);
-    if !all && report.writers.len() > MOST_WRITERS {
-        page.note(&format!("And {}.", count(report.writers.len() - MOST_WRITERS, "smaller group")));
-    }
+    let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
+    first_rows(page, &titles, rows.collect(), if all { usize::MAX } else { MOST_WRITERS });
 }
 
 fn notes(report: &Report) -> Vec<String> {
@@ -188,4 +185,13 @@ fn notes(report: &Report) -> Vec<String> {
         ));
     }
     notes
+}
+
+/// A table of the first `most` rows, and a note on the rest.
+pub(super) fn first_rows(page: &mut Page, titles: &[&str], rows: Vec<Vec<String>>, most: usize) {
+    let rest = rows.len().saturating_sub(most);
+    page.table(titles, rows.into_iter().take(most));
+    if rest > 0 {
+        page.note(&format!("And {}, which --all lists.", count(rest, "more row")));
+    }
 }

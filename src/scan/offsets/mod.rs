@@ -13,9 +13,10 @@ use rayon::prelude::*;
 pub use self::digest::{Digest, Digester};
 pub use self::next_record::find_next_records;
 use super::Groups;
-use crate::format::names::{DirName, FileKind, FileName, Stage};
+use super::replay::segment_files;
+use crate::format::names::DirName;
 use crate::model::offsets::GroupOffsets;
-use crate::source::{Disk, folder};
+use crate::source::Disk;
 use crate::units::MIB;
 
 /// The most log that [`Groups::IfSmall`] reads.
@@ -54,17 +55,6 @@ pub fn assemble(digests: impl IntoIterator<Item = (i32, Digest)>) -> GroupOffset
     offsets.groups.sort_by(|a, b| a.name.cmp(&b.name));
     offsets.logs.sort_by_key(|log| log.partition);
     offsets
-}
-
-/// The path and size of each live segment. `None` if the directory cannot be listed.
-fn segment_files(dir: &Path) -> Option<Vec<(PathBuf, u64)>> {
-    let is_segment = |name: &str| {
-        FileName::parse(name).is_some_and(|name| {
-            (name.kind, name.stage) == (FileKind::Log, Stage::Live) && name.offset.is_some()
-        })
-    };
-    let files = folder::list(dir).ok()?.files.into_iter().filter(|file| is_segment(&file.name));
-    Some(files.map(|file| (dir.join(file.name), file.size_bytes)).collect())
 }
 
 fn digest_file(disk: &Disk, path: &Path) -> Digest {
