@@ -289,3 +289,17 @@ fn the_text_shows_human_units_sources_and_what_they_beat() {
             .all(|line| line.chars().count() <= 100 || line.contains("kafka-configs"))
     );
 }
+
+#[test]
+fn an_unreadable_metadata_log_makes_settings_unknown() {
+    let folder = tempfile::tempdir().unwrap();
+    let disk = support::copy_of("killed-4.4", folder.path());
+    for entry in fs::read_dir(disk.join("__cluster_metadata-0")).unwrap() {
+        fs::write(entry.unwrap().path(), "junk").unwrap();
+    }
+    let report = klogscan!("config", "--json", disk, "--set", "segment.ms=1h").exits(0).json();
+    assert_eq!(report["metadata_log"], "unreadable");
+    let config = &report["topics"].as_array().unwrap().last().unwrap()["config"];
+    assert_eq!(config["retention.ms"]["certainty"], "unknown");
+    assert_eq!(config["segment.ms"]["certainty"], "known");
+}

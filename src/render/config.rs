@@ -208,7 +208,11 @@ fn notes(page: &mut Page, report: &Report) {
             "Defaults and ranges are those of Kafka {version}; --kafka-version names another."
         ),
     });
-    page.note("Records outlive their retention. `klogscan plan` says by how much.");
+    let expires =
+        |topic: &TopicReport| topic.config.log.delete && topic.config.log.retention_ms >= 0;
+    if report.topics.iter().any(expires) {
+        page.note("Records outlive their retention. `klogscan plan` says by how much.");
+    }
     let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
     let Some(topic) = report.topics.iter().find(unsure) else { return };
     match report.metadata_log {
@@ -223,7 +227,8 @@ fn notes(page: &mut Page, report: &Report) {
         ),
         DiskSettings::Unreadable => page.text(
             "The metadata log could not be read, so overrides and dynamic settings are unknown. \
-             Run klogscan as the broker's user, or give --config the output of:",
+             If access was refused, run klogscan as the broker's user. Or give --config the \
+             output of:",
         ),
     }
     let name =

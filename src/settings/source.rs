@@ -138,7 +138,7 @@ impl Candidate {
             Level::Static => "static setting",
             Level::Cluster => "dynamic cluster default",
             Level::Broker => "dynamic broker setting",
-            Level::Topic if self.may_be_inherited() => "in force on the topic, own or inherited",
+            Level::Topic if self.may_be_inherited() => "topic's own or inherited",
             Level::Topic => "topic override",
         };
         format!("{level}{renamed} ({})", self.origin.place())
