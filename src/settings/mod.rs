@@ -28,7 +28,7 @@ pub use report::{Report, TopicReport};
 pub use resolve::{Certainty, Resolved, Setting};
 pub use saved::Saved;
 pub use source::{Candidate, Level, Origin};
-pub use strict::{split_pairs, validate};
+pub use strict::validate;
 pub use version::KafkaVersion;
 
 use crate::finding::Code;
