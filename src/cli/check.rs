@@ -1,12 +1,58 @@
 //! `klogscan check`.
 
-use super::output::Outcome;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
+
+use super::input::{InputArgs, with_progress};
+use super::output::{FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::check::{self, Extent, Report};
+use crate::error::Result;
+use crate::model::Depth;
+use crate::render::check::draw;
+use crate::scan::Options;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  klogscan check /var/lib/kafka/data
+  klogscan check /var/lib/kafka/data --startup
+  klogscan check /var/lib/kafka/data/orders-0 --depth records --json")]
+pub struct Args {
+    /// A segment, a partition or log directory, a folder above them, or an archive of one
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Read only what the broker's next start would, which takes seconds on any disk
+    #[arg(long, conflicts_with = "depth")]
+    startup: bool,
+
+    /// How closely to read. Segments that the next start recovers are always read in full
+    #[arg(long, default_value = "batches")]
+    depth: Depth,
+
+    /// Show every partition and finding, where a few would stand for the rest
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("check is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let disk = args.input.read.disk();
+    let extent = if args.startup { Extent::Startup } else { Extent::Depth(args.depth) };
+    let options = Options { depth: Some(extent.depth()), needs_files: true, lists_only: true, ..Options::default() };
+    let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
+    args.input.require_match(&case)?;
+    let audits = with_progress(&disk, || check::read(&disk, &mut case, extent));
+    let nodes = case.nodes();
+    let report = with_progress(&disk, || Report::new(&disk, &case, &nodes, audits));
+    args.output.print(&report, &report.findings, |page| draw(page, &report, args.all))?;
+    Ok(args.output.outcome(&report.findings, FailOn::Error))
 }

@@ -24,6 +24,8 @@ pub fn load(dir: &impl Directory, listing: &Listing, start: Start) -> Load {
         |file: File| dir.size(file).unwrap_or(0).saturating_sub(loader.size_now(file.offset));
     let truncated_bytes = listing.live(FileKind::Log).map(lost).fold(0, u64::saturating_add);
     let mut steps = loader.steps;
+    let replaced = |file: &File| loader.listing.file(file.offset, FileKind::Log) != Some(*file);
+    steps.replaced = listing.live(FileKind::Log).filter(replaced).map(|file| file.offset).collect();
     steps.recovered.sort_unstable();
     steps.recovered.dedup();
     Load { offsets, truncated_bytes, steps }

@@ -101,6 +101,8 @@ pub struct Steps {
     pub split: Vec<i64>,
     /// `.log.swap` files that become segments.
     pub swapped: Vec<i64>,
+    /// Segments that those replace.
+    pub replaced: Vec<i64>,
     /// The log ends before its start offset, so every segment is deleted.
     pub emptied: bool,
 }
