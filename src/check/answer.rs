@@ -57,7 +57,8 @@ pub struct Evidence<'r, 'a> {
 impl Answer {
     /// Sums up one broker.
     pub fn of(evidence: &Evidence<'_, '_>) -> Self {
-        let starts = || evidence.partitions.iter().filter_map(|checked| checked.next_start.as_ref());
+        let starts =
+            || evidence.partitions.iter().filter_map(|checked| checked.next_start.as_ref());
         let blocking = evidence.blockers.iter().filter(|b| b.failure.effect != Effect::Unknown);
         let mut answer = Self {
             broker: evidence.node.broker.node_id,
@@ -67,12 +68,16 @@ impl Answer {
             blocked_by: blocking.map(Blocker::path).collect(),
             lost_records: evidence.partitions.iter().map(lost_records).fold(0, u64::saturating_add),
             recovered_segments: starts().map(|start| start.load.steps.recovered.len()).sum(),
-            recovered_bytes: starts().map(|start| start.recovered_bytes).fold(0, u64::saturating_add),
+            recovered_bytes: starts()
+                .map(|start| start.recovered_bytes)
+                .fold(0, u64::saturating_add),
             finished_swaps: starts().map(|start| start.load.steps.swapped.len()).sum(),
         };
         let subject = match answer.broker.filter(|_| evidence.among_several) {
             Some(id) => format!("Broker {id}"),
-            None if evidence.node.broker.dirs.iter().any(|dir| dir.is_brokers) => "The broker".into(),
+            None if evidence.node.broker.dirs.iter().any(|dir| dir.is_brokers) => {
+                "The broker".into()
+            }
             None => "A broker".into(),
         };
         let (outcome, summary, action) = answer
@@ -84,7 +89,11 @@ impl Answer {
         answer
     }
 
-    fn blocked(&self, evidence: &Evidence<'_, '_>, subject: &str) -> Option<(Outcome, String, String)> {
+    fn blocked(
+        &self,
+        evidence: &Evidence<'_, '_>,
+        subject: &str,
+    ) -> Option<(Outcome, String, String)> {
         let first = evidence.blockers.first()?;
         let more = match self.blocked_by.len() {
             0 | 1 => String::new(),
@@ -95,7 +104,8 @@ impl Answer {
             Effect::DirOffline => (Outcome::DirectoryOffline, "take a log directory offline"),
             Effect::Unknown if evidence.loss.is_some() => return None,
             Effect::Unknown => {
-                let summary = format!("The next start cannot be told: {} could not be read.", first.name());
+                let summary =
+                    format!("The next start cannot be told: {} could not be read.", first.name());
                 return Some((Outcome::Unknown, summary, first.action.brief.clone()));
             }
         };
@@ -110,8 +120,16 @@ impl Answer {
         let torn_bytes: u64 = evidence.partitions.iter().map(torn_bytes).sum();
         let lost = match &losing[..] {
             [] => (torn_bytes > 0).then(|| format!("cut {}", count(torn_bytes, "unreadable byte"))),
-            [one] => Some(format!("lose {} of {}", count(self.lost_records, "record"), one.log().partition.name)),
-            all => Some(format!("lose {} of {} partitions", count(self.lost_records, "record"), all.len())),
+            [one] => Some(format!(
+                "lose {} of {}",
+                count(self.lost_records, "record"),
+                one.log().partition.name
+            )),
+            all => Some(format!(
+                "lose {} of {} partitions",
+                count(self.lost_records, "record"),
+                all.len()
+            )),
         };
         let served = damage.as_ref().map(|_| "serve damage unnoticed");
         // The metadata log is recovered at every start, which is not worth a word.
@@ -122,10 +140,12 @@ impl Answer {
             lost,
             early_deletion.as_ref().map(|_| "delete fresh records by a false time index".into()),
             served.or(false_index.as_ref().map(|_| "trust a false index")).map(str::to_owned),
-            (self.finished_swaps > 0).then(|| format!("finish {}", count(self.finished_swaps, ".swap"))),
+            (self.finished_swaps > 0)
+                .then(|| format!("finish {}", count(self.finished_swaps, ".swap"))),
             (rebuilt > 0).then(|| format!("rebuild {}", count(rebuilt, "index"))),
         ];
-        let summary = format!("{subject} will {}.", list(clauses.into_iter().flatten(), usize::MAX));
+        let summary =
+            format!("{subject} will {}.", list(clauses.into_iter().flatten(), usize::MAX));
 
         let actions = [&evidence.loss, early_deletion, damage, false_index];
         let action = match actions.into_iter().flatten().next() {
@@ -144,18 +164,27 @@ impl Answer {
 
 /// The answer for an input that has no log whose load could be worked out.
 fn untold(evidence: &Evidence<'_, '_>) -> Option<(Outcome, String, String)> {
-    let is_told = |checked: &Checked<'_>| checked.next_start.is_some() && checked.log().partition.topic.is_some();
+    let is_told = |checked: &Checked<'_>| {
+        checked.next_start.is_some() && checked.log().partition.topic.is_some()
+    };
     let (summary, action) = match () {
         () if !super::has_files(evidence.node.capture) => (
             "The next start cannot be told from a bundle or a listing, which have no batches.",
             "run klogscan check on the files themselves",
         ),
-        () if evidence.partitions.is_empty() || evidence.partitions.iter().any(is_told) => return None,
-        () if evidence.partitions.iter().all(|checked| checked.log().partition.topic.is_none()) => (
-            "No broker loads these files as they are: their folder is not named topic-partition.",
-            "copy them to a folder such as orders-0, and check that",
+        () if evidence.partitions.is_empty() || evidence.partitions.iter().any(is_told) => {
+            return None;
+        }
+        () if evidence.partitions.iter().all(|checked| checked.log().partition.topic.is_none()) => {
+            (
+                "No broker loads these files as they are: their folder is not named topic-partition.",
+                "copy them to a folder such as orders-0, and check that",
+            )
+        }
+        () => (
+            "The next start cannot be told from these files alone.",
+            "check the partition's directory",
         ),
-        () => ("The next start cannot be told from these files alone.", "check the partition's directory"),
     };
     Some((Outcome::Unknown, summary.into(), action.into()))
 }

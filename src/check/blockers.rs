@@ -55,7 +55,9 @@ pub fn of_node<'a>(
     }
     blockers.extend(duplicates(node, others));
     for checked in partitions.iter().filter(|checked| checked.log().partition.topic.is_some()) {
-        let Some(failure) = checked.next_start.as_ref().and_then(|start| start.failure()) else { continue };
+        let Some(failure) = checked.next_start.as_ref().and_then(|start| start.failure()) else {
+            continue;
+        };
         let action = advice::for_failure(node.broker, checked, failure);
         let (dir, partition) = (checked.log().dir, Some(checked.log().partition));
         blockers.push(Blocker { dir, partition, failure: failure.clone(), action });
@@ -67,8 +69,10 @@ pub fn of_node<'a>(
     let holds_metadata = |dir: &LogDir| Path::new(&dir.path).join("__cluster_metadata-0").is_dir();
     let dirs = || node.broker.dirs.iter();
     // A volume that holds only the metadata log is not among log.dirs.
-    let is_data = |dir: &&LogDir| Path::new(&dir.path).join(FileKind::RecoveryPoints.name()).exists();
-    let fatal = dirs().any(|dir| offline(dir) && holds_metadata(dir)) || dirs().filter(is_data).all(offline);
+    let is_data =
+        |dir: &&LogDir| Path::new(&dir.path).join(FileKind::RecoveryPoints.name()).exists();
+    let fatal = dirs().any(|dir| offline(dir) && holds_metadata(dir))
+        || dirs().filter(is_data).all(offline);
     for blocker in blockers.iter_mut().filter(|b| fatal && b.failure.effect == Effect::DirOffline) {
         blocker.failure.effect = Effect::Exit;
     }
@@ -78,15 +82,21 @@ pub fn of_node<'a>(
 
 fn of_dir(disk: &Disk, node: &Node<'_>, dir: &LogDir) -> Vec<Failure> {
     let why = "it is a directory that is not named topic-partition";
-    let mut failures: Vec<Failure> = dir.foreign_dirs.iter().map(|name| Failure::exit(name, None, why)).collect();
+    let mut failures: Vec<Failure> =
+        dir.foreign_dirs.iter().map(|name| Failure::exit(name, None, why)).collect();
     failures.extend(dir.problems.iter().filter_map(failure_of));
     if !super::has_files(node.capture) {
         return failures;
     }
     let kind = FileKind::MetaProperties;
-    let has_meta = dir.meta.is_some() || dir.problems.iter().any(|problem| problem.kind == Some(kind));
+    let has_meta =
+        dir.meta.is_some() || dir.problems.iter().any(|problem| problem.kind == Some(kind));
     if !has_meta && node.broker.metadata.is_some() {
-        failures.push(Failure::exit(kind.name(), None, "it is missing, and a KRaft broker needs it"));
+        failures.push(Failure::exit(
+            kind.name(),
+            None,
+            "it is missing, and a KRaft broker needs it",
+        ));
     }
     if let Ok(Some(damage)) = snapshot_damage(disk, &Path::new(&dir.path).join(BOOTSTRAP))
         && damage.bytes > Some(0)
@@ -103,22 +113,35 @@ fn duplicates<'a>(node: &Node<'a>, nodes: &[Node<'a>]) -> Vec<Blocker<'a>> {
         let own = node.broker.dirs.iter().filter_map(|own| own.meta.as_ref());
         dir.meta.as_ref().filter(|meta| meta.directory_id.is_some()).is_some_and(|meta| {
             (meta.node_id, &meta.cluster_id) == (node.broker.node_id, &node.broker.cluster_id)
-                && own.clone().all(|own| own.directory_id.is_some() && own.directory_id != meta.directory_id)
+                && own
+                    .clone()
+                    .all(|own| own.directory_id.is_some() && own.directory_id != meta.directory_id)
         })
     };
     let earlier = nodes.iter().take_while(|other| !std::ptr::eq(other.broker, node.broker));
     let earlier = earlier.filter(|other| std::ptr::eq(other.capture, node.capture));
     let volumes = earlier.flat_map(|other| &other.broker.dirs).filter(is_other_volume);
     let key = |partition: &'a Partition| {
-        let served = matches!(partition.state, DirState::Live | DirState::Future) && !partition.is_metadata_log();
-        Some((partition.topic.as_ref().filter(|_| served)?, partition.partition?, partition.state as u8))
+        let served = matches!(partition.state, DirState::Live | DirState::Future)
+            && !partition.is_metadata_log();
+        Some((
+            partition.topic.as_ref().filter(|_| served)?,
+            partition.partition?,
+            partition.state as u8,
+        ))
     };
     let mut seen: HashMap<_, &Partition> =
         volumes.flat_map(|dir| &dir.partitions).filter_map(|p| Some((key(p)?, p))).collect();
     let duplicate = |(dir, partition): (&'a LogDir, &'a Partition)| {
         let first = seen.insert(key(partition).filter(|_| dir.is_brokers)?, partition)?;
-        let failure = Failure::exit("", None, format!("the same partition is also in {}", first.path));
-        Some(Blocker { dir, partition: Some(partition), failure, action: advice::for_duplicate(partition) })
+        let failure =
+            Failure::exit("", None, format!("the same partition is also in {}", first.path));
+        Some(Blocker {
+            dir,
+            partition: Some(partition),
+            failure,
+            action: advice::for_duplicate(partition),
+        })
     };
     node.broker.partitions().filter_map(duplicate).collect()
 }

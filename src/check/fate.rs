@@ -28,16 +28,23 @@ pub struct Unnoticed {
 
 /// Says of each finding in a segment's files what the next start does about it, and what to do.
 pub fn explain(broker: &Broker, partitions: &[Checked<'_>], findings: &mut [Finding]) -> Unnoticed {
-    let by_path: HashMap<&Path, &Checked<'_>> =
-        partitions.iter().map(|checked| (Path::new(&checked.log().partition.path), checked)).collect();
+    let by_path: HashMap<&Path, &Checked<'_>> = partitions
+        .iter()
+        .map(|checked| (Path::new(&checked.log().partition.path), checked))
+        .collect();
     let mut unnoticed = Unnoticed::default();
-    let is_ours = |finding: &&mut Finding| finding.code != &START_REFUSED && finding.code != &START_LOSES_RECORDS;
-    for finding in findings.iter_mut().filter(|finding| finding.severity > Severity::Info).filter(is_ours) {
+    let is_ours = |finding: &&mut Finding| {
+        finding.code != &START_REFUSED && finding.code != &START_LOSES_RECORDS
+    };
+    for finding in
+        findings.iter_mut().filter(|finding| finding.severity > Severity::Info).filter(is_ours)
+    {
         let place = finding.file.as_deref().map(Path::new).and_then(|path| {
             let name = FileName::parse(path.file_name()?.to_str()?)?;
             let checked = *by_path.get(path.parent()?)?;
             let segments = &checked.log().partition.segments;
-            let index = segments.binary_search_by_key(&name.offset?, |segment| segment.base_offset).ok()?;
+            let index =
+                segments.binary_search_by_key(&name.offset?, |segment| segment.base_offset).ok()?;
             Some((checked, index, name.kind))
         });
         match place {
@@ -46,9 +53,15 @@ pub fn explain(broker: &Broker, partitions: &[Checked<'_>], findings: &mut [Find
                     unnoticed.damage.get_or_insert(action);
                 }
             }
-            Some((checked, index, _)) if finding.code == &INDEX_MISMATCH || finding.code == &time_index::CODE => {
+            Some((checked, index, _))
+                if finding.code == &INDEX_MISMATCH || finding.code == &time_index::CODE =>
+            {
                 let deletes = finding.bytes.is_some() && finding.severity == Severity::Error;
-                let slot = if deletes { &mut unnoticed.early_deletion } else { &mut unnoticed.false_index };
+                let slot = if deletes {
+                    &mut unnoticed.early_deletion
+                } else {
+                    &mut unnoticed.false_index
+                };
                 if let Some(action) = explain_index(broker, checked, index, finding) {
                     slot.get_or_insert(action);
                 }
@@ -65,13 +78,19 @@ fn steps_of<'a>(checked: &'a Checked<'_>) -> Option<&'a Steps> {
 }
 
 /// Returns the way out, if the broker will serve the damage.
-fn explain_damage(broker: &Broker, checked: &Checked<'_>, index: usize, finding: &mut Finding) -> Option<Action> {
+fn explain_damage(
+    broker: &Broker,
+    checked: &Checked<'_>,
+    index: usize,
+    finding: &mut Finding,
+) -> Option<Action> {
     let (log, partition) = (checked.log(), checked.log().partition);
     let segment = &partition.segments[index];
     let position = finding.position.unwrap_or(0);
     let next_base = partition.segments.get(index + 1).map(|next| next.base_offset);
     let damage = segment.log.damage.iter().find(|damage| Some(damage.position) == finding.position);
-    if let Some(lost) = damage.and_then(|damage| offsets_of(damage, segment.base_offset, next_base)) {
+    if let Some(lost) = damage.and_then(|damage| offsets_of(damage, segment.base_offset, next_base))
+    {
         finding.message += &format!(" Unreadable: {}.", offsets(lost));
     }
     let steps = steps_of(checked).filter(|_| partition.state != DirState::Delete)?;
@@ -85,17 +104,25 @@ fn explain_damage(broker: &Broker, checked: &Checked<'_>, index: usize, finding:
         finding.message += " The next start replaces this segment with a .swap file.";
         return None;
     }
-    finding.message += &format!(" The next start leaves it in the log; a cut there would lose {}.", size(after));
+    finding.message +=
+        &format!(" The next start leaves it in the log; a cut there would lose {}.", size(after));
     finding.fixes.push(action.fix.clone());
     Some(action).filter(|_| partition.state != DirState::Stray)
 }
 
 /// Returns the way out, if the broker will believe the index.
-fn explain_index(broker: &Broker, checked: &Checked<'_>, index: usize, finding: &mut Finding) -> Option<Action> {
+fn explain_index(
+    broker: &Broker,
+    checked: &Checked<'_>,
+    index: usize,
+    finding: &mut Finding,
+) -> Option<Action> {
     let partition = checked.log().partition;
     let segment = &partition.segments[index];
     let steps = steps_of(checked).filter(|_| checked.log().is_served())?;
-    if steps.recovered.binary_search(&segment.base_offset).is_ok() || removed_from(steps, segment).is_some() {
+    if steps.recovered.binary_search(&segment.base_offset).is_ok()
+        || removed_from(steps, segment).is_some()
+    {
         if !finding.message.contains("rebuilds") {
             finding.message += " The next start rebuilds or removes this index.";
         }

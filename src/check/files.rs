@@ -29,7 +29,9 @@ pub struct Files<'a> {
 /// The names of a directory's files. The model has their sizes, so none is asked for here.
 pub fn listing(dir: &Path) -> io::Result<Listing> {
     let is_file = |entry: &fs::DirEntry| {
-        entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
+        entry
+            .file_type()
+            .is_ok_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
     };
     let entries = fs::read_dir(dir)?.map_while(Result::ok).filter(is_file);
     Ok(Listing::new(entries.map(|entry| entry.file_name().to_string_lossy().into_owned())))

@@ -3,7 +3,9 @@
 use super::advice::{self, Action};
 use super::audit::Gaps;
 use super::blockers::Blocker;
-use super::codes::{OFFSETS_MISSING, ORPHAN_PARTITION, START_LOSES_RECORDS, START_REFUSED, VOLUME_FULL};
+use super::codes::{
+    OFFSETS_MISSING, ORPHAN_PARTITION, START_LOSES_RECORDS, START_REFUSED, VOLUME_FULL,
+};
 use super::forecast::is_assigned;
 use super::offsets;
 use super::report::Checked;
@@ -12,8 +14,8 @@ use crate::analyze::{Log, Node};
 use crate::finding::{Finding, Fix, Severity};
 use crate::format::names::{DirState, FileName, Stage};
 use crate::model::{Broker, LogDir, Origin, Segment};
-use crate::rules::recovery::broker::Stray;
 use crate::rules::recovery::Effect;
+use crate::rules::recovery::broker::Stray;
 use crate::settings::Certainty;
 use crate::text::count;
 use crate::units::{KIB, MIB, size};
@@ -30,17 +32,33 @@ pub fn missing_offsets(log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
         let known = log.settings.certainty(&["cleanup.policy"]) == Certainty::Known;
         let mut message = format!("No batch has {}.", offsets(first));
         if gaps.count > 1 {
-            message += &format!(" In all, {} leave out {}.", count(gaps.count, "gap"), count(gaps.offsets, "offset"));
+            message += &format!(
+                " In all, {} leave out {}.",
+                count(gaps.count, "gap"),
+                count(gaps.offsets, "offset")
+            );
         }
-        message += if known { " The topic is not compacted." } else { " That is normal only if the topic is compacted." };
+        message += if known {
+            " The topic is not compacted."
+        } else {
+            " That is normal only if the topic is compacted."
+        };
         let severity = if known { Severity::Warning } else { Severity::Info };
         findings.push(Finding::new(&OFFSETS_MISSING, severity, message).at_offset(first.0));
     }
     let intact = partition.segments.last().is_some_and(|active| active.log.damage.is_empty());
     let swapping = partition.leftovers.iter().any(|leftover| leftover.stage == Stage::Swap);
-    let flushed = partition.checkpoints.recovery_point.filter(|_| log.dir.clean_shutdown && intact && !swapping);
-    if let Some((end, flushed)) = partition.log_end_offset().zip(flushed).filter(|(end, flushed)| end < flushed) {
-        let message = format!("The log lacks {}, which the broker had flushed when it stopped.", offsets((end, flushed - 1)));
+    let flushed = partition
+        .checkpoints
+        .recovery_point
+        .filter(|_| log.dir.clean_shutdown && intact && !swapping);
+    if let Some((end, flushed)) =
+        partition.log_end_offset().zip(flushed).filter(|(end, flushed)| end < flushed)
+    {
+        let message = format!(
+            "The log lacks {}, which the broker had flushed when it stopped.",
+            offsets((end, flushed - 1))
+        );
         findings.push(Finding::new(&OFFSETS_MISSING, Severity::Error, message).at_offset(end));
     }
     findings.into_iter().map(|finding| finding.in_partition(&partition.name)).collect()
@@ -50,10 +68,16 @@ pub fn missing_offsets(log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
 pub fn zero_tails(log: &Log<'_>) -> Vec<Finding> {
     let partition = log.partition;
     let is_fault = |(index, segment): &(usize, &Segment)| {
-        segment.log.padding_bytes > 0 && !log.is_active(*index) && !log.dir.locked && segment.file_name.is_none()
+        segment.log.padding_bytes > 0
+            && !log.is_active(*index)
+            && !log.dir.locked
+            && segment.file_name.is_none()
     };
     let finding = |(_, segment): (usize, &Segment)| {
-        let message = format!("This closed segment ends in {} of zeros.", count(segment.log.padding_bytes, "byte"));
+        let message = format!(
+            "This closed segment ends in {} of zeros.",
+            count(segment.log.padding_bytes, "byte")
+        );
         Finding::new(&UNREADABLE_BYTES, Severity::Error, message)
             .in_partition(&partition.name)
             .in_file(partition.file(&segment.log_name()))
@@ -70,16 +94,24 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
     let loss = start.loss.filter(|_| partition.state != DirState::Stray)?;
     if start.stray.is_some() && !is_assigned(broker, partition) {
         let message = "The metadata does not put this partition on this broker, so the next start renames it to *-stray.";
-        let finding = Finding::new(&ORPHAN_PARTITION, Severity::Warning, message).in_partition(&partition.name);
+        let finding = Finding::new(&ORPHAN_PARTITION, Severity::Warning, message)
+            .in_partition(&partition.name);
         return Some((finding.holding(partition.usage.disk_bytes()), None));
     }
-    let lost = Some(loss.intact).filter(|intact| *intact > 0).map(|intact| count(intact, "intact record"))?;
+    let lost = Some(loss.intact)
+        .filter(|intact| *intact > 0)
+        .map(|intact| count(intact, "intact record"))?;
     let (steps, end_offset) = (&start.load.steps, start.end_offset()?);
-    let mut finding = Finding::new(&START_LOSES_RECORDS, Severity::Error, "").in_partition(&partition.name);
+    let mut finding =
+        Finding::new(&START_LOSES_RECORDS, Severity::Error, "").in_partition(&partition.name);
     let mut action = advice::for_damage(broker, partition);
     let how = if let Some(stray) = start.stray {
         action = advice::for_topic_id(broker, partition);
-        let why = if stray == Stray::NoTopicId { "has no topic id" } else { "has another topic id than the metadata" };
+        let why = if stray == Stray::NoTopicId {
+            "has no topic id"
+        } else {
+            "has another topic id than the metadata"
+        };
         format!("sets this log aside as a stray, since it {why}, and begins an empty one")
     } else if let Some(cut) = steps.cuts.iter().find(|cut| !cut.file.swap).or(steps.cuts.first()) {
         finding = finding.in_file(partition.file(&cut.file.to_string())).at_position(cut.position);
@@ -90,15 +122,23 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
         };
         format!("cuts segment {} at position {}{cause}{later}", cut.file.offset, cut.position)
     } else if steps.emptied {
-        format!("finds that the log ends before its start offset, {end_offset}, and deletes every segment")
+        format!(
+            "finds that the log ends before its start offset, {end_offset}, and deletes every segment"
+        )
     } else {
         if let Some(active) = partition.segments.last().filter(|_| checked.recovers_in_full()) {
             action = advice::for_indexes(partition, active.base_offset);
         }
-        "trusts the active segment's index and batch lengths, which lead it to a false end".to_owned()
+        "trusts the active segment's index and batch lengths, which lead it to a false end"
+            .to_owned()
     };
-    finding.message = format!("The next start {how}. That loses {lost}, and the log then ends at offset {end_offset}.");
-    Some((finding.at_offset(end_offset).holding(loss.bytes).with_fix(action.fix.clone()), Some(action)))
+    finding.message = format!(
+        "The next start {how}. That loses {lost}, and the log then ends at offset {end_offset}."
+    );
+    Some((
+        finding.at_offset(end_offset).holding(loss.bytes).with_fix(action.fix.clone()),
+        Some(action),
+    ))
 }
 
 /// Adds a blocker: to the finding that already names its file, or else as a new one.
@@ -110,7 +150,9 @@ pub fn add_blocker(findings: &mut Vec<Finding>, blocker: &Blocker<'_>) {
     };
     let path = blocker.path();
     let is_small = FileName::parse(&blocker.failure.file).is_none_or(|name| name.offset.is_none());
-    let same = |finding: &&mut Finding| finding.severity == Severity::Error && finding.file.as_ref() == Some(&path);
+    let same = |finding: &&mut Finding| {
+        finding.severity == Severity::Error && finding.file.as_ref() == Some(&path)
+    };
     if let Some(finding) = findings.iter_mut().filter(|_| is_small).find(same) {
         if !finding.message.contains("broker") {
             finding.message += &format!(" {consequence}.");
@@ -119,20 +161,32 @@ pub fn add_blocker(findings: &mut Vec<Finding>, blocker: &Blocker<'_>) {
         return;
     }
     // What lies beside the partitions that were asked for is not their fault.
-    let severity = if blocker.partition.is_some() || blocker.dir.whole { Severity::Error } else { Severity::Warning };
-    let name = Some(&blocker.failure.file).filter(|name| !name.is_empty()).map_or("this directory", |name| name);
+    let severity = if blocker.partition.is_some() || blocker.dir.whole {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    let name = Some(&blocker.failure.file)
+        .filter(|name| !name.is_empty())
+        .map_or("this directory", |name| name);
     let message = format!("{consequence}, because of {name}: {}.", blocker.failure.why);
-    let finding = Finding::new(&START_REFUSED, severity, message).in_file(path).at_position(blocker.failure.position);
+    let finding = Finding::new(&START_REFUSED, severity, message)
+        .in_file(path)
+        .at_position(blocker.failure.position);
     let partition = blocker.partition.map(|partition| partition.name.clone());
     findings.push(Finding { partition, ..finding.with_fix(blocker.action.fix.clone()) });
 }
 
 /// A volume on which a start would run out of space.
 pub fn full_volume(node: &Node<'_>, dir: &LogDir) -> Option<Finding> {
-    let volume = dir.volume.filter(|_| dir.is_brokers && node.capture.origin == Origin::Directory)?;
+    let volume =
+        dir.volume.filter(|_| dir.is_brokers && node.capture.origin == Origin::Directory)?;
     let needed = START_BYTES.0 + START_BYTES.1 * dir.partitions.len() as u64;
-    let message = format!("The volume has {} free, and a start writes about {}.", size(volume.free_bytes), size(needed));
+    let message = format!(
+        "The volume has {} free, and a start writes about {}.",
+        size(volume.free_bytes),
+        size(needed)
+    );
     let finding = Finding::new(&VOLUME_FULL, Severity::Warning, message).in_file(&dir.path);
     (volume.free_bytes < needed).then(|| finding.with_fix(Fix::advice(VOLUME_FULL.action)))
 }
-

@@ -40,7 +40,8 @@ impl Forecast {
         recovery: Option<&Self>,
     ) -> Self {
         let (partition, start) = (log.partition, start_of(log));
-        let is_full = !start.clean_shutdown && start.recovery_point == 0 && start.log_start_offset == 0;
+        let is_full =
+            !start.clean_shutdown && start.recovery_point == 0 && start.log_start_offset == 0;
         let mut forecast =
             recovery.filter(|_| is_full).cloned().unwrap_or_else(|| Self::of(files, audit, start));
         let Ok(offsets) = forecast.load.offsets else { return forecast };
@@ -54,7 +55,8 @@ impl Forecast {
             forecast.stray = stray(broker, partition);
         }
         if forecast.stray.is_some() && is_assigned(broker, partition) {
-            loss.intact = loss.intact.saturating_add(offsets.1.saturating_sub(offsets.0).max(0) as u64);
+            loss.intact =
+                loss.intact.saturating_add(offsets.1.saturating_sub(offsets.0).max(0) as u64);
             forecast.load.offsets = Ok((0, 0));
         }
         Self { loss: Some(loss), ..forecast }
@@ -65,15 +67,21 @@ impl Forecast {
         let early = audit.failure.clone().filter(|failure| !failure.file.ends_with(".checkpoint"));
         let early = misnamed(partition).or(malformed(partition, FileKind::LeaderEpochs)).or(early);
         let mut load = match early {
-            Some(failure) => Load { offsets: Err(failure), truncated_bytes: 0, steps: Default::default() },
+            Some(failure) => {
+                Load { offsets: Err(failure), truncated_bytes: 0, steps: Default::default() }
+            }
             None => recovery::load(files, &audit.listing, start),
         };
-        if let (Ok(_), Some(failure)) = (&load.offsets, malformed(partition, FileKind::PartitionMetadata)) {
+        if let (Ok(_), Some(failure)) =
+            (&load.offsets, malformed(partition, FileKind::PartitionMetadata))
+        {
             load.offsets = Err(failure);
         }
         let is_recovered = |base: &i64| load.steps.recovered.binary_search(base).is_ok();
-        let recovered = partition.segments.iter().filter(|segment| is_recovered(&segment.base_offset));
-        let recovered_bytes = recovered.map(|segment| segment.data_bytes()).fold(0, u64::saturating_add);
+        let recovered =
+            partition.segments.iter().filter(|segment| is_recovered(&segment.base_offset));
+        let recovered_bytes =
+            recovered.map(|segment| segment.data_bytes()).fold(0, u64::saturating_add);
         Self { load, loss: None, stray: None, recovered_bytes }
     }
 
@@ -149,8 +157,10 @@ fn malformed(partition: &Partition, kind: FileKind) -> Option<Failure> {
 pub fn failure_of(problem: &FileProblem) -> Option<Failure> {
     let kind = problem.kind?;
     // Kafka trips over a `partition.metadata` that lacks a line before it can call it malformed.
-    let truncated = kind == FileKind::PartitionMetadata && problem.why.starts_with("it ends before");
-    let effect = broker::effect_of_malformed(kind).map(|effect| if truncated { Effect::Exit } else { effect })?;
+    let truncated =
+        kind == FileKind::PartitionMetadata && problem.why.starts_with("it ends before");
+    let effect = broker::effect_of_malformed(kind)
+        .map(|effect| if truncated { Effect::Exit } else { effect })?;
     Some(match problem.unreadable {
         true => Failure::unknown(kind.name(), &problem.why),
         false => Failure { effect, ..Failure::exit(kind.name(), problem.position, &problem.why) },
@@ -158,7 +168,11 @@ pub fn failure_of(problem: &FileProblem) -> Option<Failure> {
 }
 
 /// The offsets of the metadata log once the Raft layer has opened it too.
-fn metadata_offsets(partition: &Partition, audit: &Audit, offsets: (i64, i64)) -> Result<(i64, i64), Failure> {
+fn metadata_offsets(
+    partition: &Partition,
+    audit: &Audit,
+    offsets: (i64, i64),
+) -> Result<(i64, i64), Failure> {
     if partition.topic_id.as_deref().is_some_and(|id| id != METADATA_TOPIC_ID) {
         let why = format!("the metadata log must have the topic id {METADATA_TOPIC_ID}");
         return Err(Failure::exit(FileKind::PartitionMetadata.name(), None, why));
@@ -166,7 +180,8 @@ fn metadata_offsets(partition: &Partition, audit: &Audit, offsets: (i64, i64)) -
     if let Some(failure) = malformed(partition, FileKind::QuorumState).or(audit.failure.clone()) {
         return Err(failure);
     }
-    let snapshot_end = partition.metadata_snapshots.iter().map(|snapshot| snapshot.end_offset).max();
+    let snapshot_end =
+        partition.metadata_snapshots.iter().map(|snapshot| snapshot.end_offset).max();
     let end_offset = broker::metadata_log_end(offsets, snapshot_end).ok_or_else(|| {
         let why = "the metadata log starts here, and no snapshot covers the offsets before";
         Failure::exit(FileKind::Log.name_at(offsets.0), None, why)
@@ -176,7 +191,9 @@ fn metadata_offsets(partition: &Partition, audit: &Audit, offsets: (i64, i64)) -
 
 fn stray(broker: &Broker, partition: &Partition) -> Option<Stray> {
     let metadata = broker.metadata.as_ref().filter(|metadata| metadata.unreadable.is_none())?;
-    let number = partition.partition.filter(|_| matches!(partition.state, DirState::Live | DirState::Future))?;
+    let number = partition
+        .partition
+        .filter(|_| matches!(partition.state, DirState::Live | DirState::Future))?;
     broker::stray(partition.topic_id.as_deref(), broker.node_id?, |id| {
         let named = metadata.topics.get(partition.topic.as_ref()?).filter(|topic| topic.id == id);
         let topic = named.or_else(|| metadata.topics.values().find(|topic| topic.id == id))?;
@@ -186,6 +203,8 @@ fn stray(broker: &Broker, partition: &Partition) -> Option<Stray> {
 
 /// Whether the metadata puts a partition of this name on this broker.
 pub fn is_assigned(broker: &Broker, partition: &Partition) -> bool {
-    let replicas = super::advice::assignment(broker, partition).map(|assignment| &assignment.replicas);
-    partition.state == DirState::Live && replicas.zip(broker.node_id).is_some_and(|(all, own)| all.contains(&own))
+    let replicas =
+        super::advice::assignment(broker, partition).map(|assignment| &assignment.replicas);
+    partition.state == DirState::Live
+        && replicas.zip(broker.node_id).is_some_and(|(all, own)| all.contains(&own))
 }

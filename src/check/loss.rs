@@ -26,7 +26,9 @@ impl Loss {
         for (index, segment) in segments.iter().enumerate() {
             let next_base = segments.get(index + 1).map(|next| next.base_offset);
             let cut = cut_of(steps, segment);
-            if let Some(position) = removed_from(steps, segment).filter(|at| *at < segment.data_bytes()) {
+            if let Some(position) =
+                removed_from(steps, segment).filter(|at| *at < segment.data_bytes())
+            {
                 loss.intact += match cut.filter(|_| position > 0) {
                     Some(cut) => records_after(files, cut),
                     None => records_in(segment, next_base),
@@ -38,9 +40,11 @@ impl Loss {
             }
         }
         // After a clean shutdown the end is found through the index, and can fall short of the data.
-        let untouched = |active: &&Segment| removed_from(steps, active).is_none() && !has_disorder(active);
+        let untouched =
+            |active: &&Segment| removed_from(steps, active).is_none() && !has_disorder(active);
         let active = segments.last().filter(untouched).filter(|_| steps.swapped.is_empty());
-        let last_offset = active.and_then(|active| active.log.last_offset).filter(|last| *last >= end_offset);
+        let last_offset =
+            active.and_then(|active| active.log.last_offset).filter(|last| *last >= end_offset);
         loss.intact += last_offset.map_or(0, |last| last.abs_diff(end_offset).saturating_add(1));
         loss
     }
@@ -86,5 +90,6 @@ pub fn offsets_of(damage: &Damage, base_offset: i64, next_base: Option<i64>) -> 
 }
 
 fn covered(damage: &Damage, base_offset: i64, next_base: Option<i64>) -> u64 {
-    offsets_of(damage, base_offset, next_base).map_or(0, |(first, last)| last.abs_diff(first).saturating_add(1))
+    offsets_of(damage, base_offset, next_base)
+        .map_or(0, |(first, last)| last.abs_diff(first).saturating_add(1))
 }

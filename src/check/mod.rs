@@ -17,9 +17,9 @@ mod report;
 
 use rayon::prelude::*;
 
+pub use self::answer::Answer;
 use self::audit::{Audit, Setting};
 pub use self::codes::CODES;
-pub use self::answer::Answer;
 pub use self::report::{Checked, Report};
 use crate::analyze::Case;
 use crate::model::{Capture, Depth, Origin, Partition};
@@ -67,9 +67,11 @@ pub fn read(disk: &Disk, case: &mut Case, extent: Extent) -> Audits {
             tasks.extend(dir.partitions.iter_mut().map(|partition| (setting, partition)));
         }
     }
-    let bytes = tasks.iter().filter_map(|(setting, partition)| Some(setting.as_ref()?.bytes(partition)));
+    let bytes =
+        tasks.iter().filter_map(|(setting, partition)| Some(setting.as_ref()?.bytes(partition)));
     disk.expect(bytes.fold(0, u64::saturating_add));
-    let read = |(setting, partition): (Option<Setting>, _)| Some(audit::read(disk, setting?, partition));
+    let read =
+        |(setting, partition): (Option<Setting>, _)| Some(audit::read(disk, setting?, partition));
     Audits { extent, partitions: tasks.into_par_iter().map(read).collect() }
 }
 
@@ -77,4 +79,3 @@ pub fn read(disk: &Disk, case: &mut Case, extent: Extent) -> Audits {
 pub fn offsets((first, last): (i64, i64)) -> String {
     if first == last { format!("offset {first}") } else { format!("offsets {first} to {last}") }
 }
-

@@ -44,15 +44,26 @@ pub struct Checked<'a> {
 }
 
 impl<'a> Checked<'a> {
-    fn new(disk: &Disk, extent: Extent, broker: &Broker, verdict: Verdict<'a>, audit: Option<&Audit>) -> Self {
+    fn new(
+        disk: &Disk,
+        extent: Extent,
+        broker: &Broker,
+        verdict: Verdict<'a>,
+        audit: Option<&Audit>,
+    ) -> Self {
         let (log, partition) = (&verdict.log, verdict.log.partition);
         let files = Files { disk, partition, audit };
         // One file's sake is not worth a walk through a large log around it.
-        let affordable = partition.only_segments.is_none() || partition.log_bytes() <= DEEP_SCAN_BYTES;
-        let alone = !partition.segments.is_empty() && partition.segments.iter().all(|s| s.file_name.is_some());
+        let affordable =
+            partition.only_segments.is_none() || partition.log_bytes() <= DEEP_SCAN_BYTES;
+        let alone = !partition.segments.is_empty()
+            && partition.segments.iter().all(|s| s.file_name.is_some());
         let audit = audit.filter(|_| affordable && !alone);
-        let recovery = audit.filter(|_| extent.depth() > Depth::Edges).map(|audit| Forecast::recovery(&files, audit, log));
-        let next_start = audit.map(|audit| Forecast::next_start(&files, audit, log, broker, recovery.as_ref()));
+        let recovery = audit
+            .filter(|_| extent.depth() > Depth::Edges)
+            .map(|audit| Forecast::recovery(&files, audit, log));
+        let next_start =
+            audit.map(|audit| Forecast::next_start(&files, audit, log, broker, recovery.as_ref()));
         Self { verdict, recovery, next_start }
     }
 
@@ -64,8 +75,10 @@ impl<'a> Checked<'a> {
     /// Whether a recovery is known to keep every batch.
     pub fn recovers_in_full(&self) -> bool {
         let partition = self.log().partition;
-        let end_offset = self.recovery.as_ref().map_or(partition.log_end_offset(), Forecast::end_offset);
-        end_offset == partition.log_end_offset() && partition.segments.iter().all(|s| s.log.damage.is_empty())
+        let end_offset =
+            self.recovery.as_ref().map_or(partition.log_end_offset(), Forecast::end_offset);
+        end_offset == partition.log_end_offset()
+            && partition.segments.iter().all(|s| s.log.damage.is_empty())
     }
 }
 
@@ -74,7 +87,8 @@ impl<'a> Report<'a> {
     pub fn new(disk: &Disk, case: &'a Case, nodes: &[Node<'a>], audits: Audits) -> Self {
         let scan = analyze::Report::new(case, nodes, None);
         let mut findings = scan.findings;
-        findings.retain(|finding| !is_about_retention(finding) || finding.code == &time_index::CODE);
+        findings
+            .retain(|finding| !is_about_retention(finding) || finding.code == &time_index::CODE);
 
         let brokers = nodes.iter().flat_map(|node| node.broker.partitions().map(|_| node.broker));
         let tasks: Vec<_> = brokers.zip(scan.partitions).zip(audits.partitions).collect();
@@ -123,9 +137,17 @@ fn start_of<'a>(
     blockers.iter().for_each(|blocker| findings::add_blocker(findings, blocker));
     findings.extend(node.broker.dirs.iter().filter_map(|dir| findings::full_volume(node, dir)));
 
-    let mut losses: Vec<_> = partitions.iter().filter_map(|checked| findings::of_loss(node.broker, checked)).collect();
+    let mut losses: Vec<_> =
+        partitions.iter().filter_map(|checked| findings::of_loss(node.broker, checked)).collect();
     losses.sort_by_key(|(finding, _)| finding.rank());
     let loss = losses.first().and_then(|(_, action)| action.clone());
     findings.extend(losses.into_iter().map(|(finding, _)| finding));
-    Answer::of(&Evidence { node, among_several: nodes.len() > 1, partitions, blockers: &blockers, loss, unnoticed })
+    Answer::of(&Evidence {
+        node,
+        among_several: nodes.len() > 1,
+        partitions,
+        blockers: &blockers,
+        loss,
+        unnoticed,
+    })
 }

@@ -47,7 +47,12 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
     let extent = if args.startup { Extent::Startup } else { Extent::Depth(args.depth) };
-    let options = Options { depth: Some(extent.depth()), needs_files: true, lists_only: true, ..Options::default() };
+    let options = Options {
+        depth: Some(extent.depth()),
+        needs_files: true,
+        lists_only: true,
+        ..Options::default()
+    };
     let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
     let audits = with_progress(&disk, || check::read(&disk, &mut case, extent));

@@ -43,23 +43,33 @@ fn segments<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Segment> + C
 fn verified(report: &Report<'_>) -> String {
     let whole = segments(report).filter(|segment| segment.log.coverage == Coverage::Whole);
     let counts = whole.clone().filter_map(|segment| segment.log.counts);
-    let (batches, bytes) = counts.fold((0, 0), |sum, counts| (sum.0 + counts.batches, sum.1 + counts.bytes));
+    let (batches, bytes) =
+        counts.fold((0, 0), |sum, counts| (sum.0 + counts.batches, sum.1 + counts.bytes));
     let (read, all) = (whole.count(), segments(report).count());
-    let scope = if read == all { count(all, "segment") } else { format!("{} of {}", grouped(read), count(all, "segment")) };
+    let scope = if read == all {
+        count(all, "segment")
+    } else {
+        format!("{} of {}", grouped(read), count(all, "segment"))
+    };
     let damaged = segments(report).filter(|segment| !segment.log.damage.is_empty()).count();
     let result = match damaged {
         0 => "none is damaged".to_owned(),
         _ => format!("there is damage in {}", count(damaged, "segment")),
     };
     let partitions = count(report.partitions.len(), "partition");
-    format!("Verified {} ({}) in {scope} of {partitions}: {result}.", count(batches, "batch"), size(bytes))
+    format!(
+        "Verified {} ({}) in {scope} of {partitions}: {result}.",
+        count(batches, "batch"),
+        size(bytes)
+    )
 }
 
 /// What decides how long the start takes, and what is on disk but no damage.
 fn start_notes(report: &Report<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     let recovered: usize = report.starts.iter().map(|answer| answer.recovered_segments).sum();
-    let bytes = report.starts.iter().map(|answer| answer.recovered_bytes).fold(0, u64::saturating_add);
+    let bytes =
+        report.starts.iter().map(|answer| answer.recovered_bytes).fold(0, u64::saturating_add);
     let dirs = || report.log_dirs.iter();
     let state = match () {
         () if dirs().any(|dir| dir.running) => "The broker is running; if it were killed now,",
@@ -67,23 +77,43 @@ fn start_notes(report: &Report<'_>) -> Vec<String> {
         () if dirs().all(|dir| dir.clean_shutdown == Some(true)) => "After this clean shutdown",
         () => "With no marker or checkpoints beside the log,",
     };
-    let mut sentence = format!("{state} a start recovers {} ({}).", count(recovered, "segment"), size(bytes));
-    let longest = report.partitions.iter().map(|checked| checked.log().partition).max_by_key(|p| p.segments.len());
-    if let Some(longest) = longest.filter(|longest| report.partitions.len() > 1 && longest.segments.len() > 1) {
-        sentence += &format!(" {} has the most segments to load: {}.", longest.name, grouped(longest.segments.len()));
+    let mut sentence =
+        format!("{state} a start recovers {} ({}).", count(recovered, "segment"), size(bytes));
+    let longest = report
+        .partitions
+        .iter()
+        .map(|checked| checked.log().partition)
+        .max_by_key(|p| p.segments.len());
+    if let Some(longest) =
+        longest.filter(|longest| report.partitions.len() > 1 && longest.segments.len() > 1)
+    {
+        sentence += &format!(
+            " {} has the most segments to load: {}.",
+            longest.name,
+            grouped(longest.segments.len())
+        );
     }
-    let loads = |checked: &Checked<'_>| checked.next_start.as_ref().is_some_and(|start| start.failure().is_none());
+    let loads = |checked: &Checked<'_>| {
+        checked.next_start.as_ref().is_some_and(|start| start.failure().is_none())
+    };
     notes.extend(report.partitions.iter().any(loads).then_some(sentence));
 
-    let actives = report.partitions.iter().filter_map(|checked| checked.log().partition.segments.last());
+    let actives =
+        report.partitions.iter().filter_map(|checked| checked.log().partition.segments.last());
     let padded = actives.filter(|active| active.log.padding_bytes > 0).count();
     if padded > 0 {
-        notes.push(format!("The zeros that end {} look preallocated, not damaged.", count(padded, "active segment")));
+        notes.push(format!(
+            "The zeros that end {} look preallocated, not damaged.",
+            count(padded, "active segment")
+        ));
     }
     let due_bytes = report.topics.iter().map(|topic| topic.due_bytes).fold(0, u64::saturating_add);
     let full = report.findings.iter().any(|finding| finding.code.name == "volume-full");
     if due_bytes > 0 && (full || report.starts.iter().any(|answer| !answer.blocked_by.is_empty())) {
-        notes.push(format!("{} of segments have already expired; klogscan scan lists them.", size(due_bytes)));
+        notes.push(format!(
+            "{} of segments have already expired; klogscan scan lists them.",
+            size(due_bytes)
+        ));
     }
     notes
 }
@@ -101,10 +131,13 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
             () if loss.intact > 0 => "ends too early",
             () if !steps.split.is_empty() => "segment split",
             () if !steps.swapped.is_empty() => "swap finished",
-            () if log.partition.segments.iter().any(|segment| !segment.log.damage.is_empty()) => "damage stays",
+            () if log.partition.segments.iter().any(|segment| !segment.log.damage.is_empty()) => {
+                "damage stays"
+            }
             () => "",
         };
-        let offset = |offset: Option<i64>| offset.map_or("-".to_owned(), |offset| offset.to_string());
+        let offset =
+            |offset: Option<i64>| offset.map_or("-".to_owned(), |offset| offset.to_string());
         let after_crash = checked.recovery.as_ref().map_or("-".to_owned(), |recovery| {
             recovery.end_offset().map_or("not loaded".to_owned(), |end| end.to_string())
         });
@@ -116,7 +149,11 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
             grouped(loss.records()),
             after_crash,
         ];
-        (log.partition.topic.is_some() && (all || !event.is_empty())).then_some((start.failure().is_some(), loss.records(), row))
+        (log.partition.topic.is_some() && (all || !event.is_empty())).then_some((
+            start.failure().is_some(),
+            loss.records(),
+            row,
+        ))
     });
     let mut rows: Vec<_> = rows.collect();
     if rows.is_empty() {
@@ -126,7 +163,14 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
     let hidden = if all { 0 } else { rows.len().saturating_sub(MOST_ROWS) };
     rows.truncate(rows.len() - hidden);
     page.gap();
-    let titles = ["partition", "at next start", ">end now", ">end then", ">records lost", ">end if all recovered"];
+    let titles = [
+        "partition",
+        "at next start",
+        ">end now",
+        ">end then",
+        ">records lost",
+        ">end if all recovered",
+    ];
     page.table(&titles, rows.into_iter().map(|(_, _, row)| row));
     if hidden > 0 {
         page.note(&format!("And {}. --all lists every one.", count(hidden, "more partition")));
@@ -137,11 +181,19 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
 fn limits(report: &Report<'_>) -> Vec<&'static str> {
     let partial = report.log_dirs.iter().any(|dir| dir.clean_shutdown.is_some() && !dir.whole);
     let depth = match report.depth {
-        _ if report.startup => "Only what the start reads was read. Without --startup, every batch is verified.",
-        Depth::Edges => "At depth edges the indexes are trusted, and only the segments to be recovered are verified.",
-        Depth::Batches => "Checksums were verified, but records not decompressed; --depth records does that.",
+        _ if report.startup => {
+            "Only what the start reads was read. Without --startup, every batch is verified."
+        }
+        Depth::Edges => {
+            "At depth edges the indexes are trusted, and only the segments to be recovered are verified."
+        }
+        Depth::Batches => {
+            "Checksums were verified, but records not decompressed; --depth records does that."
+        }
         Depth::Records => "Every record was decompressed and parsed.",
     };
-    let scope = partial.then_some("The log directory's other partitions were not read, and could stop a start too.");
+    let scope = partial.then_some(
+        "The log directory's other partitions were not read, and could stop a start too.",
+    );
     scope.into_iter().chain([depth, "The forecast follows Kafka 4.4."]).collect()
 }

@@ -53,7 +53,10 @@ impl EpochTest {
             let before = self.previous.replace(*run).map_or(0, |previous| previous.epoch.max(0));
             if run.epoch < before {
                 backwards.add(Some(run.position), Some(run.first_offset), || {
-                    format!("The batch at offset {} has the leader epoch {}, after one with {before}.", run.first_offset, run.epoch)
+                    format!(
+                        "The batch at offset {} has the leader epoch {}, after one with {before}.",
+                        run.first_offset, run.epoch
+                    )
                 });
             } else if offsets_in_order {
                 self.compare(run);
@@ -63,7 +66,8 @@ impl EpochTest {
     }
 
     fn compare(&mut self, run: &Run) {
-        let trails = self.may_trail && self.checkpoint.last().is_some_and(|last| last.epoch < run.epoch);
+        let trails =
+            self.may_trail && self.checkpoint.last().is_some_and(|last| last.epoch < run.epoch);
         let listed = |offset: i64| {
             let begun = self.checkpoint.partition_point(|entry| entry.start_offset <= offset);
             Some((offset, self.checkpoint[begun.checked_sub(1)?].epoch))

@@ -23,7 +23,12 @@ pub struct Faults {
 impl Faults {
     /// Counts a fault. Only the first has its message written.
     #[cold]
-    pub fn add(&mut self, position: Option<u64>, offset: Option<i64>, say: impl FnOnce() -> String) {
+    pub fn add(
+        &mut self,
+        position: Option<u64>,
+        offset: Option<i64>,
+        say: impl FnOnce() -> String,
+    ) {
         self.count += 1;
         self.first.get_or_insert_with(|| Box::new(Fault { position, offset, message: say() }));
     }

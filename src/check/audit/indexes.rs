@@ -127,7 +127,9 @@ impl<'a> OffsetTest<'a> {
             let fits = match entry.offset {
                 offset if offset == last => true,
                 offset if header.is_wrapper() => offset > previous,
-                offset => offset == first && entry.position == position || offset >= first && thinned,
+                offset => {
+                    offset == first && entry.position == position || offset >= first && thinned
+                }
             };
             if !fits {
                 self.reject((slot, entry), "no batch from there on ends at that offset");
@@ -160,7 +162,8 @@ impl<'a> OffsetTest<'a> {
 
     #[cold]
     fn reject(&mut self, (slot, OffsetEntry { offset, position }): Slot<OffsetEntry>, why: &str) {
-        let say = || format!("Entry {slot} puts offset {offset} at position {position}, but {why}.");
+        let say =
+            || format!("Entry {slot} puts offset {offset} at position {position}, but {why}.");
         self.faults.add(position_of::<OffsetEntry>(slot), Some(offset), say);
     }
 
@@ -222,9 +225,12 @@ impl<'a> TimeTest<'a> {
         }
         while let Some((slot, entry)) = cursor.take_if(|entry| entry.offset <= header.last_offset) {
             let found = header.max_timestamp;
-            let least = if header.is_wrapper() { previous.saturating_add(1) } else { header.base_offset };
+            let least =
+                if header.is_wrapper() { previous.saturating_add(1) } else { header.base_offset };
             if entry.offset < least {
-                reject_time(&mut self.faults, (slot, entry), || "no batch has that offset here".into());
+                reject_time(&mut self.faults, (slot, entry), || {
+                    "no batch has that offset here".into()
+                });
             } else if entry.timestamp != found {
                 reject_time(&mut self.faults, (slot, entry), || format!("that batch has {found}"));
             } else {

@@ -18,12 +18,16 @@ pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: boo
     let kind = FileKind::QuorumState;
     let path = dir.join(kind.name());
     match disk.read_small(&path).map(|bytes| quorum_state_fault(&bytes)) {
-        Ok(why) => partition.problems.extend(why.map(|why| FileProblem::malformed(&path, Some(kind), None, why))),
+        Ok(why) => partition
+            .problems
+            .extend(why.map(|why| FileProblem::malformed(&path, Some(kind), None, why))),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
         Err(cause) => partition.problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
     }
 
-    for (age, name) in snapshot_names(dir).iter().rev().enumerate().take(if all { usize::MAX } else { 1 }) {
+    for (age, name) in
+        snapshot_names(dir).iter().rev().enumerate().take(if all { usize::MAX } else { 1 })
+    {
         let path = dir.join(name);
         match snapshot_damage(disk, &path) {
             Ok(None) => {}
@@ -36,7 +40,11 @@ pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: boo
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             Err(cause) => {
-                partition.problems.push(FileProblem::unreadable(&path, Some(FileKind::MetadataSnapshot), cause));
+                partition.problems.push(FileProblem::unreadable(
+                    &path,
+                    Some(FileKind::MetadataSnapshot),
+                    cause,
+                ));
             }
         }
     }
@@ -46,11 +54,13 @@ pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: boo
 pub fn snapshot_names(dir: &Path) -> Vec<String> {
     let is_snapshot = |name: &String| {
         FileName::parse(name).is_some_and(|name| {
-            (name.kind, name.stage) == (FileKind::MetadataSnapshot, Stage::Live) && name.offset.is_some()
+            (name.kind, name.stage) == (FileKind::MetadataSnapshot, Stage::Live)
+                && name.offset.is_some()
         })
     };
     let files = folder::list(dir).unwrap_or_default().files;
-    let mut names: Vec<String> = files.into_iter().map(|file| file.name).filter(is_snapshot).collect();
+    let mut names: Vec<String> =
+        files.into_iter().map(|file| file.name).filter(is_snapshot).collect();
     names.sort();
     names
 }
@@ -82,7 +92,9 @@ pub fn quorum_state_fault(bytes: &[u8]) -> Option<String> {
     let mut values = serde_json::Deserializer::from_slice(line).into_iter::<serde_json::Value>();
     let Some(Ok(state)) = values.next() else { return Some("it is not a line of JSON".into()) };
     let number = |key: &str| state.get(key).and_then(serde_json::Value::as_i64);
-    let missing = ["data_version", "leaderId", "leaderEpoch", "votedId"].into_iter().find(|key| number(key).is_none());
+    let missing = ["data_version", "leaderId", "leaderEpoch", "votedId"]
+        .into_iter()
+        .find(|key| number(key).is_none());
     match (missing, number("data_version")) {
         (Some(key), _) => Some(format!("it has no number for {key}")),
         (_, Some(0 | 1)) => None,

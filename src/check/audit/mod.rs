@@ -20,8 +20,8 @@ use rayon::prelude::*;
 
 use self::epochs::EpochTest;
 pub use self::part::Gaps;
-pub use self::segment::has_disorder;
 use self::segment::Task;
+pub use self::segment::has_disorder;
 use self::sequence::Sequence;
 use super::{Extent, files};
 use crate::finding::Finding;
@@ -109,7 +109,8 @@ pub fn read(disk: &Disk, setting: Setting, partition: &mut Partition) -> Audit {
     if partition.is_metadata_log() && partition.only_segments.is_none() {
         metadata::check(disk, partition, &mut audit, setting.extent != Extent::Startup);
     }
-    let offsets = |kind| audit.listing.live(kind).filter(|_| in_log).map(|file| file.offset).collect();
+    let offsets =
+        |kind| audit.listing.live(kind).filter(|_| in_log).map(|file| file.offset).collect();
     let (snapshots, txn_indexes): (Vec<i64>, Vec<i64>) =
         (offsets(FileKind::ProducerSnapshot), offsets(FileKind::TxnIndex));
 
@@ -126,7 +127,11 @@ pub fn read(disk: &Disk, setting: Setting, partition: &mut Partition) -> Audit {
             active,
             interrupted: setting.interrupted,
             has_txn_index: txn_indexes.binary_search(&bases[index]).is_ok(),
-            snapshots: if active || depth > Some(Depth::Edges) { &snapshots[from..to] } else { &[] },
+            snapshots: if active || depth > Some(Depth::Edges) {
+                &snapshots[from..to]
+            } else {
+                &[]
+            },
         }
     };
     let mut sequence = Sequence::new(audit, EpochTest::new(epochs, !setting.clean_shutdown));
@@ -154,7 +159,9 @@ pub fn read(disk: &Disk, setting: Setting, partition: &mut Partition) -> Audit {
 /// The entries of `leader-epoch-checkpoint`. The listing has already reported a malformed one.
 fn read_epochs(disk: &Disk, partition: &Partition, audit: &mut Audit) -> Vec<EpochStart> {
     let name = FileKind::LeaderEpochs.name();
-    let bytes = partition.last_epoch.and_then(|_| disk.read_small(&Path::new(&partition.path).join(name)).ok());
+    let bytes = partition
+        .last_epoch
+        .and_then(|_| disk.read_small(&Path::new(&partition.path).join(name)).ok());
     let epochs = bytes.and_then(|bytes| parse_epochs(&bytes).ok()).unwrap_or_default();
     if epochs.iter().any(|entry| entry.epoch < 0 || entry.start_offset < 0) {
         audit.failure = Some(Failure::exit(name, None, "it has a negative epoch or offset"));

@@ -158,7 +158,12 @@ impl<'a> PartTest<'a> {
         self.epoch = epoch.into();
         // Past the limit the last run gives way, so that the last one is always the current one.
         self.runs.truncate(MOST_RUNS);
-        self.runs.push(Run { epoch, first_offset, last_offset: first_offset, position: batch.position });
+        self.runs.push(Run {
+            epoch,
+            first_offset,
+            last_offset: first_offset,
+            position: batch.position,
+        });
     }
 
     fn end_run(&mut self) {

@@ -59,14 +59,16 @@ pub struct Walk {
 
 /// Whether some batch of a segment has offsets that do not belong where it is.
 pub fn has_disorder(segment: &Segment) -> bool {
-    let disorder = |cause: &Cause| matches!(cause, Cause::OutOfOrder { .. } | Cause::OffsetOutOfRange);
+    let disorder =
+        |cause: &Cause| matches!(cause, Cause::OutOfOrder { .. } | Cause::OffsetOutOfRange);
     segment.log.more_damage > 0 || segment.log.damage.iter().any(|damage| disorder(&damage.cause))
 }
 
 /// Fills in the facts of `segment`, and tests its other files against its batches.
 pub fn read(disk: &Disk, task: &Task<'_>, segment: &mut Segment) -> Audited {
     let mut open = OpenSegment::new(disk, task.dir, segment);
-    let mut audited = Audited { problems: std::mem::take(&mut open.problems), ..Audited::default() };
+    let mut audited =
+        Audited { problems: std::mem::take(&mut open.problems), ..Audited::default() };
     let Some(depth) = task.depth else { return audited };
     let base_offset = segment.base_offset;
     let aborts = task.has_txn_index.then(|| {
@@ -84,7 +86,8 @@ pub fn read(disk: &Disk, task: &Task<'_>, segment: &mut Segment) -> Audited {
 
     let unsettled = task.active && (task.interrupted || segment.has_padded_index());
     let claims = audited.snapshots.last().map_or(&[][..], |snapshot| &snapshot.claims);
-    let against = Against { segment: &open, aborts: aborts.as_ref(), claims, base_offset, unsettled };
+    let against =
+        Against { segment: &open, aborts: aborts.as_ref(), claims, base_offset, unsettled };
     let mut parts = open.read(segment, depth, task.active, |start| PartTest::new(against, start));
     if !parts.is_empty() {
         let mut walk = joined(against, &mut parts);
@@ -147,8 +150,10 @@ fn joined(against: Against<'_>, parts: &mut [Part]) -> Walk {
         walk.transactions.append(std::mem::take(&mut part.transactions));
     }
     let (open, unsettled) = (against.segment, against.unsettled);
-    let (offset_index, offsets_true) = faults_of(open.offsets.as_ref(), parts, |p| &mut p.offset_index, unsettled);
-    let (txn_index, aborts_true) = faults_of(against.aborts, parts, |p| &mut p.txn_index, unsettled);
+    let (offset_index, offsets_true) =
+        faults_of(open.offsets.as_ref(), parts, |p| &mut p.offset_index, unsettled);
+    let (txn_index, aborts_true) =
+        faults_of(against.aborts, parts, |p| &mut p.txn_index, unsettled);
     let (time_index, _) = faults_of(open.times.as_ref(), parts, |p| &mut p.time_index, unsettled);
     Walk { offset_index, time_index, txn_index, indexes_true: offsets_true && aborts_true, ..walk }
 }

@@ -47,8 +47,10 @@ impl Sequence {
 
     /// Takes the next segment. `next_base` is the base offset of the one after it.
     pub fn segment(&mut self, segment: &Segment, next_base: Option<i64>, audited: Audited) {
-        let (earlier, later): (Vec<_>, Vec<_>) =
-            audited.snapshots.into_iter().partition(|snapshot| snapshot.offset <= segment.base_offset);
+        let (earlier, later): (Vec<_>, Vec<_>) = audited
+            .snapshots
+            .into_iter()
+            .partition(|snapshot| snapshot.offset <= segment.base_offset);
         earlier.into_iter().for_each(|snapshot| self.snapshot(snapshot));
         if !std::mem::replace(&mut self.unbroken, true) {
             self.open = Open { first_offsets: BTreeMap::new(), known_from: segment.base_offset };
@@ -60,7 +62,8 @@ impl Sequence {
         for snapshot in later {
             if self.unbroken && Some(snapshot.offset) == self.expected {
                 let name = FileKind::ProducerSnapshot.name_at(snapshot.offset);
-                let finding = snapshot.compare(&self.open).finding(&SNAPSHOT_CORRUPT, Severity::Error);
+                let finding =
+                    snapshot.compare(&self.open).finding(&SNAPSHOT_CORRUPT, Severity::Error);
                 let first = finding.filter(|_| snapshot.faults.is_empty());
                 self.unless_compacted.extend(first.map(|finding| finding.in_file(name)));
             }
@@ -75,13 +78,19 @@ impl Sequence {
                 format!("The broker drops this producer snapshot if it needs it, and replays the log: {why}.")
             }),
         }
-        self.report(faults, &SNAPSHOT_CORRUPT, Severity::Error, FileKind::ProducerSnapshot.name_at(offset));
+        self.report(
+            faults,
+            &SNAPSHOT_CORRUPT,
+            Severity::Error,
+            FileKind::ProducerSnapshot.name_at(offset),
+        );
         self.audit.snapshots.insert(offset, open.ok());
     }
 
     fn walk(&mut self, segment: &Segment, next_base: Option<i64>, mut walk: Walk) {
         let facts = &segment.log;
-        let next_offset = facts.last_offset.map_or(segment.base_offset, |last| last.saturating_add(1));
+        let next_offset =
+            facts.last_offset.map_or(segment.base_offset, |last| last.saturating_add(1));
         let disorder = has_disorder(segment) || next_base.is_some_and(|base| next_offset > base);
         let intact = facts.damage.is_empty() && !disorder;
         self.disorder |= disorder;
@@ -137,7 +146,8 @@ impl Sequence {
     /// Ends the log. `cleaned` says that the cleaner has a checkpoint for it.
     pub fn finish(mut self, cleaned: bool) -> Audit {
         if !self.audit.findings.iter().any(|finding| finding.code == &EPOCH_MISMATCH) {
-            let (faults, name) = (std::mem::take(&mut self.epochs.faults), FileKind::LeaderEpochs.name());
+            let (faults, name) =
+                (std::mem::take(&mut self.epochs.faults), FileKind::LeaderEpochs.name());
             self.report(faults, &EPOCH_MISMATCH, Severity::Warning, name.to_owned());
         }
         if !cleaned && self.audit.gaps.count == 0 {

@@ -45,7 +45,11 @@ impl Snapshot {
                     format!("It has producer {producer_id} write offset {last_offset}, which is not before its own.")
                 });
             } else if last_offset >= 0 && claims.len() < MOST_CLAIMS {
-                claims.push(Claim { last_offset, producer_id, last_sequence: producer.last_sequence });
+                claims.push(Claim {
+                    last_offset,
+                    producer_id,
+                    last_sequence: producer.last_sequence,
+                });
             }
         })?;
         if result.is_err() {
@@ -59,7 +63,8 @@ impl Snapshot {
     pub fn test_is_current(&mut self, producer_id: i64, last_offset: i64) {
         let claim = self.claims.iter().find(|claim| claim.producer_id == producer_id);
         let known = claim.map(|claim| claim.last_offset);
-        if let Some(known) = known.filter(|known| *known < last_offset && last_offset < self.offset) {
+        if let Some(known) = known.filter(|known| *known < last_offset && last_offset < self.offset)
+        {
             self.faults.add(None, Some(last_offset), || {
                 format!("It has producer {producer_id} stop at offset {known}, but the log has its offset {last_offset}.")
             });
@@ -80,7 +85,9 @@ impl Snapshot {
             }
         }
         for OpenTxn { producer_id, first_offset } in open {
-            if *first_offset >= replayed.known_from && !replayed.first_offsets.contains_key(producer_id) {
+            if *first_offset >= replayed.known_from
+                && !replayed.first_offsets.contains_key(producer_id)
+            {
                 faults.add(None, Some(*first_offset), || {
                     format!("It keeps a transaction of producer {producer_id} open from offset {first_offset}, and the log does not.")
                 });

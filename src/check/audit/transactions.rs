@@ -92,16 +92,24 @@ impl ProducerIds {
     /// Whether a replay of these producers surely meets none of Kafka's errors, given whether the
     /// offsets are `in_order`.
     pub fn are_regular(&self, in_order: bool) -> bool {
-        let apart = self.plain.is_empty() || !self.incomplete && self.plain.is_disjoint(&self.transactional);
+        let apart = self.plain.is_empty()
+            || !self.incomplete && self.plain.is_disjoint(&self.transactional);
         !self.odd_control && (self.transactional.is_empty() || in_order && apart)
     }
 }
 
 impl TxnFaults {
     /// Judges a marker that ends the transaction begun at `first_offset`, if one is known.
-    fn judge(&mut self, producer_id: i64, first_offset: Option<i64>, marker: Marker, known_from: i64) {
+    fn judge(
+        &mut self,
+        producer_id: i64,
+        first_offset: Option<i64>,
+        marker: Marker,
+        known_from: i64,
+    ) {
         let Marker { offset, commit, entry } = marker;
-        let subject = || format!("the transaction that producer {producer_id} aborted at offset {offset}");
+        let subject =
+            || format!("the transaction that producer {producer_id} aborted at offset {offset}");
         match (entry, first_offset) {
             (None, Some(first)) if !commit => self.missing.add(None, Some(offset), || {
                 format!("It has no entry for {}, so read_committed consumers get its records from offset {first} on.", subject())
@@ -232,8 +240,11 @@ impl<'a> TxnTest<'a> {
         let (producer_id, offset) = (batch.header.producer_id, batch.header.base_offset);
         self.in_transaction = -1;
         self.reject_before(offset);
-        let entry = self.cursor.as_mut().and_then(|c| c.take_if(|entry| entry.last_offset == offset));
-        let Some(TxnMarker { commit, .. }) = TxnMarker::of(batch, self.decoder.get_or_insert_default()) else {
+        let entry =
+            self.cursor.as_mut().and_then(|c| c.take_if(|entry| entry.last_offset == offset));
+        let Some(TxnMarker { commit, .. }) =
+            TxnMarker::of(batch, self.decoder.get_or_insert_default())
+        else {
             self.transactions.ids.odd_control |= batch.header.record_count != 0;
             return;
         };
