@@ -31,6 +31,8 @@ mod units;
 mod write;
 
 pub mod fixture;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 
 pub use cli::run;
 pub use error::{Error, Result};

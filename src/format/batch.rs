@@ -89,7 +89,7 @@ impl Header {
     }
 
     #[inline(always)]
-    fn parse_v2(bytes: &[u8; HEADER_SIZE]) -> Option<Self> {
+    pub(super) fn parse_v2(bytes: &[u8; HEADER_SIZE]) -> Option<Self> {
         let base_offset = i64::from_be_bytes(field(bytes, 0));
         Some(Self {
             base_offset,
@@ -240,7 +240,7 @@ pub struct Batch<'data> {
 
 impl<'data> Batch<'data> {
     /// Cuts the batch at the start of `bytes`, without checking its CRC.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &'data [u8], position: u64) -> Option<Self> {
         let header = Header::parse(bytes)?;
         Some(Self { header, position, bytes: bytes.get(..header.size_bytes)? })

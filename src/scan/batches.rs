@@ -117,10 +117,13 @@ fn walk<O: Observer>(
     walker.seek(range.start, last_offset);
     walker.stop_at(range.end);
     let mut tally = file.tally(depth);
-    while let Some(event) = walker.next_event() {
-        tally.note(&event, file.size_bytes);
-        observer.note(&event);
-    }
+    walker.for_each(
+        #[inline(always)]
+        |event| {
+            tally.note(event, file.size_bytes);
+            observer.note(event);
+        },
+    );
     let (facts, end) = (tally.finish(Coverage::Whole), walker.position());
     Ok(Part { facts, end, observed: observer.finish() })
 }

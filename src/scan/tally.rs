@@ -58,9 +58,10 @@ impl Tally {
 
     /// Notes all that is left of a walk through a file of `length` bytes.
     pub fn walk(&mut self, walker: &mut Walker<impl Input>, length: u64) {
-        while let Some(event) = walker.next_event() {
-            self.note(&event, length);
-        }
+        walker.for_each(
+            #[inline(always)]
+            |event| self.note(event, length),
+        );
     }
 
     /// Notes one event of a walk through a file of `length` bytes.

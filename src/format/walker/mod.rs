@@ -7,7 +7,7 @@ mod resume;
 
 use std::io;
 
-use super::batch::{Batch, HEADER_SIZE, Header};
+use super::batch::{Batch, HEADER_SIZE, Header, MAGIC_POSITION};
 use super::damage::{Cause, Damage};
 use super::record::DEFAULT_DECOMPRESSED_CAP;
 
@@ -141,6 +141,40 @@ impl<I: Input> Walker<I> {
         Some(Event::Batch(Batch { header, position, bytes }))
     }
 
+    /// Gives every remaining event to `visit`. With small batches this is much faster than
+    /// [`Self::next_event`], because runs of good v2 batches are walked in one tight loop.
+    #[inline(always)]
+    pub fn for_each(&mut self, mut visit: impl FnMut(&Event<'_>)) {
+        loop {
+            let (mut position, mut floor) = (self.position, self.floor());
+            let ceiling = self.ceiling();
+            let mut rest = self.input.buffered(position);
+            // Once checksums have been wasted, long batches are left to the careful path.
+            rest = &rest[..rest.len().min(usize::try_from(self.patience).unwrap_or(usize::MAX))];
+            while position < self.stop
+                && let Some(header) = rest
+                    .first_chunk()
+                    .filter(|bytes| bytes[MAGIC_POSITION] == 2)
+                    .and_then(Header::parse_v2)
+                && let Some((bytes, after)) = rest.split_at_checked(header.size_bytes)
+                && header.base_offset >= floor
+                && header.last_offset < ceiling
+                && header.checksum(bytes) == header.crc
+            {
+                visit(&Event::Batch(Batch { header, position, bytes }));
+                (rest, position, floor) =
+                    (after, position + bytes.len() as u64, header.last_offset + 1);
+            }
+            if position > self.position {
+                self.seek(position, Some(floor - 1));
+            }
+            match self.next_event() {
+                Some(event) => visit(&event),
+                None => return,
+            }
+        }
+    }
+
     /// The common case: a good batch that is already in the buffer.
     #[inline(always)]
     fn buffered_batch(&self) -> Option<Header> {
@@ -216,10 +250,16 @@ impl<I: Input> Walker<I> {
         self.last_offset.map_or(self.base_offset.unwrap_or(0), |last| last.saturating_add(1))
     }
 
+    /// The greatest offset that the segment's indexes can hold.
+    #[inline(always)]
+    fn ceiling(&self) -> i64 {
+        self.base_offset.map_or(i64::MAX, |base| base.saturating_add(i32::MAX.into()))
+    }
+
     /// Whether a segment's indexes can hold `offset`.
     #[inline(always)]
     fn is_in_range(&self, offset: i64) -> bool {
-        self.base_offset.is_none_or(|base| offset.saturating_sub(base) <= i32::MAX.into())
+        offset <= self.ceiling()
     }
 
     #[inline(always)]

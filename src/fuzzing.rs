@@ -1,0 +1,1 @@
+//! Ways into the private parsers, for the fuzz targets in `tests/fuzz`.
