@@ -11,8 +11,9 @@ use crate::analyze::findings::directory::of_problem;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
-use crate::model::{Capture, Depth};
+use crate::model::{Capture, Depth, Origin};
 use crate::render;
+use crate::scan::offsets::find_next_records;
 use crate::scan::{Groups, Options};
 use crate::settings::KafkaVersion;
 use crate::text::{decode, printable};
@@ -150,7 +151,8 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
     let (config, kafka_version) = (args.config.clone(), args.kafka_version);
     let settings = SettingsArgs { config, kafka_version, ..SettingsArgs::default() }.load()?;
     let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
-    let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings)?;
+    let disk = args.input.read.disk();
+    let case = args.input.load(&disk, &args.paths, options, settings)?;
     args.input.require_match(&case)?;
     let nodes = case.nodes();
     let time_of = |capture| nodes.iter().find(|node| std::ptr::eq(node.capture, capture));
@@ -165,7 +167,11 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
             capture.settings.iter().for_each(|earlier| settings.restore(earlier));
             capture.settings = Some(settings.save());
         }
+        if capture.origin == Origin::Directory {
+            find_next_records(&disk, &mut capture.brokers, &mut []);
+        }
         for broker in &mut capture.brokers {
+            bundle::keep_own_assignments(broker);
             topics
                 .iter()
                 .for_each(|globs| bundle::keep_mentions(broker, |name| globs.is_match(name)));

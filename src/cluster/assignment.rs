@@ -65,7 +65,9 @@ impl<'a> Assignments<'a> {
             let known = log.topics.get(topic);
             let assignment = known.and_then(|known| known.partitions.get(&partition));
             let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
-            Some(standing)
+            // A bundle that has left the partition out says nothing about it.
+            let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
+            (assignment.is_some() || omitted == 0).then_some(standing)
         };
         holders.chain(self.newest).filter_map(ask).max_by_key(|standing| standing.as_of_ms)
     }

@@ -4,19 +4,22 @@ mod assignment;
 mod balance;
 mod growth;
 mod looks;
+mod readers;
 mod replicas;
 
 use std::collections::BTreeMap;
 
 pub use balance::BrokerLoad;
 pub use growth::{Course, Growth, PartitionChange};
-pub use looks::{Looks, broker_name};
+pub use looks::Looks;
 use rayon::prelude::*;
+pub use readers::RemoteGroup;
 pub use replicas::{Replica, Replicated, Role};
 use serde::Serialize;
 
 use crate::analyze::Node;
 use crate::finding::{Code, Finding};
+use crate::groups::Lag;
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[&assignment::ORPHAN, &balance::DISK_SKEW];
@@ -40,11 +43,14 @@ pub struct Cluster<'a> {
     pub brokers: Vec<BrokerLoad<'a>>,
     /// By topic and number.
     pub partitions: Vec<Replicated<'a>>,
+    /// By name.
+    pub groups: Vec<RemoteGroup<'a>>,
 }
 
 impl<'a> Comparison<'a> {
-    /// Compares the brokers of each cluster, and each broker with its own past.
-    pub fn of(looks: &Looks<'a>) -> Self {
+    /// Compares the brokers of each cluster, and each broker with its own past. `lags` are those
+    /// of the newest looks.
+    pub fn of(looks: &Looks<'a>, lags: &[Lag]) -> Self {
         let growth = |(place, earliest): &(usize, Node<'a>)| {
             Growth::between(earliest, &looks.latest[*place])
         };
@@ -66,7 +72,8 @@ impl<'a> Comparison<'a> {
                 if nodes.iter().all(|node| looks::is_of_everything(node)) {
                     comparison.findings.extend(weighed);
                 }
-                comparison.clusters.push(Cluster { cluster_id, brokers, partitions });
+                let groups = readers::remote_groups(&nodes, &partitions, lags);
+                comparison.clusters.push(Cluster { cluster_id, brokers, partitions, groups });
             }
         }
         comparison

@@ -7,17 +7,19 @@
 //! A reader ignores the fields that it does not know, so `format` rises only for a change that an
 //! older reader would get wrong. Every format ever written stays readable.
 
+mod narrow;
 mod pseudonyms;
 mod receipt;
 
 use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
+pub use narrow::{keep_mentions, keep_own_assignments, keep_partitions};
 pub use pseudonyms::Pseudonyms;
 pub use receipt::{KeySource, Receipt};
 use serde::{Deserialize, Serialize};
 
-use super::{Broker, Capture, Origin};
+use super::{Capture, Origin};
 use crate::error::{Error, Result};
 use crate::units::{GIB, MIB};
 
@@ -136,23 +138,5 @@ fn restore(capture: &mut Capture) {
     let dirs = capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs);
     for partition in dirs.flat_map(|dir| &mut dir.partitions) {
         partition.segments.sort_by_key(|segment| segment.base_offset);
-    }
-}
-
-/// Drops the partitions of the topics that are not `wanted`.
-pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
-    for dir in &mut broker.dirs {
-        dir.partitions.retain(|held| wanted(held.topic.as_ref().unwrap_or(&held.name)));
-    }
-}
-
-/// Drops the settings and group offsets of the topics that are not `wanted`.
-pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
-    broker.dirs.iter_mut().for_each(|dir| dir.whole = false);
-    if let Some(metadata) = &mut broker.metadata {
-        metadata.topics.retain(|name, _| wanted(name));
-    }
-    if let Some(offsets) = &mut broker.offsets {
-        offsets.commits.retain(|commit| wanted(&commit.topic));
     }
 }

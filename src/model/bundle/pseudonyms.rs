@@ -87,6 +87,8 @@ impl Pseudonyms {
             commit.group = self.of("group", &commit.group);
             commit.topic = self.topic(&commit.topic);
         }
+        offsets.groups.iter_mut().for_each(|group| group.name = self.of("group", &group.name));
+        offsets.groups.sort_by(|a, b| a.name.cmp(&b.name));
         offsets.commits.sort_by(|a, b| (&a.group, &a.topic).cmp(&(&b.group, &b.topic)));
     }
 

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use super::{Table, more};
-use crate::cluster::{BrokerLoad, Cluster, Replica, Replicated, Role};
-use crate::text::{count, grouped};
-use crate::units::{DAY, MINUTE, SECOND, duration, size};
+use crate::cluster::{BrokerLoad, Cluster, RemoteGroup, Replica, Replicated, Role};
+use crate::text::{count, grouped, list};
+use crate::units::{DAY, MINUTE, SECOND, duration, short_time, size};
 
 /// Past this many brokers, only the fullest and the emptiest are shown.
 const BROKERS: usize = 12;
-const PARTITIONS: usize = 8;
+const PARTITIONS: usize = 6;
+const GROUPS: usize = 8;
 
 /// The answer for a cluster, a sentence at a time.
 pub fn answer(cluster: &Cluster<'_>) -> Vec<String> {
@@ -159,4 +160,27 @@ fn rows(cluster: &Cluster<'_>, partition: &Replicated<'_>) -> Vec<Vec<String>> {
         ]
     };
     partition.replicas.iter().enumerate().map(row).collect()
+}
+
+/// The groups whose offsets live on another broker: up to `most`, or else a few.
+pub fn groups(cluster: &Cluster<'_>, most: Option<usize>) -> Option<Table> {
+    let mut shown: Vec<&RemoteGroup<'_>> = cluster.groups.iter().collect();
+    shown.sort_by_key(|group| Reverse((group.lost_records, group.lag)));
+    shown.truncate(most.unwrap_or(GROUPS));
+    let row = |group: &&RemoteGroup<'_>| {
+        vec![
+            group.group.to_owned(),
+            list(&group.offsets_on, 3),
+            list(&group.partitions_on, 3),
+            grouped(group.lag),
+            grouped(group.lost_records),
+            group.at_risk_from_ms.map_or("-".to_owned(), short_time),
+        ]
+    };
+    (!shown.is_empty()).then(|| Table {
+        title: "Groups whose offsets live on another broker".to_owned(),
+        titles: &["group", "offsets on", "reads from", ">lag", ">lost", "at risk from (UTC)"],
+        rows: shown.iter().map(row).collect(),
+        notes: more(cluster.groups.len() - shown.len(), "group").into_iter().collect(),
+    })
 }

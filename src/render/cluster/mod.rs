@@ -30,6 +30,7 @@ pub fn draw(page: &mut Page, comparison: &Comparison<'_>, view: View) {
         answer(page, &brokers::answer(cluster));
         table(page, brokers::brokers(cluster, view.all));
         table(page, brokers::replicas(cluster, most));
+        brokers::groups(cluster, most).into_iter().for_each(|groups| table(page, groups));
     }
     let shown = if view.all { usize::MAX } else { GROWING_BROKERS };
     for change in comparison.growth.iter().take(shown) {

@@ -1,0 +1,76 @@
+//! What is left out of a bundle, or of what is read from one.
+
+use std::collections::HashSet;
+
+use crate::format::names::OFFSETS_TOPIC;
+use crate::model::Broker;
+
+/// A cluster with no more partitions than this has all of its assignments in every bundle.
+const FEW_PARTITIONS: usize = 1000;
+
+/// Drops the partitions of the topics that are not `wanted`.
+pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
+    for dir in &mut broker.dirs {
+        dir.partitions.retain(|held| wanted(held.topic.as_ref().unwrap_or(&held.name)));
+    }
+}
+
+/// Drops the settings and the group offsets of the topics that are not `wanted`, whose partitions
+/// have not been read.
+pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
+    broker.dirs.iter_mut().for_each(|dir| dir.whole = false);
+    if let Some(metadata) = &mut broker.metadata {
+        let before = metadata.topics.len();
+        metadata.topics.retain(|name, _| wanted(name));
+        add_count(&mut metadata.omitted_topics, before - metadata.topics.len());
+    }
+    if let Some(offsets) = &mut broker.offsets {
+        offsets.commits.retain(|commit| wanted(&commit.topic));
+        let readers: HashSet<&String> = offsets.commits.iter().map(|commit| &commit.group).collect();
+        offsets.groups.retain(|group| readers.contains(&group.name));
+    }
+}
+
+/// Drops the assignments of the partitions that are only on other brokers. With them, each of a
+/// cluster's bundles would grow with the whole cluster.
+pub fn keep_own_assignments(broker: &mut Broker) {
+    let Broker { node_id: Some(node_id), dirs, metadata: Some(metadata), .. } = broker else { return };
+    if metadata.topics.values().map(|topic| topic.partitions.len()).sum::<usize>() <= FEW_PARTITIONS {
+        return;
+    }
+    let partitions = dirs.iter().flat_map(|dir| &dir.partitions);
+    let held: HashSet<_> = partitions.filter_map(|p| p.topic.as_ref().zip(p.partition)).collect();
+    for (name, topic) in metadata.topics.iter_mut().filter(|(name, _)| *name != OFFSETS_TOPIC) {
+        // The one with the fewest replicas tells the replication factor.
+        let sample = topic.partitions.iter().min_by_key(|(_, place)| place.replicas.len());
+        let (sample, before) = (sample.map(|(number, _)| *number), topic.partitions.len());
+        topic.partitions.retain(|number, place| {
+            sample == Some(*number)
+                || place.replicas.contains(node_id)
+                || held.contains(&(name, *number))
+        });
+        add_count(&mut topic.omitted_partitions, before - topic.partitions.len());
+    }
+}
+
+fn add_count(count: &mut u32, more: usize) {
+    *count = count.saturating_add(u32::try_from(more).unwrap_or(u32::MAX));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::metadata::{Assignment, ClusterMetadata, TopicMetadata};
+
+    #[test]
+    fn a_large_cluster_keeps_its_counts_but_not_its_assignments() {
+        let on = |id: i32| Assignment { replicas: vec![id, id + 1], isr: vec![id], leader: id };
+        let partitions = (0..2000).map(|number| (number, on(number % 100))).collect();
+        let topics = [("t".to_owned(), TopicMetadata { partitions, ..Default::default() })].into();
+        let metadata = Some(ClusterMetadata { topics, ..Default::default() });
+        let mut broker = Broker { node_id: Some(7), metadata, ..Broker::default() };
+        keep_own_assignments(&mut broker);
+        let topic = &broker.metadata.unwrap().topics["t"];
+        assert_eq!((topic.partitions.len(), topic.partition_count()), (41, 2000));
+    }
+}

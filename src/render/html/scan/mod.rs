@@ -1,0 +1,141 @@
+//! A scan as a page.
+
+mod disk;
+mod segments;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::document::Document;
+use super::escape;
+use crate::analyze::findings::is_about_retention;
+use crate::analyze::report::TopicSummary;
+use crate::analyze::{Report, Verdict};
+use crate::cluster::Comparison;
+use crate::finding::Severity;
+use crate::model::{Depth, Origin};
+use crate::render::cluster::{Table, brokers, growth};
+use crate::render::plan::Canvas;
+use crate::render::scan::directory::{PARTITION_TITLES, TOPIC_TITLES, partition_row, topic_row};
+use crate::text::{count, grouped};
+use crate::units::{size, time};
+
+/// So many partitions have a timeline in plain view, and so many in all.
+const SHOWN_TIMELINES: usize = 2;
+const TIMELINES: usize = 40;
+/// The tables of a cluster have at most so many entries, and so many brokers show their growth.
+const CLUSTER_ROWS: usize = 300;
+const GROWING_BROKERS: usize = 10;
+
+/// The page for a scan of `subject`.
+pub fn scan(subject: &str, report: &Report<'_>, comparison: &Comparison<'_>) -> String {
+    let mut page = Document::default();
+    verdict(&mut page, report, comparison);
+    tiles(&mut page, report);
+    timelines(&mut page, report);
+    disk::draw(&mut page, report);
+    compared(&mut page, comparison);
+    tables(&mut page, report);
+    page.findings(&report.findings, true);
+    let depth = match report.depth {
+        _ if report.partitions.iter().any(|at| at.origin == Origin::Listing) => {
+            "approximate, from a listing"
+        }
+        Depth::Edges => "read at the segments' edges",
+        Depth::Batches => "every batch read",
+        Depth::Records => "every record read",
+    };
+    let stamp = format!("Judged at {}, {depth}", time(report.now_ms));
+    page.finish("scan", subject, &stamp, &report.findings)
+}
+
+fn verdict(page: &mut Document, report: &Report<'_>, comparison: &Comparison<'_>) {
+    let mut paragraphs: Vec<Vec<String>> = comparison.clusters.iter().map(brokers::answer).collect();
+    paragraphs.extend(comparison.growth.iter().take(GROWING_BROKERS).map(growth::answer));
+    paragraphs.push(report.answer());
+    if let Some(first) = paragraphs.first_mut().filter(|first| !first.is_empty()) {
+        page.verdict(&first.remove(0));
+    }
+    for sentences in paragraphs.iter().filter(|sentences| !sentences.is_empty()) {
+        page.verdict(&sentences.join(" "));
+    }
+}
+
+fn tiles(page: &mut Document, report: &Report<'_>) {
+    let sum = |part: fn(&TopicSummary<'_>) -> u64| {
+        report.topics.iter().map(part).fold(0, u64::saturating_add)
+    };
+    page.tiles(&[
+        ("On disk", size(report.disk().disk_bytes())),
+        ("Partitions", grouped(sum(|topic| topic.partitions as u64))),
+        ("Segments", grouped(sum(|topic| topic.segments as u64))),
+        ("Past retention", size(sum(|topic| topic.bytes_past_retention))),
+        ("The next check deletes", size(sum(|topic| topic.due_bytes))),
+    ]);
+}
+
+/// Those with the gravest findings about retention come first, and then the largest.
+fn timelines(page: &mut Document, report: &Report<'_>) {
+    let mut gravity: HashMap<&str, Severity> = HashMap::new();
+    for finding in report.findings.iter().filter(|finding| is_about_retention(finding)) {
+        finding.partition.iter().for_each(|name| _ = gravity.entry(name).or_insert(finding.severity));
+    }
+    let mut ranked: Vec<&Verdict<'_>> = report.partitions.iter().collect();
+    ranked.sort_by_cached_key(|Verdict { log, .. }| {
+        let grave = gravity.get(log.partition.name.as_str()).filter(|most| **most > Severity::Info);
+        Reverse((log.is_served(), grave, log.bytes_past_retention(), log.partition.log_bytes()))
+    });
+    let lanes: Vec<String> =
+        ranked.into_iter().filter_map(|verdict| lane(report, verdict)).take(TIMELINES).collect();
+    if lanes.is_empty() {
+        return;
+    }
+    page.section("Segments and the retention window");
+    page.legend(&segments::LEGEND);
+    let (shown, rest) = lanes.split_at(lanes.len().min(SHOWN_TIMELINES));
+    page.markup(&shown.concat());
+    if !rest.is_empty() {
+        page.folded(&count(rest.len(), "more partition"), |page| _ = page.markup(&rest.concat()));
+    }
+}
+
+fn lane(report: &Report<'_>, verdict: &Verdict<'_>) -> Option<String> {
+    let drawing = segments::timeline(verdict)?.markup();
+    let broker = verdict.node_id.filter(|id| report.log_dirs.iter().any(|dir| dir.broker != Some(*id)));
+    let broker = broker.map_or(String::new(), |id| format!(" on broker {id}"));
+    // The answer for a lone partition is the page's verdict.
+    let answer = match report.partitions.len() {
+        1 => String::new(),
+        _ => format!("<p class=note>{}</p>", escape(&verdict.answer().join(" "))),
+    };
+    let name = escape(&verdict.log.partition.name);
+    Some(format!("<div class=lane><h3>{name}{broker}</h3>{answer}{drawing}</div>"))
+}
+
+fn compared(page: &mut Document, comparison: &Comparison<'_>) {
+    let most = Some(CLUSTER_ROWS);
+    let mut table = |Table { title, titles, rows, notes }: Table, sortable: bool| {
+        page.section(&title);
+        page.rows(titles, rows.into_iter(), sortable);
+        notes.iter().for_each(|note| page.remark(note));
+    };
+    for cluster in &comparison.clusters {
+        table(brokers::brokers(cluster, true), true);
+        // The rows of one partition belong together.
+        table(brokers::replicas(cluster, most), false);
+        brokers::groups(cluster, most).into_iter().for_each(|groups| table(groups, true));
+    }
+    let changed = comparison.growth.iter().filter(|change| !change.partitions.is_empty());
+    changed.take(GROWING_BROKERS).for_each(|change| table(growth::partitions(change, most), true));
+}
+
+fn tables(page: &mut Document, report: &Report<'_>) {
+    page.section("Topics");
+    page.rows(&TOPIC_TITLES, report.topics.iter().map(|topic| topic_row(report, topic)), true);
+    page.remark("Click a title to sort. A retention with ? is assumed.");
+    if report.partitions.len() > 1 {
+        page.folded(&count(report.partitions.len(), "partition"), |page| {
+            page.rows(&PARTITION_TITLES, report.partitions.iter().map(partition_row), true);
+        });
+    }
+}
