@@ -1,7 +1,9 @@
 //! `klogscan scan`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::html;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
@@ -10,6 +12,7 @@ use crate::analyze::outcome::Question;
 use crate::cluster::{Comparison, Looks};
 use crate::error::Result;
 use crate::finding::Finding;
+use crate::groups::Commits;
 use crate::model::Depth;
 use crate::render::{self, scan::View};
 use crate::scan::{Groups, Options};
@@ -23,7 +26,8 @@ const FEW_PARTITIONS: usize = 50;
   klogscan /var/lib/kafka/data/orders-0
   klogscan /var/lib/kafka/data --topic 'orders*' --config server.properties
   klogscan /var/lib/kafka/data/orders-0 --set retention.ms=1h
-  klogscan support-case.tar.gz --json")]
+  klogscan support-case.tar.gz --html report.html
+  klogscan broker-*.klogscan --json")]
 pub struct Args {
     /// A segment, a partition or log directory, a folder above them, an archive, a bundle, a saved
     /// `ls -l`, or - for standard input
@@ -58,6 +62,14 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    /// Also write the report as one self-contained page
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    html: Option<PathBuf>,
+
+    /// Print metrics for node_exporter's textfile collector
+    #[arg(long, conflicts_with = "json", help_heading = "Output")]
+    prometheus: bool,
 }
 
 /// What `--json` prints.
@@ -72,22 +84,37 @@ struct Document<'a> {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
-    let options = Options { depth: args.depth, groups: Groups::IfSmall, ..Options::default() };
+    // A metric that vanished as `__consumer_offsets` grew would silence its alert.
+    let groups = if args.prometheus { Groups::Always } else { Groups::IfSmall };
+    let options = Options { depth: args.depth, groups, ..Options::default() };
     let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
     let looks = Looks::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
     let mut report = super::judge::report(&case, &looks.latest, question);
-    let mut comparison = Comparison::of(&looks);
+    let lags = Commits::of(&case).lags(report.partitions.iter().map(|verdict| &verdict.log));
+    let mut comparison = Comparison::of(&looks, &lags);
     report.findings.append(&mut comparison.findings);
     report.findings.sort_by_key(Finding::rank);
 
+    if let Some(path) = &args.html {
+        let subject = html::subject(&args.paths, "standard input");
+        html::write(path, &render::html::scan(&subject, &report, &comparison))?;
+    }
+    if args.prometheus {
+        io::stdout().write_all(render::prometheus::metrics(&report, &lags).as_bytes())?;
+    } else {
+        print(&args, &report, &comparison)?;
+    }
+    Ok(args.output.outcome(&report.findings, FailOn::Never))
+}
+
+fn print<'a>(args: &Args, report: &'a Report<'a>, comparison: &'a Comparison<'a>) -> Result<()> {
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.all };
-    let document = Document { report: &report, comparison: &comparison };
+    let document = Document { report, comparison };
     args.output.print(&document, &report.findings, |page| {
-        render::cluster::draw(page, &comparison, view);
-        render::scan::draw(page, &report, view);
-    })?;
-    Ok(args.output.outcome(&report.findings, FailOn::Never))
+        render::cluster::draw(page, comparison, view);
+        render::scan::draw(page, report, view);
+    })
 }

@@ -1,0 +1,32 @@
+//! The `--html` flag, which `scan`, `plan` and `simulate` share.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::output::write_new_file;
+use crate::error::{Error, Result};
+use crate::render::html::is_own_page;
+use crate::text::list;
+
+/// Writes a page to a new file, or in place of a page that klogscan wrote earlier.
+pub fn write(path: &Path, page: &str) -> Result<()> {
+    if holds_own_page(path) {
+        fs::remove_file(path).map_err(|cause| Error::io("replace", path, cause))?;
+    }
+    write_new_file(path, page.as_bytes())
+}
+
+fn holds_own_page(path: &Path) -> bool {
+    let mut head = Vec::new();
+    path.symlink_metadata().is_ok_and(|file| file.is_file())
+        && File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_ok()
+        && is_own_page(&head)
+}
+
+/// What a page says that it is about: the paths given, or else `otherwise`.
+pub fn subject<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, otherwise: &str) -> String {
+    let named = paths.into_iter().filter(|path| path.as_os_str() != "-");
+    let names = list(named.map(|path| path.display()), 3);
+    if names.is_empty() { otherwise.to_owned() } else { names }
+}
