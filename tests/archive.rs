@@ -166,7 +166,8 @@ fn a_scan_needs_no_temporary_folder() {
     let file = temporary.path().join("trimmed-0.tar.gz");
     fs::write(&file, gzip(&tar_of(&trimmed()))).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_klogscan"));
-    let output = command.arg(&file).arg("--json").env("TMPDIR", file.join("none")).output().unwrap();
+    let output =
+        command.arg(&file).arg("--json").env("TMPDIR", file.join("none")).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     // The bare files of a partition take its name from the archive's.
     assert_eq!(report["partitions"][0]["topic"], "trimmed");
@@ -216,7 +217,10 @@ fn holes_of_any_size_cost_nothing() {
         let segment = &report["partitions"][0]["segments"][0];
         assert_eq!(segment["size_bytes"], LENGTH);
         assert_eq!(segment["padding_bytes"], LENGTH - batches.len() as u64);
-        assert_eq!((&segment["last_offset"], &segment["mtime_ms"]), (&json!(149), &json!(mtime_ms)));
+        assert_eq!(
+            (&segment["last_offset"], &segment["mtime_ms"]),
+            (&json!(149), &json!(mtime_ms))
+        );
     }
 }
 
@@ -299,7 +303,8 @@ fn nothing_is_written_outside_the_temporary_folder_or_left_in_it() {
         link.set_link_name(target).unwrap();
         add(&mut tar, link, &name, &[]);
     }
-    for dir in ["../../outside", "a/../../../outside", "link", "hard-0", outside.to_str().unwrap()] {
+    for dir in ["../../outside", "a/../../../outside", "link", "hard-0", outside.to_str().unwrap()]
+    {
         add(&mut tar, header(EntryType::Regular, 3), &format!("{dir}/{SEGMENT}"), b"bad");
     }
     let file = root.path().join("...tar");
@@ -312,7 +317,10 @@ fn nothing_is_written_outside_the_temporary_folder_or_left_in_it() {
     assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     assert!(!stdout.contains("klogscan-"), "{stdout}");
     let report: Value = serde_json::from_str(&stdout).unwrap();
-    assert_eq!(findings(&report, "crc-mismatch")[0]["file"], json!(file.join("trimmed-0").join(SEGMENT)));
+    assert_eq!(
+        findings(&report, "crc-mismatch")[0]["file"],
+        json!(file.join("trimmed-0").join(SEGMENT))
+    );
 }
 
 #[test]

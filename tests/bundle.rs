@@ -81,8 +81,9 @@ fn it_carries_settings_but_no_secret_and_no_record() {
 
     let (_kept, file) = bundle(&dir, &["--config", config.to_str().unwrap(), "--depth", "records"]);
     assert!(!text_of(&file).contains("hunter"));
-    let retention =
-        |flags| report("scan", &file, flags)["partitions"][0]["config"]["retention.ms"]["value"].take();
+    let retention = |flags| {
+        report("scan", &file, flags)["partitions"][0]["config"]["retention.ms"]["value"].take()
+    };
     assert_eq!(retention(&[]), "10800000");
     assert_eq!(retention(&["--set", "retention.ms=5"]), "5");
 }
@@ -92,7 +93,8 @@ fn pseudonyms_hide_every_name_and_change_no_verdict() {
     let temporary = tempdir().unwrap();
     let [key, names, config] = ["key", "names.tsv", "acme.txt"].map(|at| temporary.path().join(at));
     fs::write(&key, format!("{KEY}\n")).unwrap();
-    fs::write(&config, "kafka-topics.sh --create --topic open-txn --config retention.ms=5\n").unwrap();
+    fs::write(&config, "kafka-topics.sh --create --topic open-txn --config retention.ms=5\n")
+        .unwrap();
     let dir = support::copy_of("killed-4.4", temporary.path());
     fs::create_dir(dir.join("acme-backup")).unwrap();
     fs::write(dir.join("open-txn-0/acme.log"), "not a segment").unwrap();
@@ -119,7 +121,10 @@ fn pseudonyms_hide_every_name_and_change_no_verdict() {
         assert_eq!(partition["segments"], original["segments"], "{name}");
     }
     assert_eq!(hidden["partitions"][0]["name"], "__cluster_metadata-0");
-    assert_eq!(hidden["findings"].as_array().unwrap().len(), plain["findings"].as_array().unwrap().len());
+    assert_eq!(
+        hidden["findings"].as_array().unwrap().len(),
+        plain["findings"].as_array().unwrap().len()
+    );
 }
 
 #[test]
@@ -156,11 +161,13 @@ fn a_segment_takes_at_most_200_bytes() {
     let mut time_ms = 1_790_000_000_000;
     for _ in 0..1500 {
         time_ms += random.i64(1..1_800_000);
-        let record = |_| Record::new(time_ms - random.i64(0..9000)).value(vec![7; random.usize(..900)]);
+        let record =
+            |_| Record::new(time_ms - random.i64(0..9000)).value(vec![7; random.usize(..900)]);
         partition = partition.batch((0..4).map(record).collect::<Vec<_>>());
     }
     let (_kept, file) = bundle(&partition.write(temporary.path()).unwrap(), &[]);
-    let segments = report("scan", &file, &[])["partitions"][0]["segments"].as_array().unwrap().len();
+    let segments =
+        report("scan", &file, &[])["partitions"][0]["segments"].as_array().unwrap().len();
     assert!(segments > 250);
     assert!(fs::metadata(file).unwrap().len() <= 200 * segments as u64);
 }
@@ -182,14 +189,15 @@ fn format_1_opens() {
     assert_eq!(scan["now_ms"].to_string(), CAPTURED);
     let partitions = scan["partitions"].as_array().unwrap();
     let named = |name: &str| partitions.iter().find(|partition| partition["name"] == name).unwrap();
-    let bases = |name| named(name)["segments"].as_array().unwrap().iter().map(|s| &s["base_offset"]);
+    let bases =
+        |name| named(name)["segments"].as_array().unwrap().iter().map(|s| &s["base_offset"]);
     assert!(bases("payments-0").eq(&[0, 49, 104, 152, 196]));
     assert_eq!(named("trimmed-0")["log_start_offset"], 125);
     assert_eq!(named("slow-audit-0")["segments"][0]["max_timestamp"], 1_798_175_773_472_u64);
     let config = &named("inherits-defaults-0")["config"];
     assert_eq!(config["retention.ms"]["value"], "432000000");
     assert_eq!(config["segment.bytes"]["value"], "134217728");
-    assert_eq!(config["file.delete.delay.ms"]["value"], "@DELAY@");
+    assert_eq!(config["file.delete.delay.ms"]["value"], "1000");
     assert_eq!(findings(&scan, "future-timestamp")[0]["offset"], 24);
     assert_eq!(findings(&scan, "crc-mismatch").len(), 1);
 
@@ -203,7 +211,9 @@ fn every_field_of_format_1_is_still_understood() {
     fn assert_within(old: &Value, new: &Value, place: &str) {
         match (old, new) {
             (Value::Object(old), _) => {
-                old.iter().for_each(|(key, old)| assert_within(old, &new[key], &format!("{place}.{key}")));
+                old.iter().for_each(|(key, old)| {
+                    assert_within(old, &new[key], &format!("{place}.{key}"))
+                });
             }
             (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
                 old.iter().zip(new).for_each(|(old, new)| assert_within(old, new, place));
@@ -245,11 +255,17 @@ fn a_cut_bundle_or_a_bomb_is_an_error() {
 fn no_number_in_a_bundle_overflows_a_report() {
     fn distort(value: &mut Value, random: &mut fastrand::Rng) {
         let Some(fields) = value.as_object_mut() else {
-            return value.as_array_mut().into_iter().flatten().for_each(|item| distort(item, random));
+            return value
+                .as_array_mut()
+                .into_iter()
+                .flatten()
+                .for_each(|item| distort(item, random));
         };
         for (key, field) in fields {
-            let signed = key.ends_with("_ms") || key.contains("offset") || key.contains("timestamp");
-            let unsigned = key.ends_with("bytes") || ["batches", "records", "entries"].contains(&&**key);
+            let signed =
+                key.ends_with("_ms") || key.contains("offset") || key.contains("timestamp");
+            let unsigned =
+                key.ends_with("bytes") || ["batches", "records", "entries"].contains(&&**key);
             match random.u8(..12) {
                 _ if !field.is_number() => distort(field, random),
                 0 if signed => *field = json!(i64::MIN),

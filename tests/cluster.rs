@@ -67,7 +67,8 @@ fn directories_and_bundles_give_the_same_cluster() {
     assert!((fullest["skew"].as_f64().unwrap() - bytes_of_one as f64 / mean).abs() < 1e-9);
     assert_eq!(findings(&report, "disk-skew")[0]["severity"], "info");
     let replicas = named(&cluster["partitions"], "trimmed-0")["replicas"].as_array().unwrap();
-    let ends: Vec<_> = replicas.iter().map(|at| json!([at["broker"], at["log_end_offset"]])).collect();
+    let ends: Vec<_> =
+        replicas.iter().map(|at| json!([at["broker"], at["log_end_offset"]])).collect();
     assert_eq!(ends, [json!([1, 200]), json!([2, 150])]);
 
     let [one, two] = [one, two].map(|dir| bundle(&dir, CAPTURED));
@@ -85,7 +86,8 @@ fn a_directory_that_the_metadata_gives_to_others_is_an_orphan() {
 
     let report = klogscan!(one, two, "--now", CAPTURED, "--json").json();
     let orphans = findings(&report, "orphaned-partition");
-    let mut paths: Vec<_> = orphans.iter().map(|at| Path::new(at["file"].as_str().unwrap())).collect();
+    let mut paths: Vec<_> =
+        orphans.iter().map(|at| Path::new(at["file"].as_str().unwrap())).collect();
     paths.sort();
     assert_eq!(paths, [one.join("long-deleted-0"), two.join("trimmed-0")]);
     assert!(orphans.iter().all(|orphan| orphan["severity"] == "warning"));
@@ -151,18 +153,26 @@ fn two_bundles_of_one_broker_show_growth_and_deletions() {
     assert_eq!(report["clusters"], json!([]));
     assert_eq!(report["partitions"].as_array().unwrap().len(), 3, "only the newest look is judged");
     let growth = &report["growth"][0];
-    assert_eq!([growth["from_ms"].to_string(), growth["until_ms"].to_string()], [CAPTURED, A_DAY_LATER]);
+    assert_eq!(
+        [growth["from_ms"].to_string(), growth["until_ms"].to_string()],
+        [CAPTURED, A_DAY_LATER]
+    );
     assert_eq!(growth["written_bytes"], written + log_bytes("payments-0"));
     assert_eq!(growth["deleted_bytes"], deleted + log_bytes("trimmed-0"));
 
     let changed = &growth["partitions"];
     assert_eq!(changed.as_array().unwrap().len(), 3);
     let rolled = named(changed, "roll-by-time-0");
-    assert_eq!((&rolled["deleted_offsets"], &rolled["deleted_segments"]), (&json!([0, 44]), &json!(3)));
+    assert_eq!(
+        (&rolled["deleted_offsets"], &rolled["deleted_segments"]),
+        (&json!([0, 44]), &json!(3))
+    );
     assert_eq!(rolled["new_offsets"], 30);
     assert_eq!(named(changed, "payments-0")["course"], "added");
     assert_eq!(named(changed, "trimmed-0")["course"], "removed");
-    klogscan!(before, after).says("In the 1d after 2026-12-25 05:16:42 UTC").says("trimmed-0 (gone)");
+    klogscan!(before, after)
+        .says("In the 1d after 2026-12-25 05:16:42 UTC")
+        .says("trimmed-0 (gone)");
 }
 
 #[test]

@@ -15,8 +15,17 @@ use tempfile::tempdir;
 
 const CAPTURED: &str = "1798175802976";
 const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><script>alert(1)<!--&amp;\u{202e}";
-const PLAN: [&str; 9] =
-    ["plan", "--set", "retention.ms=12h", "--rate", "2MiB/s", "--partitions", "9", "--deadline", "13h"];
+const PLAN: [&str; 9] = [
+    "plan",
+    "--set",
+    "retention.ms=12h",
+    "--rate",
+    "2MiB/s",
+    "--partitions",
+    "9",
+    "--deadline",
+    "13h",
+];
 const SCENARIO: &str = "{duration: 8h, config: {retention.ms: 600000, segment.ms: 3600000}, \
                         traffic: [{every: 1m, value_bytes: 74}]}";
 
@@ -73,7 +82,12 @@ fn each_page_opens_with_its_verdict_and_stands_alone() {
 #[test]
 fn a_scan_marks_the_window_and_the_blocking_record_and_gives_fixes() {
     let page = page_of(&["-", "--topic", "device-metrics"], &recorded().to_string());
-    let parts = ["class=window", "Blocked by offset 24, stamped 2036-12-22", "future-timestamp", "<pre>kafka-"];
+    let parts = [
+        "class=window",
+        "Blocked by offset 24, stamped 2036-12-22",
+        "future-timestamp",
+        "<pre>kafka-",
+    ];
     parts.iter().for_each(|part| assert!(page.contains(part), "no {part} in {page}"));
 }
 
@@ -96,7 +110,10 @@ fn four_thousand_troubled_partitions_stay_under_five_megabytes() {
     let bundle = bundle.to_string().replace("\"COPIES\"", &copies);
     let page = page_of(&["-", "--set", "retention.ms=6h"], &bundle);
     assert!(page.len() < 5_000_000, "{}", page.len());
-    assert!(page.contains("<article id=warning-expired-records-retained") && page.ends_with("</html>\n"));
+    assert!(
+        page.contains("<article id=warning-expired-records-retained")
+            && page.ends_with("</html>\n")
+    );
 }
 
 #[test]
@@ -128,8 +145,18 @@ document.title = "PROBE" + JSON.stringify({
 fn chromium(page: &Path, flags: &[&str]) -> String {
     let profile = tempdir().unwrap();
     let mut command = Command::new(std::env::var("CHROMIUM").unwrap_or("chromium".into()));
-    command.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    command.args(["--disable-background-networking", "--disable-component-update", "--hide-scrollbars"]);
+    command.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
+    command.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--hide-scrollbars",
+    ]);
     #[cfg(unix)]
     command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     command.arg(format!("--user-data-dir={}", profile.path().display()));

@@ -44,7 +44,8 @@ fn it_gives_ages_bytes_groups_and_findings() {
     assert_eq!(value(&format!("oldest_record_age_seconds{audit}")), age_ms as f64 / 1000.0);
     assert_eq!(value(&format!("retention_seconds{audit}")), 21_600.0);
     // Of six days of records, six hours are within the retention.
-    let share = value(&format!("past_retention_bytes{audit}")) / value(&format!("partition_log_bytes{audit}"));
+    let share = value(&format!("past_retention_bytes{audit}"))
+        / value(&format!("partition_log_bytes{audit}"));
     assert!((share - 23.0 / 24.0).abs() < 0.01, "{share}");
 
     let behind = r#"{group="fallen-behind",topic="trimmed",partition="0"}"#;
@@ -68,7 +69,9 @@ fn no_series_comes_twice_and_names_stay_on_their_line() {
 
 #[test]
 fn it_is_one_form_of_output() {
-    klogscan!(testdata("broker-4.4"), "--prometheus", "--json").exits(2).says("cannot be used with");
+    klogscan!(testdata("broker-4.4"), "--prometheus", "--json")
+        .exits(2)
+        .says("cannot be used with");
 }
 
 #[test]
@@ -77,7 +80,8 @@ fn promtool_accepts_it() {
     for metrics in [recorded(), awkward()] {
         let mut file: File = tempfile::tempfile().unwrap();
         file.write_all(metrics.as_bytes()).and_then(|()| file.rewind()).unwrap();
-        let output = Command::new("promtool").args(["check", "metrics"]).stdin(file).output().unwrap();
+        let output =
+            Command::new("promtool").args(["check", "metrics"]).stdin(file).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
 }

@@ -10,6 +10,7 @@ mod explain;
 #[cfg(test)]
 mod generated;
 mod groups;
+mod html;
 mod input;
 mod judge;
 mod output;

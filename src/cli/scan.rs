@@ -92,7 +92,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let looks = Looks::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
     let mut report = super::judge::report(&case, &looks.latest, question);
-    let lags = Commits::of(&case).lags(report.partitions.iter().map(|verdict| &verdict.log));
+    let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
+    let lags = Commits::of(&case).lags(judged.map(|verdict| &verdict.log));
     let mut comparison = Comparison::of(&looks, &lags);
     report.findings.append(&mut comparison.findings);
     report.findings.sort_by_key(Finding::rank);

@@ -22,9 +22,10 @@ type Labels = Vec<(&'static str, String)>;
 pub fn metrics(report: &Report<'_>, lags: &[Lag]) -> String {
     let mut out = String::new();
     gauges(&mut out, &scan_gauges(), vec![(Vec::new(), report)]);
-    let dirs = report.log_dirs.iter().map(|dir| {
-        (vec![("broker", optional(dir.broker)), ("log_dir", dir.path.to_owned())], dir)
-    });
+    let dirs = report
+        .log_dirs
+        .iter()
+        .map(|dir| (vec![("broker", optional(dir.broker)), ("log_dir", dir.path.to_owned())], dir));
     gauges(&mut out, &dir_gauges(), dirs.collect());
     gauges(&mut out, &partition_gauges(), partitions(report));
     let groups = lags.iter().map(|lag| {
@@ -128,12 +129,16 @@ fn findings(out: &mut String, findings: &[Finding]) {
     }
     let severity = |severity: &Severity| ("severity", severity.name().to_owned());
     let totals = totals.iter().map(|(key, count)| (vec![severity(key)], count));
-    let codes = codes.iter().map(|((code, key), count)| {
-        (vec![("code", (*code).to_owned()), severity(key)], count)
-    });
+    let codes = codes
+        .iter()
+        .map(|((code, key), count)| (vec![("code", (*code).to_owned()), severity(key)], count));
     let count = |count: &u64| Some(*count as f64);
     gauges(out, &[("findings", "The findings of one code and severity.", count)], codes.collect());
-    gauges(out, &[("findings_by_severity", "All findings of one severity.", count)], totals.collect());
+    gauges(
+        out,
+        &[("findings_by_severity", "All findings of one severity.", count)],
+        totals.collect(),
+    );
 }
 
 /// Writes each gauge for each subject. The collector refuses a whole file for one repeated series,
@@ -143,7 +148,8 @@ fn gauges<T>(out: &mut String, gauges: &[Gauge<T>], subjects: Vec<(Labels, &T)>)
     let subjects = subjects.into_iter().map(|(labels, subject)| (label_set(&labels), subject));
     let subjects: Vec<_> = subjects.filter(|(labels, _)| seen.insert(labels.clone())).collect();
     for (name, help, value) in gauges {
-        let mut head = Some(format!("# HELP klogscan_{name} {help}\n# TYPE klogscan_{name} gauge\n"));
+        let mut head =
+            Some(format!("# HELP klogscan_{name} {help}\n# TYPE klogscan_{name} gauge\n"));
         for (labels, value) in subjects.iter().filter_map(|(at, of)| Some((at, value(of)?))) {
             out.extend(head.take());
             writeln!(out, "klogscan_{name}{labels} {value}").expect("a string takes any text");
@@ -155,7 +161,8 @@ fn gauges<T>(out: &mut String, gauges: &[Gauge<T>], subjects: Vec<(Labels, &T)>)
 fn label_set(labels: &Labels) -> String {
     let escape = |value: &str| printable(value).replace('\\', r"\\").replace('"', "\\\"");
     let pairs = labels.iter().filter(|(_, value)| !value.is_empty());
-    let pairs: Vec<_> = pairs.map(|(name, value)| format!("{name}=\"{}\"", escape(value))).collect();
+    let pairs: Vec<_> =
+        pairs.map(|(name, value)| format!("{name}=\"{}\"", escape(value))).collect();
     if pairs.is_empty() { String::new() } else { format!("{{{}}}", pairs.join(",")) }
 }
 

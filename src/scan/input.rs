@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 use super::assemble::{self, Listed, is_metadata_log};
@@ -29,25 +30,36 @@ pub struct Inputs {
 /// Reads every path. Local files and directories make one capture together, and each archive,
 /// bundle or listing one of its own.
 pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Inputs> {
-    let mut inputs = Inputs::default();
     let mut places = Places::default();
+    let mut streams = Vec::new();
     for path in paths {
+        let metadata = || fs::metadata(path).map_err(|cause| Error::io("read", path, cause));
         if path.as_os_str() == "-" {
-            stream::read(path, &mut io::stdin().lock(), disk, options, &mut inputs)?;
-            continue;
-        }
-        let metadata = fs::metadata(path).map_err(|cause| Error::io("read", path, cause))?;
-        if metadata.is_dir() {
+            streams.push(path);
+        } else if metadata()?.is_dir() {
             add_dir(disk, path, &mut places)?;
-            continue;
-        }
-        let mut file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
-        if metadata.is_file() && is_kafka_file(disk, path, &mut file) {
+        } else if metadata()?.is_file() && is_kafka_file(disk, path, &mut open(path)?) {
             places.add_file(&with_dir(path));
         } else {
-            let mut file = if metadata.is_file() { reopen(path)? } else { file };
-            stream::read(path, &mut file, disk, options, &mut inputs)?;
+            streams.push(path);
         }
+    }
+    let read_stream = |path: &&PathBuf| match path.to_str() {
+        Some("-") => stream::read(path, &mut io::stdin(), disk, options),
+        _ => stream::read(path, &mut open(path)?, disk, options),
+    };
+    // Pipes may have to be drained in order, and unpacking is bound by the disk.
+    let streamed: Vec<Result<Inputs>> =
+        if options.needs_files || !streams.iter().all(|path| path.is_file()) {
+            streams.iter().map(read_stream).collect()
+        } else {
+            streams.par_iter().map(read_stream).collect()
+        };
+    let mut inputs = Inputs::default();
+    for more in streamed {
+        let Inputs { captures, spools } = more?;
+        inputs.captures.extend(captures);
+        inputs.spools.extend(spools);
     }
     if !places.places.is_empty() {
         inputs.captures.insert(0, local(places, disk, options));
@@ -55,7 +67,7 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Inputs>
     Ok(inputs)
 }
 
-fn reopen(path: &Path) -> Result<File> {
+fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(|cause| Error::io("read", path, cause))
 }
 

@@ -5,6 +5,7 @@ pub mod scenario_args;
 use std::path::PathBuf;
 
 use self::scenario_args::{ScenarioArgs, announce, overlay};
+use super::html;
 use super::output::{FailOn, Outcome, OutputArgs};
 use crate::error::Result;
 use crate::render;
@@ -55,6 +56,10 @@ pub struct Args {
 
     #[command(flatten)]
     output: OutputArgs,
+
+    /// Also write the report as one self-contained page
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    html: Option<PathBuf>,
 }
 
 /// Runs the command.
@@ -74,6 +79,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     announce(effort.batches, effort.time_ms(0.0));
     let report = play(&scenario, &mut NoFiles)?;
     let findings = findings::all(&report);
+    if let Some(path) = &args.html {
+        let subject = html::subject(&args.scenario, "a scenario");
+        html::write(path, &render::html::simulate(&subject, &report, &findings))?;
+    }
     args.output.print(&report, &findings, |page| {
         render::simulate::report(page, &report, &findings, args.all);
     })?;

@@ -26,7 +26,8 @@ pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
     }
     if let Some(offsets) = &mut broker.offsets {
         offsets.commits.retain(|commit| wanted(&commit.topic));
-        let readers: HashSet<&String> = offsets.commits.iter().map(|commit| &commit.group).collect();
+        let readers: HashSet<&String> =
+            offsets.commits.iter().map(|commit| &commit.group).collect();
         offsets.groups.retain(|group| readers.contains(&group.name));
     }
 }
@@ -34,8 +35,11 @@ pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
 /// Drops the assignments of the partitions that are only on other brokers. With them, each of a
 /// cluster's bundles would grow with the whole cluster.
 pub fn keep_own_assignments(broker: &mut Broker) {
-    let Broker { node_id: Some(node_id), dirs, metadata: Some(metadata), .. } = broker else { return };
-    if metadata.topics.values().map(|topic| topic.partitions.len()).sum::<usize>() <= FEW_PARTITIONS {
+    let Broker { node_id: Some(node_id), dirs, metadata: Some(metadata), .. } = broker else {
+        return;
+    };
+    if metadata.topics.values().map(|topic| topic.partitions.len()).sum::<usize>() <= FEW_PARTITIONS
+    {
         return;
     }
     let partitions = dirs.iter().flat_map(|dir| &dir.partitions);

@@ -46,8 +46,9 @@ impl Areas {
         for (paint, bytes) in &self.layers {
             let roof: Vec<f64> = floor.iter().zip(bytes).map(|(below, own)| below + own).collect();
             let edge = self.times.iter().zip(&roof).chain(self.times.iter().zip(&floor).rev());
-            let points: String =
-                edge.map(|(at_ms, bytes)| format!("{:.1},{:.1} ", axis.x(*at_ms), y(*bytes))).collect();
+            let points: String = edge
+                .map(|(at_ms, bytes)| format!("{:.1},{:.1} ", axis.x(*at_ms), y(*bytes)))
+                .collect();
             parts += &format!("<polygon class=\"area {}\" points=\"{points}\" />", paint.class());
             floor = roof;
         }

@@ -111,13 +111,15 @@ impl Axis {
     pub fn marks(&self, marks: &[Mark], ys: &Range<f64>) -> String {
         let mut labelled: Vec<f64> = Vec::new();
         let mut markup = String::new();
-        for mark in marks.iter().filter(|m| (self.times.start..=self.times.end).contains(&m.at_ms)) {
+        for mark in marks.iter().filter(|m| (self.times.start..=self.times.end).contains(&m.at_ms))
+        {
             let x = self.x(mark.at_ms);
             markup += &line(if mark.is_limit { "limit" } else { "rule" }, x, ys);
             if labelled.iter().all(|other| (other - x).abs() > 100.0) {
                 labelled.push(x);
                 let (y, label) = (ys.start - 6.0, escape(&mark.label));
-                markup += &format!("<text class=strong x={x:.1} y={y} text-anchor=middle>{label}</text>");
+                markup +=
+                    &format!("<text class=strong x={x:.1} y={y} text-anchor=middle>{label}</text>");
             }
         }
         markup

@@ -10,8 +10,7 @@ use crate::render::plan::Canvas;
 use crate::text::count;
 
 /// How every page starts. A file that does may be replaced by a newer page.
-const OPENING: &str =
-    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"generator\" content=\"klogscan\">";
+const OPENING: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"generator\" content=\"klogscan\">";
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("sort.js");
 /// Ticket systems refuse attachments from about 5 MB. Tables stop well short of that, to leave room
@@ -56,7 +55,10 @@ impl Document {
             format!("<div><dt>{}</dt><dd>{}</dd></div>", escape(name), escape(figure))
         };
         self.end_section();
-        self.markup(&format!("<dl class=tiles>{}</dl>", tiles.iter().map(tile).collect::<String>()));
+        self.markup(&format!(
+            "<dl class=tiles>{}</dl>",
+            tiles.iter().map(tile).collect::<String>()
+        ));
     }
 
     /// Starts a card.
@@ -75,7 +77,10 @@ impl Document {
         let entry = |(paint, name): &(Paint, &str)| {
             format!("<span class={}>{}</span>", paint.class(), escape(name))
         };
-        self.markup(&format!("<p class=legend>{}</p>", entries.iter().map(entry).collect::<String>()));
+        self.markup(&format!(
+            "<p class=legend>{}</p>",
+            entries.iter().map(entry).collect::<String>()
+        ));
     }
 
     /// Whatever `fill` adds is folded away behind `summary`.
@@ -131,13 +136,21 @@ impl Document {
     }
 
     /// The whole page. `subject` says what the command was about, and `stamp` when.
-    pub fn finish(mut self, command: &str, subject: &str, stamp: &str, found: &[Finding]) -> String {
+    pub fn finish(
+        mut self,
+        command: &str,
+        subject: &str,
+        stamp: &str,
+        found: &[Finding],
+    ) -> String {
         self.end_section();
         let Self { headline, verdict, body, .. } = &self;
-        let (subject, stamp, pills) = (escape(subject), escape(stamp), findings::pills(found, body));
+        let (subject, stamp, pills) =
+            (escape(subject), escape(stamp), findings::pills(found, body));
         let gravest = found.iter().map(|finding| finding.severity).max();
         let tone = gravest.filter(|most| *most > Severity::Info).map_or("fine", Severity::name);
-        let cut = if self.overflowed { "This page is cut short; --json has the rest. " } else { "" };
+        let cut =
+            if self.overflowed { "This page is cut short; --json has the rest. " } else { "" };
         // A browser hashes the script after it has made all line ends alike.
         let hash = STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")));
         let version = env!("CARGO_PKG_VERSION");

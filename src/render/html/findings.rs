@@ -67,8 +67,10 @@ fn article(group: &[&Finding]) -> String {
 fn one(finding: &Finding) -> String {
     let subject = finding.partition.as_ref().map(|name| format!("<b>{}</b>: ", escape(name)));
     let position = finding.position.map_or(String::new(), |at| format!(", position {at}"));
-    let place =
-        finding.file.as_ref().map(|file| format!("<span class=note>{}{position}</span>", escape(file)));
+    let place = finding
+        .file
+        .as_ref()
+        .map(|file| format!("<span class=note>{}{position}</span>", escape(file)));
     let (subject, place) = (subject.unwrap_or_default(), place.unwrap_or_default());
     let fixes: String = finding.fixes.iter().map(fix).collect();
     format!("<p>{subject}{}{place}</p>\n{fixes}", escape(&finding.message))

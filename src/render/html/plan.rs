@@ -36,7 +36,9 @@ pub fn plan(subject: &str, report: &Report) -> String {
         ("Memory maps", broker.memory_maps.number()),
     ]);
     let mut topics: Vec<&TopicPlan> = report.topics.iter().collect();
-    topics.sort_by_key(|topic| Reverse((topic.partition.outlook == Outlook::Steady, topic.peak_disk_bytes)));
+    topics.sort_by_key(|topic| {
+        Reverse((topic.partition.outlook == Outlook::Steady, topic.peak_disk_bytes))
+    });
     if let Some(largest) = topics.first() {
         segments(&mut page, largest);
         disk(&mut page, largest);
@@ -75,14 +77,21 @@ fn segments(page: &mut Document, topic: &TopicPlan) -> Option<()> {
         Row { label, hint, bars, pin: (first == 0).then_some((end, pin)), ..Row::default() }
     };
     page.section(&format!("A partition of {}, just before a deletion", topic.label()));
-    page.legend(&[(Paint::Late, "past retention"), (Paint::Kept, "kept"), (Paint::Active, "newest")]);
+    page.legend(&[
+        (Paint::Late, "past retention"),
+        (Paint::Kept, "kept"),
+        (Paint::Active, "newest"),
+    ]);
     let timeline = Timeline {
         description: "The segments of one partition by the age of their records".to_owned(),
         times: -oldest..0,
         clock: Clock::Elapsed,
         rows: firsts.map(row).collect(),
         window: Some(-kept..0),
-        marks: vec![Mark::limit(-kept, format!("kept for {}", duration(kept))), Mark::moment(0, "now")],
+        marks: vec![
+            Mark::limit(-kept, format!("kept for {}", duration(kept))),
+            Mark::moment(0, "now"),
+        ],
     };
     page.markup(&timeline.markup()).then_some(())
 }
@@ -129,7 +138,8 @@ fn lifetimes(page: &mut Document, report: &Report, topics: &[&TopicPlan]) -> Opt
     let rows: Vec<Row> = match topics {
         [only] => {
             let life = &only.partition.lifetime_ms;
-            let cases = [("at this rate", life.parts), ("at any rate", Some(life.worst_case_parts))];
+            let cases =
+                [("at this rate", life.parts), ("at any rate", Some(life.worst_case_parts))];
             cases.into_iter().filter_map(|(case, waits)| waits_row(case, waits?)).collect()
         }
         _ => {
@@ -142,13 +152,16 @@ fn lifetimes(page: &mut Document, report: &Report, topics: &[&TopicPlan]) -> Opt
     };
     let longest = rows.iter().flat_map(|row| &row.bars).map(|(_, times)| times.end).max()?;
     let goals = [("deadline", report.goals.deadline_ms), ("keep", report.goals.keep_at_least_ms)];
-    let mark = |(name, ms): (&str, Option<i64>)| Some(Mark::limit(ms?, format!("{name} {}", duration(ms?))));
+    let mark = |(name, ms): (&str, Option<i64>)| {
+        Some(Mark::limit(ms?, format!("{name} {}", duration(ms?))))
+    };
     let marks: Vec<Mark> = goals.into_iter().filter_map(mark).collect();
     let end = marks.iter().map(|mark| mark.at_ms).fold(longest, i64::max);
     page.section("The longest life of a record on disk");
     page.legend(&WAITS);
     let description = "The waits that add up to a record's lifetime".to_owned();
-    let timeline = Timeline { description, times: 0..end, clock: Clock::Elapsed, rows, window: None, marks };
+    let timeline =
+        Timeline { description, times: 0..end, clock: Clock::Elapsed, rows, window: None, marks };
     page.markup(&timeline.markup()).then_some(())
 }
 

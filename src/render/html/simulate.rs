@@ -54,9 +54,11 @@ fn changes(report: &Report) -> Vec<Mark> {
 fn segments(page: &mut Document, report: &Report) {
     let shown = text::around_longest_life(report);
     let longest = &shown[text::longest_life(shown, report)];
-    let rows: Vec<Row> = shown.iter().filter_map(|life| row(report, life, life == longest)).collect();
+    let rows: Vec<Row> =
+        shown.iter().filter_map(|life| row(report, life, life == longest)).collect();
     let bars = || rows.iter().flat_map(|row| &row.bars).map(|(_, times)| times);
-    let (Some(start), Some(end)) = (bars().map(|t| t.start).min(), bars().map(|t| t.end).max()) else {
+    let (Some(start), Some(end)) = (bars().map(|t| t.start).min(), bars().map(|t| t.end).max())
+    else {
         return;
     };
     page.section("Segments and the retention window");
@@ -99,9 +101,16 @@ fn row(report: &Report, life: &SegmentLife, lives_longest: bool) -> Option<Row> 
     Some(Row {
         label: format!("segment {}", life.base_offset),
         figure: if life.deleted_at_ms.is_some() { lived } else { format!("{lived}+") },
-        hint: format!("{}, written from {} to {}", size(life.size_bytes), duration(first), duration(last)),
+        hint: format!(
+            "{}, written from {} to {}",
+            size(life.size_bytes),
+            duration(first),
+            duration(last)
+        ),
         bars,
-        pin: pins.then(|| (last, format!("Its last record comes {} after its first", duration(last - first)))),
+        pin: pins.then(|| {
+            (last, format!("Its last record comes {} after its first", duration(last - first)))
+        }),
     })
 }
 
@@ -121,7 +130,9 @@ fn disk(page: &mut Document, report: &Report) {
         clock: Clock::Elapsed,
         times,
         layers: vec![(Paint::Kept, live), (Paint::Idle, waiting)],
-        limit: report.retention_bytes.map(|bytes| (bytes, format!("retention.bytes {}", size(bytes)))),
+        limit: report
+            .retention_bytes
+            .map(|bytes| (bytes, format!("retention.bytes {}", size(bytes)))),
         marks: changes(report),
     };
     page.markup(&areas.markup());

@@ -51,7 +51,9 @@ impl Timeline {
         if let Some(window) = &self.window {
             let (x, height) = (axis.x(window.start), ys.end - ys.start);
             let width = axis.x(window.end) - x;
-            parts += &format!("<rect class=window x={x:.1} y={MARGIN} width={width:.1} height={height} />");
+            parts += &format!(
+                "<rect class=window x={x:.1} y={MARGIN} width={width:.1} height={height} />"
+            );
         }
         parts += &axis.marks(&self.marks, &ys);
         let mut middle = MARGIN + 4.0 - ROW_HEIGHT / 2.0;
@@ -83,7 +85,8 @@ impl Row {
         if let Some((at_ms, label)) = &self.pin {
             let x = axis.x(*at_ms);
             let from = self.bars.last().map_or(x, |(_, times)| axis.x(times.end)).min(x);
-            let (anchor, text_x) = if x > WIDTH / 2.0 { ("end", x + 7.0) } else { ("start", x - 7.0) };
+            let (anchor, text_x) =
+                if x > WIDTH / 2.0 { ("end", x + 7.0) } else { ("start", x - 7.0) };
             parts += &format!(
                 "<line class=tie x1={from:.1} x2={x:.1} y1={middle} y2={middle} />\
                  <path class=pin d=\"M{x:.1} {} l8 8 -8 8 -8 -8z\" />\

@@ -14,6 +14,12 @@ use crate::units::{DAY, SECOND, duration, short_time, size};
 const LARGEST: usize = 10;
 const FASTEST: usize = 5;
 const DIRECTORIES: usize = 12;
+/// The columns of the table of topics.
+pub const TOPIC_TITLES: [&str; 7] =
+    ["topic", ">partitions", ">size", ">written a day", ">oldest", ">retention", ">past it"];
+/// The columns of the table of partitions.
+pub const PARTITION_TITLES: [&str; 7] =
+    ["partition", ">segments", ">size", ">oldest", ">retention", ">due now", "next deletion (UTC)"];
 
 /// Draws the summary.
 pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
@@ -27,16 +33,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     topics(page, report, view);
     if view.partitions {
         page.heading("Partitions");
-        let titles = [
-            "partition",
-            ">segments",
-            ">size",
-            ">oldest",
-            ">retention",
-            ">due now",
-            "next deletion (UTC)",
-        ];
-        page.table(&titles, report.partitions.iter().map(partition));
+        page.table(&PARTITION_TITLES, report.partitions.iter().map(partition_row));
     }
     page.gap();
     method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
@@ -96,21 +93,7 @@ fn topics(page: &mut Page, report: &Report<'_>, view: View) {
     if report.topics.is_empty() {
         return;
     }
-    let titles =
-        ["topic", ">partitions", ">size", ">written a day", ">oldest", ">retention", ">past it"];
-    let row = |topic: &TopicSummary<'_>| {
-        let per_day =
-            topic.bytes_per_second.map(|rate| size((rate * (DAY / SECOND) as f64) as u64));
-        vec![
-            topic.name.to_owned(),
-            grouped(topic.partitions),
-            size(topic.log_bytes),
-            per_day.unwrap_or_else(|| "?".to_owned()),
-            age(topic.oldest_age_ms),
-            retention(&report.partitions[topic.sample].log),
-            bytes_or_dash(topic.bytes_past_retention),
-        ]
-    };
+    let row = |topic| topic_row(report, topic);
     let largest = &report.topics
         [..if view.all { report.topics.len() } else { report.topics.len().min(LARGEST) }];
     let cut = largest.len() < report.topics.len();
@@ -119,7 +102,7 @@ fn topics(page: &mut Page, report: &Report<'_>, view: View) {
     } else {
         "Topics, the largest first".to_owned()
     });
-    page.table(&titles, largest.iter().map(row));
+    page.table(&TOPIC_TITLES, largest.iter().map(row));
 
     let mut fastest: Vec<&TopicSummary<'_>> =
         report.topics.iter().filter(|topic| topic.bytes_per_second.is_some()).collect();
@@ -128,7 +111,7 @@ fn topics(page: &mut Page, report: &Report<'_>, view: View) {
     });
     if fastest.len() > 1 {
         page.heading("The fastest-growing topics");
-        page.table(&titles, fastest.into_iter().take(FASTEST).map(row));
+        page.table(&TOPIC_TITLES, fastest.into_iter().take(FASTEST).map(row));
     }
     if report
         .partitions
@@ -139,7 +122,22 @@ fn topics(page: &mut Page, report: &Report<'_>, view: View) {
     }
 }
 
-fn partition(verdict: &Verdict<'_>) -> Vec<String> {
+/// One topic, under [`TOPIC_TITLES`].
+pub fn topic_row(report: &Report<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
+    let per_day = topic.bytes_per_second.map(|rate| size((rate * (DAY / SECOND) as f64) as u64));
+    vec![
+        topic.name.to_owned(),
+        grouped(topic.partitions),
+        size(topic.log_bytes),
+        per_day.unwrap_or_else(|| "?".to_owned()),
+        age(topic.oldest_age_ms),
+        retention(&report.partitions[topic.sample].log),
+        bytes_or_dash(topic.bytes_past_retention),
+    ]
+}
+
+/// One partition, under [`PARTITION_TITLES`].
+pub fn partition_row(verdict: &Verdict<'_>) -> Vec<String> {
     let (log, outcome) = (&verdict.log, verdict.outcome());
     vec![
         log.partition.name.clone(),

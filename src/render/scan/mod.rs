@@ -1,6 +1,6 @@
 //! A scan as text: the answer, then the tables, the findings and how much was read.
 
-mod directory;
+pub mod directory;
 mod method;
 mod partition;
 mod what_if;

@@ -14,6 +14,9 @@ use crate::units::{DAY, HOUR, MINUTE, SECOND, duration, size};
 
 /// How many segments are shown, unless all are asked for.
 const SHOWN: usize = 12;
+/// The columns of the table of segments.
+pub const TITLES: [&str; 8] =
+    [">Segment", ">Size", ">Rolled at", "by", ">Deleted at", "by", ">Shortest life", ">Longest"];
 
 /// Draws a simulation.
 pub fn report(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
@@ -31,14 +34,15 @@ pub fn report(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
         });
         timeline::segments(page, report, shown);
         page.gap();
-        table(page, shown);
+        page.table(&TITLES, shown.iter().map(row));
         page.heading("Log size");
         timeline::disk(page, report);
     }
     findings(page, found, true);
 }
 
-fn lifetimes(report: &Report) -> String {
+/// How long records live.
+pub fn lifetimes(report: &Report) -> String {
     let limit = limits(report);
     let oldest_ms = report.oldest_record_age_ms;
     match (report.shortest_lifetime_ms.zip(report.longest_lifetime_ms), oldest_ms) {
@@ -71,7 +75,8 @@ fn limits(report: &Report) -> String {
     }
 }
 
-fn events(report: &Report) -> String {
+/// What the log takes, rolls and deletes.
+pub fn events(report: &Report) -> String {
     let rolls = match tally(report.rolls.iter().map(|roll| roll.reason.label())) {
         None => "never rolls".to_owned(),
         Some(why) if report.rolls.len() == 1 => format!("rolls once ({why})"),
@@ -104,7 +109,8 @@ fn tally(reasons: impl Iterator<Item = &'static str>) -> Option<String> {
     }
 }
 
-fn peak(report: &Report) -> String {
+/// How large the log gets.
+pub fn peak(report: &Report) -> String {
     let (bytes, segments) = (size(report.peak_log_bytes), count(report.peak_segments, "segment"));
     let mut text = format!("It peaks at {bytes} and {segments}");
     if let Some(limit) = report.retention_bytes.filter(|limit| *limit > 0) {
@@ -117,7 +123,8 @@ fn peak(report: &Report) -> String {
     }
 }
 
-fn consumer(outcome: &ConsumerOutcome) -> String {
+/// How a consumer fares.
+pub fn consumer(outcome: &ConsumerOutcome) -> String {
     let outage = match outcome.down_from_ms.zip(outcome.down_until_ms) {
         Some((from, i64::MAX)) => format!(", down from {},", elapsed(from)),
         Some((from, until)) => {
@@ -141,42 +148,31 @@ fn life_ms(segment: &SegmentLife, report: &Report) -> Option<i64> {
 }
 
 /// The first of the segments whose records live longest.
-fn longest_life(segments: &[SegmentLife], report: &Report) -> usize {
+pub fn longest_life(segments: &[SegmentLife], report: &Report) -> usize {
     (0..segments.len()).rev().max_by_key(|index| life_ms(&segments[*index], report)).unwrap_or(0)
 }
 
-fn around_longest_life(report: &Report) -> &[SegmentLife] {
+/// The segment whose records live longest, and its neighbours.
+pub fn around_longest_life(report: &Report) -> &[SegmentLife] {
     let all = &report.segments;
     let first = longest_life(all, report).saturating_sub(2).min(all.len().saturating_sub(SHOWN));
     &all[first..all.len().min(first + SHOWN)]
 }
 
-fn table(page: &mut Page, segments: &[SegmentLife]) {
-    let row = |segment: &SegmentLife| {
-        let time = |at_ms: Option<i64>| at_ms.map_or_else(|| "-".to_owned(), elapsed);
-        let lived = |append_ms: Option<i64>| Some(duration(segment.deleted_at_ms? - append_ms?));
-        vec![
-            segment.base_offset.to_string(),
-            size(segment.size_bytes),
-            time(segment.closed_at_ms),
-            segment.roll_reason.map_or("", |reason| reason.label()).to_owned(),
-            time(segment.deleted_at_ms),
-            segment.delete_reason.map_or("", |reason| reason.label()).to_owned(),
-            lived(segment.last_append_ms).unwrap_or_default(),
-            lived(segment.first_append_ms).unwrap_or_default(),
-        ]
-    };
-    let titles = [
-        ">Segment",
-        ">Size",
-        ">Rolled at",
-        "by",
-        ">Deleted at",
-        "by",
-        ">Shortest life",
-        ">Longest",
-    ];
-    page.table(&titles, segments.iter().map(row));
+/// One segment, under [`TITLES`].
+pub fn row(segment: &SegmentLife) -> Vec<String> {
+    let time = |at_ms: Option<i64>| at_ms.map_or_else(|| "-".to_owned(), elapsed);
+    let lived = |append_ms: Option<i64>| Some(duration(segment.deleted_at_ms? - append_ms?));
+    vec![
+        segment.base_offset.to_string(),
+        size(segment.size_bytes),
+        time(segment.closed_at_ms),
+        segment.roll_reason.map_or("", |reason| reason.label()).to_owned(),
+        time(segment.deleted_at_ms),
+        segment.delete_reason.map_or("", |reason| reason.label()).to_owned(),
+        lived(segment.last_append_ms).unwrap_or_default(),
+        lived(segment.first_append_ms).unwrap_or_default(),
+    ]
 }
 
 /// A time since the start, in full: `01:10:30`, `7d 00:01:00`, `00:00:02.500`.

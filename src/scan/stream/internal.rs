@@ -38,14 +38,16 @@ impl<'a> InternalLogs<'a> {
     ) -> bool {
         let (Some(dir), name) = (path.parent(), name_of(path)) else { return false };
         if is_metadata_log(name_of(dir)) && metadata::Replay::wants(name).is_some() {
-            let (replay, length) = (self.metadata.entry(dir.to_owned()).or_default(), body.length());
+            let (replay, length) =
+                (self.metadata.entry(dir.to_owned()).or_default(), body.length());
             replay.add_observed(name, Window::new(&mut *body, length), length, observe);
             if !body.is_whole() {
                 replay.add_unreadable(name, "the archive does not hold all of it");
             }
             return true;
         }
-        let is_segment = file_name(path).is_some_and(|n| n.kind == FileKind::Log && n.offset.is_some());
+        let is_segment =
+            file_name(path).is_some_and(|n| n.kind == FileKind::Log && n.offset.is_some());
         let is_needed = is_segment && self.offsets_partition(name_of(dir)).is_some();
         if is_needed {
             let digest = self.digest(path, body, observe);
@@ -75,7 +77,8 @@ impl<'a> InternalLogs<'a> {
     /// The number of a directory that holds group offsets, if those were asked for. Their size is
     /// no reason to pass over them, since their bytes go by in any case.
     fn offsets_partition(&self, dir_name: &str) -> Option<i32> {
-        let name = DirName::parse(dir_name).filter(|_| self.source.options.groups != Groups::Skip)?;
+        let name =
+            DirName::parse(dir_name).filter(|_| self.source.options.groups != Groups::Skip)?;
         (name.topic == OFFSETS_TOPIC && name.state == DirState::Live).then_some(name.partition)
     }
 

@@ -8,6 +8,7 @@ mod internal;
 mod sniff;
 mod unpacked;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
@@ -16,7 +17,7 @@ use self::sniff::Form;
 use super::input::Inputs;
 use super::{Groups, Options, listing};
 use crate::error::{Error, Result};
-use crate::model::{Broker, Capture, bundle};
+use crate::model::{Capture, bundle};
 use crate::source::Disk;
 use crate::source::archive::{tar, zip};
 use crate::source::window::CHUNK;
@@ -36,49 +37,36 @@ pub fn recognises(head: &[u8]) -> bool {
     !matches!(Form::of(head), Form::Text | Form::Segment | Form::Unknown)
 }
 
-/// Reads the input called `path`, which is `-` for standard input, and adds it to `inputs`.
-pub fn read(
-    path: &Path,
-    reader: &mut dyn Read,
-    disk: &Disk,
-    options: &Options,
-    inputs: &mut Inputs,
-) -> Result<()> {
+/// Reads the input called `path`, which is `-` for standard input.
+pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) -> Result<Inputs> {
     let is_stdin = path.as_os_str() == "-";
     let name = if is_stdin { Path::new(STDIN) } else { path };
-    let before = disk.bytes_read();
     let length = path.metadata().ok().filter(|file| !is_stdin && file.is_file()).map(|f| f.len());
     disk.expect(length.unwrap_or(0));
 
-    let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk });
+    let total = &Cell::new(0);
+    let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk, total });
     let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
-    let source = Source { name, disk, options };
-    let bytes_read = || disk.bytes_read() - before;
-    let capture = match content.form {
-        Form::Bundle => {
-            let mut captures = bundle::decode(name, &mut content.reader, bytes_read)?;
-            for (index, capture) in captures.iter_mut().enumerate() {
-                capture.source = name.display().to_string();
-                capture.bytes_read = if index == 0 { bytes_read() } else { 0 };
-                capture.brokers.iter_mut().for_each(|broker| source.narrow(broker));
-            }
-            inputs.captures.append(&mut captures);
-            return Ok(());
-        }
-        Form::Tar => source.archive(inputs, |visit| tar::read(&mut content.reader, visit))?,
+    let (source, reader) = (Source { name, disk, options }, &mut content.reader);
+    let mut inputs = Inputs::default();
+    let mut captures = match content.form {
+        Form::Bundle => source.bundle(reader, total)?,
+        Form::Tar => vec![source.archive(&mut inputs, |visit| tar::read(reader, visit))?],
         Form::Zip => {
             let in_place = length.is_some() && !content.was_compressed;
-            let file = if in_place { File::open(path) } else { seekable(&mut content.reader) };
-            let inner = file.map_err(|cause| unreadable(name, cause))?;
-            source.archive(inputs, |visit| zip::read(Counted { inner, disk }, visit))?
+            let file = if in_place { File::open(path) } else { seekable(reader) };
+            let file =
+                Counted { inner: file.map_err(|cause| unreadable(name, cause))?, disk, total };
+            vec![source.archive(&mut inputs, |visit| zip::read(file, visit))?]
         }
-        Form::Segment => source.segment(&mut content.reader, inputs)?,
-        Form::Text => text(name, &mut content.reader, options)?,
+        Form::Segment => vec![source.segment(reader, &mut inputs)?],
+        Form::Text => vec![text(name, reader, options)?],
         other => return Err(refusal(name, other)),
     };
-    let source = name.display().to_string();
-    inputs.captures.push(Capture { source, bytes_read: bytes_read(), ..capture });
-    Ok(())
+    for capture in &mut captures {
+        (capture.source, capture.bytes_read) = (name.display().to_string(), total.take());
+    }
+    Ok(Inputs { captures, ..inputs })
 }
 
 /// One input, and how it is to be read.
@@ -91,12 +79,14 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Leaves of a bundle's broker what a scan of its disk would have read.
-    fn narrow(self, broker: &mut Broker) {
-        bundle::keep_partitions(broker, |topic| self.options.wants(topic));
-        if self.options.groups == Groups::Skip {
-            broker.offsets = None;
+    /// Leaves of a bundle what a scan of its disks would have read.
+    fn bundle(self, json: &mut dyn Read, packed_bytes: &Cell<u64>) -> Result<Vec<Capture>> {
+        let mut captures = bundle::decode(self.name, json, || packed_bytes.get())?;
+        for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
+            bundle::keep_partitions(broker, |topic| self.options.wants(topic));
+            broker.offsets.take_if(|_| self.options.groups == Groups::Skip);
         }
+        Ok(captures)
     }
 }
 
@@ -104,11 +94,16 @@ impl Source<'_> {
 struct Counted<'a, R> {
     inner: R,
     disk: &'a Disk,
+    /// What this input has given.
+    total: &'a Cell<u64>,
 }
 
 impl<R: Read> Read for Counted<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).inspect(|read| self.disk.account(*read as u64))
+        let read = self.inner.read(buffer)?;
+        self.disk.account(read as u64);
+        self.total.set(self.total.get() + read as u64);
+        Ok(read)
     }
 }
 

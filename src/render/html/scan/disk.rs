@@ -58,7 +58,9 @@ pub fn draw(page: &mut Document, report: &Report<'_>) {
     page.legend(&layers.iter().zip(&names).map(|(l, name)| (l.0, &**name)).collect::<Vec<_>>());
     let description = "The bytes now on disk, by topic, over time".to_owned();
     let marks = vec![Mark::moment(now, "now")];
-    page.markup(&Areas { description, clock: Clock::Dates, times, layers, limit: None, marks }.markup());
+    page.markup(
+        &Areas { description, clock: Clock::Dates, times, layers, limit: None, marks }.markup(),
+    );
 }
 
 fn stays(report: &Report<'_>) -> Vec<Stay> {

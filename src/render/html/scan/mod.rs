@@ -13,7 +13,7 @@ use crate::analyze::report::TopicSummary;
 use crate::analyze::{Report, Verdict};
 use crate::cluster::Comparison;
 use crate::finding::Severity;
-use crate::model::{Depth, Origin};
+use crate::model::Depth;
 use crate::render::cluster::{Table, brokers, growth};
 use crate::render::plan::Canvas;
 use crate::render::scan::directory::{PARTITION_TITLES, TOPIC_TITLES, partition_row, topic_row};
@@ -38,9 +38,7 @@ pub fn scan(subject: &str, report: &Report<'_>, comparison: &Comparison<'_>) -> 
     tables(&mut page, report);
     page.findings(&report.findings, true);
     let depth = match report.depth {
-        _ if report.partitions.iter().any(|at| at.origin == Origin::Listing) => {
-            "approximate, from a listing"
-        }
+        _ if report.partitions.iter().any(|at| at.sizes.is_some()) => "approximate, from a listing",
         Depth::Edges => "read at the segments' edges",
         Depth::Batches => "every batch read",
         Depth::Records => "every record read",
@@ -50,7 +48,8 @@ pub fn scan(subject: &str, report: &Report<'_>, comparison: &Comparison<'_>) -> 
 }
 
 fn verdict(page: &mut Document, report: &Report<'_>, comparison: &Comparison<'_>) {
-    let mut paragraphs: Vec<Vec<String>> = comparison.clusters.iter().map(brokers::answer).collect();
+    let mut paragraphs: Vec<Vec<String>> =
+        comparison.clusters.iter().map(brokers::answer).collect();
     paragraphs.extend(comparison.growth.iter().take(GROWING_BROKERS).map(growth::answer));
     paragraphs.push(report.answer());
     if let Some(first) = paragraphs.first_mut().filter(|first| !first.is_empty()) {
@@ -78,7 +77,10 @@ fn tiles(page: &mut Document, report: &Report<'_>) {
 fn timelines(page: &mut Document, report: &Report<'_>) {
     let mut gravity: HashMap<&str, Severity> = HashMap::new();
     for finding in report.findings.iter().filter(|finding| is_about_retention(finding)) {
-        finding.partition.iter().for_each(|name| _ = gravity.entry(name).or_insert(finding.severity));
+        finding
+            .partition
+            .iter()
+            .for_each(|name| _ = gravity.entry(name).or_insert(finding.severity));
     }
     let mut ranked: Vec<&Verdict<'_>> = report.partitions.iter().collect();
     ranked.sort_by_cached_key(|Verdict { log, .. }| {
@@ -101,7 +103,8 @@ fn timelines(page: &mut Document, report: &Report<'_>) {
 
 fn lane(report: &Report<'_>, verdict: &Verdict<'_>) -> Option<String> {
     let drawing = segments::timeline(verdict)?.markup();
-    let broker = verdict.node_id.filter(|id| report.log_dirs.iter().any(|dir| dir.broker != Some(*id)));
+    let broker =
+        verdict.node_id.filter(|id| report.log_dirs.iter().any(|dir| dir.broker != Some(*id)));
     let broker = broker.map_or(String::new(), |id| format!(" on broker {id}"));
     // The answer for a lone partition is the page's verdict.
     let answer = match report.partitions.len() {

@@ -34,7 +34,8 @@ pub fn timeline(verdict: &Verdict<'_>) -> Option<Timeline> {
     let shown_cutoff = cutoff.filter(|cutoff| now.saturating_sub(*cutoff) / 3 < data_ms);
     let span_ms = data_ms.max(shown_cutoff.map_or(0, |cutoff| now.saturating_sub(cutoff)));
     let is_ahead = rows.iter().any(|row| {
-        row.bars.iter().map(|(_, times)| times.end).chain(row.pin.iter().map(|pin| pin.0)).max() > Some(now)
+        row.bars.iter().map(|(_, times)| times.end).chain(row.pin.iter().map(|pin| pin.0)).max()
+            > Some(now)
     });
     let start = now.saturating_sub(span_ms).saturating_sub(span_ms / 40);
     let end = now.saturating_add(span_ms / if is_ahead { 10 } else { 40 });
