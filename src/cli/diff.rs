@@ -1,12 +1,59 @@
 //! `klogscan diff`.
 
-use super::output::Outcome;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
+
+use super::input::{InputArgs, with_progress};
+use super::output::{FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::error::Result;
+use crate::model::Depth;
+use crate::scan::Options;
+use crate::units::parse_size;
+use crate::{diff, render};
+
+const EXAMPLES: &str = "Examples:
+  klogscan diff broker1/orders-0 broker2/orders-0 broker3/orders-0
+  klogscan diff /mnt/broker1/data /mnt/broker2/data --topic 'orders*'
+  klogscan diff /var/lib/kafka/data/orders-0 orders-0-from-broker2.tar.gz";
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Replicas of one partition, or log directories or archives whose partitions are matched by name
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Hold the keys of unevenly compacted logs in this much memory; more keys take more reads
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "256MiB")]
+    key_memory: u64,
+
+    /// List every replica and finding
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("diff is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let (disk, settings) = (args.input.read.disk(), args.settings.load()?);
+    let options = Options { depth: Some(Depth::Edges), needs_files: true, ..Options::default() };
+    let load = |paths| args.input.load(&disk, paths, options.clone(), settings.clone());
+    // Read apart, the first path stays the first replica, and may be compared with itself.
+    let (first, rest) = args.paths.split_at(1);
+    let (mut case, others) = (load(first)?, load(rest)?);
+    case.captures.extend(others.captures);
+    case._spools.extend(others._spools);
+    args.input.require_match(&case)?;
+    let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
+    args.output
+        .print(&report, &findings, |page| render::diff::draw(page, &report, &findings, args.all))?;
+    Ok(args.output.outcome(&findings, FailOn::Error))
 }

@@ -65,6 +65,11 @@ impl Faults {
         }
     }
 
+    /// Whether every byte was a good batch, or padding.
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
     /// The first offset of each place that was kept, where it is known.
     pub fn offsets(&self) -> impl Iterator<Item = i64> {
         self.kept.iter().filter_map(|(_, damage)| damage.first_offset())

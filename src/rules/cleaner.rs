@@ -1,1 +1,0 @@
-//! What the log cleaner chooses, keeps and removes.
