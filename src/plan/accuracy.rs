@@ -135,6 +135,7 @@ fn steady_bounds_hold_and_are_reached() {
         }
         // Bounds can be reached at a single phase: those around a segment's first expiry are tried.
         let life = plan.lifetime_ms.steady;
+        assert!(life.max <= plan.lifetime_ms.worst_case, "{case:?}");
         let phases =
             [life.max.long(), life.max.long() + 1, 0, rng.i64(0..check_ms), rng.i64(0..check_ms)];
         let runs = phases.map(|phase| case.play_steady(phase % check_ms, &plan));

@@ -71,7 +71,7 @@ impl Rates {
         static RATE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^[0-9.]+(\s*[A-Za-z]*\s*/\s*\w+)?").expect("the pattern is valid")
         });
-        let rate = RATE.find(rest)?;
+        let rate = RATE.find(rest).filter(|_| !name.is_empty())?;
         let batch_bytes = match rest[rate.end()..].strip_prefix(char::is_whitespace) {
             Some(batch) => Some(parse_batch_size(batch).ok()?),
             None if rate.end() == rest.len() => None,
@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_bad_line_is_named_but_not_quoted() {
-        for bad in ["b 1,500", "b fast", "b", "password=hunter2"] {
+        for bad in ["b 1,500", "b fast", "b", ",1/s", "password=hunter2"] {
             let error = Rates::parse("rates", &format!("a 1/s\n{bad}\n")).unwrap_err();
             assert_eq!(error.to_string(), "line 2 of rates is not a topic and its rate");
         }

@@ -37,8 +37,11 @@ impl Steady {
 
         let until_deletable_ms =
             (roll_wait_ms + expiry_ms).min(traffic.longest_ms(after_first + kept_batches));
-        let longest_ms =
-            (until_deletable_ms + late_ms).min(traffic.longest_ms(cycle.emptied_after).less(1u64));
+        let longest_ms = match retention.limits.bytes {
+            Some(0) => late_ms,
+            _ => (until_deletable_ms + late_ms)
+                .min(traffic.longest_ms(cycle.emptied_after).less(1u64)),
+        };
 
         let kept_ms = retention.kept_ms(traffic);
         let reason = if kept_ms < expiry_ms { DeleteReason::Size } else { DeleteReason::Time };
