@@ -299,6 +299,7 @@ fn a_folder_of_topics_is_a_gate() {
     assert!(gate["findings"][0]["file"].as_str().unwrap().contains("late.yaml"));
     assert_eq!(gate["recommendation"]["topics"].as_array().unwrap().len(), 1);
     plan_at("--config % --topic fine --deadline 30d --fail-on error", &[&folder]).exits(0);
+    plan_at("--config % --topic late --set retention.ms=1d", &[&folder]).says("30d → 1d");
     plan_at("--config % --topic other", &[&folder])
         .exits(2)
         .says("no topic in the settings matches");

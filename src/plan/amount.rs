@@ -197,7 +197,7 @@ mod tests {
             assert_eq!(result, Amount::UNBOUNDED);
         }
         assert_eq!(Amount::UNBOUNDED.less(5u64).scaled_down(1, 1000), Amount::UNBOUNDED);
-        assert_eq!(Amount::UNBOUNDED * 0u64, Amount::ZERO);
+        assert_eq!(Amount::UNBOUNDED * Amount::ZERO, Amount::ZERO);
         assert_eq!(huge.scaled_down(u64::MAX, u64::MAX), huge);
         assert_eq!(serde_json::to_string(&[Amount::ONE, Amount::UNBOUNDED]).unwrap(), "[1,null]");
     }

@@ -29,6 +29,8 @@ pub struct Change {
     /// Those that lose data come first, the most bytes first.
     pub topics: Vec<TopicChange>,
     pub unchanged_topics: usize,
+    /// It is a pull request, of which only the changes are reported, and not a what-if.
+    pub review: bool,
     /// In the order of the report's brokers.
     pub brokers_before: Vec<BrokerPlan>,
     /// In a comparison of two folders, the findings that were there before, and so fail nothing.

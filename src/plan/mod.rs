@@ -53,7 +53,7 @@ pub use topic::TopicPlan;
 pub use trade_off::TradeOff;
 pub use traffic::{Rate, Ratio, parse_batch_size};
 pub use working::Step;
-pub use workload::{Given, Workload};
+pub use workload::{Given, Topic, Workload};
 
 use crate::finding::Code;
 

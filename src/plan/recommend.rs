@@ -9,6 +9,7 @@ use super::adjust::{Choice, Cut, adjusted, differences};
 use super::amount::Amount;
 use super::broker::{BrokerPlan, Sizing};
 use super::goals::{Goals, Limit};
+use super::judge::USUAL_MAX_MAPS;
 use super::lint::{UNNAMED, about};
 use super::retention::Retention;
 use super::topic::TopicPlan;
@@ -183,7 +184,17 @@ impl Search<'_> {
         let sizing = self.attempt(goals, choice, chosen);
         let missed =
             sizing.topics.iter().zip(&self.open).any(|(t, open)| *open && topic_misses(goals, t));
-        (!missed && brokers_fit(goals, &sizing)).then_some(sizing)
+        let reckless = matches!(choice.cut, Cut::AtLeast(_))
+            && goals.max_maps.is_none()
+            && self.exhausts_maps(&sizing);
+        (!missed && !reckless && brokers_fit(goals, &sizing)).then_some(sizing)
+    }
+
+    /// Saving disk with smaller segments must not take a broker past the usual limit on maps.
+    fn exhausts_maps(&self, sizing: &Sizing) -> bool {
+        let most =
+            |sizing: &Sizing| sizing.brokers.iter().filter_map(|b| b.needs(Limit::MaxMaps)).max();
+        most(sizing) > most(self.sizing).max(Some(USUAL_MAX_MAPS.into()))
     }
 
     /// The settings that keep the most history: by changing the heavy topics, or failing that, all.
@@ -332,6 +343,10 @@ fn advice(old: &TopicPlan, new: &TopicPlan) -> Option<Advice> {
         summary += " Older records are deleted at the next check, for good.";
     }
     let changes: Vec<_> = config.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
-    let fix = alter_topic(summary, new.name.as_deref().unwrap_or(UNNAMED), &changes);
+    let fix = alter_topic(
+        about(new.name.as_deref(), &summary),
+        new.name.as_deref().unwrap_or(UNNAMED),
+        &changes,
+    );
     Some(Advice { name: new.name.clone(), config, fix })
 }

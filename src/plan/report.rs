@@ -94,7 +94,10 @@ impl Report {
         topics.sort_by_key(|topic| Reverse(topic.loss.map(|loss| loss.bytes)));
         let changed: BTreeSet<_> = topics.iter().map(|topic| topic.name.clone()).collect();
         let plan_after = |topic: &TopicChange| sides[&topic.name][1].map(|(_, plan)| plan);
-        let mut findings: Vec<_> = topics.iter().filter_map(|t| t.finding(plan_after(t))).collect();
+        // A what-if on paper has no records to lose.
+        let real = comparison == Comparison::Review || !new.hosts.is_empty();
+        let mut findings: Vec<_> =
+            topics.iter().filter(|_| real).filter_map(|t| t.finding(plan_after(t))).collect();
 
         let (new_findings, existing_findings) = match comparison {
             Comparison::WhatIf => (all_findings(new, &after, goals), Vec::new()),
@@ -115,6 +118,7 @@ impl Report {
         report.change = Some(Change {
             topics,
             unchanged_topics,
+            review: comparison == Comparison::Review,
             brokers_before: before.brokers,
             existing_findings,
         });

@@ -10,7 +10,7 @@ use super::stored::StoredLog;
 use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use crate::error::{Error, Result};
 
-use crate::settings::{Certainty, Resolved, Settings, is_internal};
+use crate::settings::{Certainty, Origin, Resolved, Settings, is_internal};
 use crate::text::count;
 
 /// What the user says of topics and brokers. It beats what files and the disk say.
@@ -98,6 +98,15 @@ impl Topic {
     /// Whether Kafka itself owns it.
     pub fn is_internal(&self) -> bool {
         self.name.as_deref().is_some_and(is_internal)
+    }
+
+    /// Whether `--set` replaces a value that a file or the disk gave it.
+    pub fn is_overridden(&self) -> bool {
+        self.settings.governing().any(|setting| {
+            let mut known = setting.beaten.iter().filter(|old| old.origin != Origin::Flag).take(1);
+            setting.winner.origin == Origin::Flag
+                && known.any(|old| old.origin != Origin::BuiltIn && old.value != setting.value())
+        })
     }
 
     /// How sure its retention settings are. Those of a topic on paper are what the user made them.

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::groups::Commits;
 use crate::model::Depth;
-use crate::plan::{FreeReport, Given, Report, Workload};
+use crate::plan::{FreeReport, Given, Report, Topic, Workload};
 use crate::render::plan::{self as render, Canvas, Markdown};
 use crate::scan::{Groups, Options};
 use crate::settings::Settings;
@@ -171,7 +171,16 @@ impl Args {
     }
 
     fn on_paper(&self, settings: &Settings, given: &Given) -> Result<Report> {
-        let mut report = Report::of(&self.workload(settings, given)?, &self.flags.goals());
+        let (workload, goals) = (self.workload(settings, given)?, self.flags.goals());
+        let mut report = if workload.topics.iter().any(Topic::is_overridden) {
+            Report::of_what_if(
+                &self.workload(&settings.without_overrides(), given)?,
+                &workload,
+                &goals,
+            )
+        } else {
+            Report::of(&workload, &goals)
+        };
         report.findings.extend(settings.findings(None));
         Ok(report)
     }

@@ -177,3 +177,48 @@ fn move_fix(site: &Site<'_>, moved: &[Log<'_>], target: &LogDir) -> Fix {
         )),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::analyze::{Case, Now};
+    use crate::model::Volume;
+    use crate::plan::{FreeReport, Goals};
+    use crate::scan::{self, Options};
+    use crate::settings::Settings;
+    use crate::source::{Disk, ReadOptions};
+
+    #[test]
+    fn a_move_to_another_volume_comes_before_any_loss() {
+        let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/broker-4.4");
+        let disk = Disk::new(ReadOptions::default());
+        let mut captures = scan::input::read(&[data], &disk, &Options::default()).unwrap().captures;
+        let dirs = &mut captures[0].brokers[0].dirs;
+        let volume = |id, used_bytes| {
+            Some(Volume {
+                id: Some(id),
+                total_bytes: 1 << 30,
+                used_bytes,
+                free_bytes: (1 << 30) - used_bytes,
+            })
+        };
+        dirs[0].volume = volume(1, 1 << 30);
+        let spare = LogDir {
+            path: "/spare".into(),
+            volume: volume(2, 0),
+            partitions: Vec::new(),
+            ..dirs[0].clone()
+        };
+        dirs.push(spare);
+        let now = Now::At(1_798_175_802_976);
+        let case = Case { captures, now, settings: Settings::default(), _spools: Vec::new() };
+
+        let report = FreeReport::of(&case, 30_000, &Goals::default()).unwrap();
+        assert!(report.is_enough() && report.lossless_bytes == report.freed_bytes);
+        assert_eq!(report.ways[0].kind, WayKind::Move);
+        let command = report.ways[0].fix.command.as_ref().unwrap();
+        assert!(command.contains(r#""replicas":[1],"log_dirs":["/spare"]"#), "{command}");
+    }
+}

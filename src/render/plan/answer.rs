@@ -12,17 +12,7 @@ const BRIEF_MS: u64 = 10 * MINUTE as u64;
 /// The answer, one paragraph to an item.
 pub fn answer(report: &Report) -> Vec<String> {
     let mut sentences = match &report.topics[..] {
-        [topic] => {
-            let parts = [
-                lifetime(topic),
-                erasure(topic),
-                tiers(topic),
-                roll(topic),
-                spike(topic),
-                outage(topic),
-            ];
-            parts.into_iter().flatten().collect()
-        }
+        [topic] => of_topic(topic),
         topics => overview(topics),
     };
     sentences.push(broker(report));
@@ -30,6 +20,11 @@ pub fn answer(report: &Report) -> Vec<String> {
     sentences.extend(verdict(report));
     sentences.extend(doubts(report));
     sentences
+}
+
+/// The answer for one topic.
+pub fn of_topic(topic: &TopicPlan) -> Vec<String> {
+    [lifetime, erasure, tiers, roll, spike, outage].iter().filter_map(|say| say(topic)).collect()
 }
 
 /// What the figures of real disks rest on that may not hold.
@@ -86,7 +81,8 @@ fn lifetime(topic: &TopicPlan) -> Option<String> {
     })
 }
 
-pub(super) fn erasure(topic: &TopicPlan) -> Option<String> {
+/// When compaction removes an old value, for a compacted topic.
+pub fn erasure(topic: &TopicPlan) -> Option<String> {
     let erasure = topic.partition.compaction?;
     let besides = if topic.only_compacted() { "" } else { " but retention" };
     Some(match erasure.unbounded_because {
@@ -103,7 +99,8 @@ pub(super) fn erasure(topic: &TopicPlan) -> Option<String> {
     })
 }
 
-pub(super) fn tiers(topic: &TopicPlan) -> Option<String> {
+/// How long records stay local, for a tiered topic.
+pub fn tiers(topic: &TopicPlan) -> Option<String> {
     let tiers = topic.partition.tiered?;
     let (local, remote) = (tiers.local_lifetime_ms, tiers.remote_bytes_per_partition);
     let held = remote
@@ -145,7 +142,8 @@ fn roll(topic: &TopicPlan) -> Option<String> {
     ))
 }
 
-pub(super) fn spike(topic: &TopicPlan) -> Option<String> {
+/// What `--spike` does to the history.
+pub fn spike(topic: &TopicPlan) -> Option<String> {
     let spike = topic.spike?;
     let history = match spike.history_ms < topic.history_ms {
         true => format!(
@@ -162,7 +160,8 @@ pub(super) fn spike(topic: &TopicPlan) -> Option<String> {
     Some(format!("A lasting spike of {}x {history}{peak}.", spike.factor.float()))
 }
 
-pub(super) fn outage(topic: &TopicPlan) -> Option<String> {
+/// Whether `--outage` fits.
+pub fn outage(topic: &TopicPlan) -> Option<String> {
     let outage = topic.outage?;
     let verdict = match (outage.fits, outage.margin_ms) {
         (None, _) => "may or may not fit: that depends on the rate".to_owned(),

@@ -57,6 +57,14 @@ pub fn opening(canvas: &mut dyn Canvas, report: &Report, change: &Change, all: b
         0 => format!("It {deeds}."),
         rest => format!("It {deeds}, and leaves {} unchanged.", count(rest, "other")),
     });
+    if !change.existing_findings.is_empty() {
+        let findings = count(change.existing_findings.len(), "finding");
+        canvas
+            .note(&format!("Not counted: {findings} from before this change, which --json lists."));
+    }
+    if let ([topic], false) = (&report.topics[..], change.review) {
+        answer::of_topic(topic).iter().for_each(|sentence| canvas.text(sentence));
+    }
     canvas.text(&answer::broker(report));
     let rest = answer::fills(&report.broker).into_iter().chain(answer::verdict(report));
     rest.chain(answer::doubts(report)).for_each(|text| canvas.text(&text));

@@ -32,30 +32,25 @@ pub fn plan(canvas: &mut dyn Canvas, report: &Report, all: bool) {
     if let Some(advice) = &report.recommendation {
         recommendation(canvas, advice, all);
     }
-    match (&report.change, &report.topics[..]) {
-        (Some(change), topics) => {
-            change::before_and_after(canvas, report, change, all);
-            if let ([topic], 0) = (topics, change.unchanged_topics) {
-                topic::in_full(canvas, topic, all);
-            }
-            if !change.existing_findings.is_empty() {
-                let findings = count(change.existing_findings.len(), "finding");
-                canvas.note(&format!(
-                    "Not counted: {findings} from before this change, which --json lists."
-                ));
-            }
-        }
-        (None, topics) => {
-            match topics {
-                [topic] => topic::in_full(canvas, topic, all),
-                _ => topic::table(canvas, topics, all),
-            }
-            broker::resources(canvas, report);
-            topic::trade_off(canvas, &report.trade_off);
-            broker::rules_of_thumb(canvas, report);
-        }
+    if let Some(change) = &report.change {
+        change::before_and_after(canvas, report, change, all);
+    }
+    if !report.change.as_ref().is_some_and(|change| change.review) {
+        details(canvas, report, all);
     }
     working(canvas, report, all);
+}
+
+fn details(canvas: &mut dyn Canvas, report: &Report, all: bool) {
+    let compared = report.change.as_ref().is_some_and(|change| !change.topics.is_empty());
+    match &report.topics[..] {
+        [topic] => topic::in_full(canvas, topic, all),
+        _ if compared => {}
+        topics => topic::table(canvas, topics, all),
+    }
+    broker::resources(canvas, report);
+    topic::trade_off(canvas, &report.trade_off);
+    broker::rules_of_thumb(canvas, report);
 }
 
 fn more_rows(canvas: &mut dyn Canvas, rows: usize, shown: usize, noun: &str) {
