@@ -313,7 +313,9 @@ fn tiny_segments(subject: &Subject<'_>) -> Option<Finding> {
         "{setting}, so a partition can hold {piled}, each with a descriptor and two memory maps."
     );
     let fix = if by_size {
-        subject.set("Use segments of 256 MiB.".into(), "segment.bytes", 256 * MIB as i64)
+        let tenth = Amount::from(kept.bytes).scaled_down(1, 10);
+        let bytes = round::size_down(tenth.clamp(TINY.0.into(), (256 * MIB).into()));
+        subject.set(format!("Use segments of {}.", bytes.size()), "segment.bytes", bytes.long())
     } else {
         let roll_ms =
             round::interval(kept.ms.map_or(DAY, |ms| (ms / 10).clamp(TINY.1, DAY)).into());

@@ -48,6 +48,8 @@ pub struct Cycle {
     pub batches: Span,
     /// The same on average, which differs under jitter.
     pub mean_batches: Amount,
+    /// The time limit, which no segment's timestamps span more than.
+    pub limit_ms: Amount,
     /// The most batches that can be written before a check finds all expired and empties the log.
     pub emptied_after: Amount,
 }
@@ -94,7 +96,7 @@ impl Cycle {
             segment_bytes: first.segment_bytes,
             triggers,
         };
-        Self { roll, batches, mean_batches, emptied_after }
+        Self { roll, batches, mean_batches, limit_ms: limits.ms.into(), emptied_after }
     }
 
     /// The same segments once uploaded, where local checks no longer reach them.
@@ -104,6 +106,7 @@ impl Cycle {
             roll: Roll::NEVER,
             batches: Span { min: cut(self.batches.min), max: cut(self.batches.max) },
             mean_batches: cut(self.mean_batches),
+            limit_ms: self.limit_ms,
             emptied_after: Amount::UNBOUNDED,
         }
     }

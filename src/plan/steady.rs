@@ -28,7 +28,7 @@ impl Steady {
         let (expiry_ms, kept_batches) = (retention.expiry_ms(), retention.batches_kept(traffic));
         let late_ms = retention.check_ms.less(1u64);
         let after_first = cycle.batches.max.min(cycle.emptied_after).less(1u64);
-        let roll_wait_ms = traffic.longest_ms(after_first);
+        let roll_wait_ms = traffic.longest_ms(after_first).min(cycle.limit_ms);
 
         let fewest = traffic.fewest_in(expiry_ms).min(kept_batches);
         let most_by_time = traffic.most_in(expiry_ms + retention.check_ms);
