@@ -39,8 +39,7 @@ impl Case {
             [-1, -1, -1, 0, rng.i64(1..300), rng.i64(1..20_000), rng.i64(1..20_000)]
                 [rng.usize(0..7)];
         let config = LogConfig {
-            // Shared timestamps blur the time limit by a millisecond, which 2% must cover.
-            segment_ms: if batches > period_ms { segment_ms + 50 } else { segment_ms },
+            segment_ms,
             segment_bytes: rng.i64(144..12_000),
             segment_index_bytes: if rng.bool() { rng.i64(24..400) } else { 1 << 20 },
             index_interval_bytes: rng.i64(0..500),
@@ -144,8 +143,11 @@ fn steady_bounds_hold_and_are_reached() {
 
         let gap_ms = (case.period_ms + case.batches - 1) / case.batches;
         let slack_bytes = case.traffic().bytes_in(check_ms).long() + BATCH_BYTES as i64;
-        let slack_segments = slack_bytes / plan.roll.segment_bytes.long() + 1;
         let (bytes, segments) = (plan.log_bytes_per_partition, plan.segments_per_partition);
+        // Where the gap is not a whole millisecond, each segment can be that much longer or shorter.
+        let blur_bytes = if case.batches > 1 { case.traffic().bytes_in(2u64).long() } else { 0 };
+        let slack_segments =
+            (slack_bytes + blur_bytes * segments.max.long()) / plan.roll.segment_bytes.long() + 1;
         let seen = |figure: fn(&Report) -> Option<i64>| runs.iter().filter_map(figure);
         assert_tight(
             "longest life",
