@@ -7,6 +7,8 @@ use crate::units::{DAY, HOUR, MINUTE, SECOND, duration, short_time};
 
 /// The width of every drawing, in its own units.
 pub const WIDTH: f64 = 1000.0;
+/// About the widest that a character of a label is.
+const CHARACTER_WIDTH: f64 = 8.0;
 const MOST_TICKS: i64 = 8;
 const YEAR: i64 = 365 * DAY;
 const STEPS: [i64; 22] = [
@@ -107,19 +109,25 @@ impl Axis {
         }
     }
 
-    /// A line for each mark that is on the axis, with its label above unless another is too near.
+    /// A line for each mark that is on the axis, with its label above unless another is in the way.
+    /// That of a limit lies to its left, and that of a moment to its right.
     pub fn marks(&self, marks: &[Mark], ys: &Range<f64>) -> String {
-        let mut labelled: Vec<f64> = Vec::new();
+        let is_on_axis = |mark: &&Mark| (self.times.start..=self.times.end).contains(&mark.at_ms);
+        let mut taken: Vec<Range<f64>> = Vec::new();
         let mut markup = String::new();
-        for mark in marks.iter().filter(|m| (self.times.start..=self.times.end).contains(&m.at_ms))
-        {
-            let x = self.x(mark.at_ms);
-            markup += &line(if mark.is_limit { "limit" } else { "rule" }, x, ys);
-            if labelled.iter().all(|other| (other - x).abs() > 100.0) {
-                labelled.push(x);
+        for mark in marks.iter().filter(is_on_axis) {
+            let (x, width) = (self.x(mark.at_ms), mark.label.len() as f64 * CHARACTER_WIDTH);
+            let (class, anchor, room) = match mark.is_limit {
+                true => ("limit", "end", x - width..x - 2.0),
+                false => ("rule", "start", x + 2.0..x + width),
+            };
+            markup += &line(class, x, ys);
+            if taken.iter().all(|other| other.end < room.start || room.end < other.start) {
+                let x = if mark.is_limit { room.end } else { room.start };
                 let (y, label) = (ys.start - 6.0, escape(&mark.label));
                 markup +=
-                    &format!("<text class=strong x={x:.1} y={y} text-anchor=middle>{label}</text>");
+                    &format!("<text class=strong x={x:.1} y={y} text-anchor={anchor}>{label}</text>");
+                taken.push(room);
             }
         }
         markup

@@ -12,8 +12,7 @@ use crate::simulate::{Report, SegmentLife};
 use crate::text::grouped;
 use crate::units::{duration, size};
 
-const LEGEND: [(Paint, &str); 4] = [
-    (Paint::Active, "being written"),
+const LEGEND: [(Paint, &str); 3] = [
     (Paint::Kept, "first record within retention"),
     (Paint::Late, "first record past retention"),
     (Paint::Idle, "deleted, file not yet removed"),
@@ -90,12 +89,11 @@ fn row(report: &Report, life: &SegmentLife, lives_longest: bool) -> Option<Row> 
     let removed = life.removed_at_ms.unwrap_or(gone).min(report.duration_ms);
     let stages = [
         (Paint::Kept, first..expected),
-        (Paint::Active, first..last.min(expected)),
         (Paint::Late, expected..gone),
         (Paint::Idle, gone..removed),
     ];
     let mut bars: Vec<_> = stages.into_iter().filter(|(_, times)| !times.is_empty()).collect();
-    bars.extend(bars.is_empty().then_some((Paint::Active, first..last)));
+    bars.extend(bars.is_empty().then_some((Paint::Kept, first..last)));
     let pins = lives_longest && gone > expected && last > first;
     let lived = duration(gone.saturating_sub(first));
     Some(Row {
@@ -109,7 +107,7 @@ fn row(report: &Report, life: &SegmentLife, lives_longest: bool) -> Option<Row> 
         ),
         bars,
         pin: pins.then(|| {
-            (last, format!("Its last record comes {} after its first", duration(last - first)))
+            (last, format!("Blocked by its last record, {} after its first", duration(last - first)))
         }),
     })
 }

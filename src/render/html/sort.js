@@ -7,7 +7,7 @@ const ENDLESS = /^(no bound|unlimited|compact|grows)/;
 
 function amount(text) {
   if (ENDLESS.test(text)) return Number.MAX_VALUE;
-  const first = text.split(", ")[0].replaceAll(",", "");
+  const first = text.split(", ")[0].replaceAll(",", "").replace(/(\d+):(\d+):([\d.]+)/, "$1h $2m $3s");
   const parts = [...first.matchAll(/([\d.]+) ?([A-Za-z]*)/g)];
   if (parts.length === 0) return -Number.MAX_VALUE;
   const sum = parts.reduce((sum, [, number, unit]) => sum + number * (UNITS[unit] ?? 1), 0);

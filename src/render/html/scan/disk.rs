@@ -11,13 +11,16 @@ use crate::render::html::area::Areas;
 use crate::render::html::axis::{Clock, Mark};
 use crate::render::html::document::Document;
 use crate::render::page::shorten;
-use crate::units::MINUTE;
+use crate::units::{DAY, MINUTE};
 
 const SAMPLES: usize = 240;
 /// So many topics have a colour of their own.
 const NAMED_TOPICS: usize = 5;
 /// The axis leaves out this share of the bytes at each end, so that no stray timestamp stretches it.
 const OUTLIERS: f64 = 0.02;
+/// A deletion does not stretch the axis if it is further off than this, and than ten times the age
+/// of the data.
+const HORIZON_MS: i64 = 31 * DAY;
 
 /// One segment's time on disk.
 struct Stay {
@@ -34,10 +37,12 @@ pub fn draw(page: &mut Document, report: &Report<'_>) {
     let Some(first) = quantile(stays.iter().map(|s| (s.written.start, s.bytes)), OUTLIERS) else {
         return;
     };
-    let leaving = stays.iter().filter_map(|stay| Some((stay.leaves_ms?, stay.bytes)));
     let past_ms = now.saturating_sub(first).max(MINUTE);
+    let horizon = now.saturating_add(past_ms.saturating_mul(10).max(HORIZON_MS));
+    let leaving = stays.iter().filter_map(|stay| Some((stay.leaves_ms?, stay.bytes)));
+    let leaving = leaving.filter(|(at_ms, _)| *at_ms <= horizon);
     let future_ms = quantile(leaving, 1.0 - OUTLIERS).map_or(0, |last| last.saturating_sub(now));
-    let future_ms = future_ms.clamp(past_ms / 4, past_ms.saturating_mul(20));
+    let future_ms = future_ms.max(past_ms / 4);
     let step = (past_ms.saturating_add(future_ms) / (SAMPLES as i64 - 12)).max(1);
     let start = now.saturating_sub(past_ms).saturating_sub(step.saturating_mul(3));
     let at = |sample: usize| start.saturating_add(step.saturating_mul(sample as i64));
