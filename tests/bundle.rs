@@ -45,7 +45,8 @@ fn it_answers_as_the_disk_does_at_any_time_and_setting() {
     let questions = [
         ["--now", CAPTURED, "--set", "retention.ms=1h"],
         ["--now", "2027-01-03T00:00:00Z", "--set", "log.retention.bytes=1000"],
-        ["--now", "newest", "--topic", "eu-*"],
+        ["--now", "newest", "--set", "cleanup.policy=delete"],
+        ["--now", CAPTURED, "--topic", "eu-*"],
     ];
     let answers = [
         ("scan", "partitions"),
@@ -264,6 +265,7 @@ fn no_number_in_a_bundle_overflows_a_report() {
         for (key, field) in fields {
             let signed =
                 key.ends_with("_ms") || key.contains("offset") || key.contains("timestamp");
+            let signed = signed && !key.starts_with("batches");
             let unsigned =
                 key.ends_with("bytes") || ["batches", "records", "entries"].contains(&&**key);
             match random.u8(..12) {

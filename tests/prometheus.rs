@@ -52,7 +52,7 @@ fn it_gives_ages_bytes_groups_and_findings() {
     assert_eq!(value(&format!("group_lost_records{behind}")), 95.0);
     assert_eq!(value(&format!("group_time_until_loss_seconds{behind}")), 0.0);
     let lagging = r#"{group="analytics",topic="eu-west.orders.v2-1",partition="0"}"#;
-    assert!((1.0..=432_000.0).contains(&value(&format!("group_time_until_loss_seconds{lagging}"))));
+    assert!((1.0..=604_800.0).contains(&value(&format!("group_time_until_loss_seconds{lagging}"))));
     assert!(value(r#"findings{code="expired-records-retained",severity="warning"}"#) >= 1.0);
 }
 

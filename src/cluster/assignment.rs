@@ -60,16 +60,18 @@ impl<'a> Assignments<'a> {
         partition: i32,
         holders: impl Iterator<Item = usize>,
     ) -> Option<Standing<'a>> {
-        let ask = |witness: usize| {
-            let log = self.logs[witness]?;
-            let known = log.topics.get(topic);
-            let assignment = known.and_then(|known| known.partitions.get(&partition));
-            let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
-            // A bundle that has left the partition out says nothing about it.
-            let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
-            (assignment.is_some() || omitted == 0).then_some(standing)
-        };
+        let ask = |witness| self.ask(witness, topic, partition);
         holders.chain(self.newest).filter_map(ask).max_by_key(|standing| standing.as_of_ms)
+    }
+
+    fn ask(&self, witness: usize, topic: &str, partition: i32) -> Option<Standing<'a>> {
+        let log = self.logs[witness]?;
+        let known = log.topics.get(topic);
+        let assignment = known.and_then(|known| known.partitions.get(&partition));
+        // A bundle that has left the partition out says nothing about it.
+        let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
+        let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
+        (assignment.is_some() || omitted == 0).then_some(standing)
     }
 }
 
@@ -92,10 +94,16 @@ impl<'a> Standing<'a> {
 
 /// Reports each orphan among the `partitions` of `nodes`.
 pub fn orphans(nodes: &[&Node<'_>], partitions: &[Replicated<'_>]) -> Vec<Finding> {
+    let assignments = Assignments::of(nodes);
     let mut findings = Vec::new();
     for partition in partitions {
+        // The best evidence is that of the broker's own log, where that agrees with the newest.
+        let found = |copy: &Replica<'_>| {
+            let own = assignments.ask(copy.node, partition.topic, partition.partition);
+            let own = own.filter(|own| copy.broker.map(|id| own.role_of(id)) == copy.role);
+            Some(orphan(nodes, own.or(partition.standing)?, copy))
+        };
         let orphans = partition.replicas.iter().filter(|copy| copy.role == Some(Role::Orphan));
-        let found = |copy| Some(orphan(nodes, partition.standing?, copy));
         findings.extend(orphans.filter_map(found));
     }
     findings

@@ -125,8 +125,9 @@ impl Axis {
             if taken.iter().all(|other| other.end < room.start || room.end < other.start) {
                 let x = if mark.is_limit { room.end } else { room.start };
                 let (y, label) = (ys.start - 6.0, escape(&mark.label));
-                markup +=
-                    &format!("<text class=strong x={x:.1} y={y} text-anchor={anchor}>{label}</text>");
+                markup += &format!(
+                    "<text class=strong x={x:.1} y={y} text-anchor={anchor}>{label}</text>"
+                );
                 taken.push(room);
             }
         }

@@ -107,7 +107,10 @@ fn row(report: &Report, life: &SegmentLife, lives_longest: bool) -> Option<Row> 
         ),
         bars,
         pin: pins.then(|| {
-            (last, format!("Blocked by its last record, {} after its first", duration(last - first)))
+            (
+                last,
+                format!("Blocked by its last record, {} after its first", duration(last - first)),
+            )
         }),
     })
 }
