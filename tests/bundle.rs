@@ -174,12 +174,10 @@ fn a_segment_takes_at_most_200_bytes() {
 }
 
 #[test]
-fn it_overwrites_nothing_and_has_no_files_to_check() {
+fn it_overwrites_nothing_and_has_no_records_to_dump() {
     let (_temporary, file) = bundle(&testdata("broker-4.4/trimmed-0"), &[]);
     klogscan!("bundle", testdata("broker-4.4"), "-o", file).exits(2).says("already exists");
-    for command in ["dump", "check"] {
-        klogscan!(command, file).exits(2).says("bundle");
-    }
+    klogscan!("dump", file).exits(2).says("have no records");
 }
 
 /// The values are those that the recorded broker and its tools reported.

@@ -91,8 +91,9 @@ fn a_directory_that_the_metadata_gives_to_others_is_an_orphan() {
     paths.sort();
     assert_eq!(paths, [one.join("long-deleted-0"), two.join("trimmed-0")]);
     assert!(orphans.iter().all(|orphan| orphan["severity"] == "warning"));
+    // The recorded broker gave up its leadership as it stopped.
     let replicas = &named(&report["clusters"][0]["partitions"], "trimmed-0")["replicas"];
-    assert_eq!([&replicas[0]["role"], &replicas[1]["role"]], ["leader", "orphan"]);
+    assert_eq!([&replicas[0]["role"], &replicas[1]["role"]], ["offline", "orphan"]);
 
     // One broker's own metadata is enough, and a healthy one has no orphan.
     klogscan!(two).says("its own metadata log").says("assigns it to broker 1");

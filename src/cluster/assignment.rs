@@ -86,6 +86,7 @@ impl<'a> Standing<'a> {
         match self.assignment.filter(|assignment| assignment.replicas.contains(&broker)) {
             None => Role::Orphan,
             Some(assignment) if assignment.leader == broker => Role::Leader,
+            Some(assignment) if assignment.leader < 0 => Role::Offline,
             Some(assignment) if assignment.isr.contains(&broker) => Role::InSync,
             Some(_) => Role::OutOfSync,
         }

@@ -46,6 +46,8 @@ pub enum Role {
     Leader,
     InSync,
     OutOfSync,
+    /// The partition has no leader, as after the last of its brokers has stopped.
+    Offline,
     /// The partition is not assigned to this broker, or no longer exists.
     Orphan,
 }
@@ -57,6 +59,7 @@ impl Role {
             Self::Leader => "leader",
             Self::InSync => "in sync",
             Self::OutOfSync => "out of sync",
+            Self::Offline => "offline",
             Self::Orphan => "orphan",
         }
     }

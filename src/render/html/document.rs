@@ -166,6 +166,14 @@ impl Document {
         )
     }
 
+    fn paragraph(&mut self, tag: &str, text: &str) {
+        if self.verdict_ended {
+            self.markup(&format!("{tag}{}</p>", escape(text)));
+        } else {
+            self.verdict(text);
+        }
+    }
+
     /// Makes sure that a card is open, and that the verdict is over.
     fn enter_body(&mut self) {
         if !std::mem::replace(&mut self.verdict_ended, true) || !self.in_section {
@@ -177,21 +185,15 @@ impl Document {
 
 impl Canvas for Document {
     fn alarm(&mut self, text: &str) {
-        match self.verdict_ended {
-            true => drop(self.markup(&format!("<p><b>{}</b></p>", escape(text)))),
-            false => self.verdict(text),
-        }
+        self.paragraph("<p class=alarm>", text);
     }
 
     fn text(&mut self, text: &str) {
-        match self.verdict_ended {
-            true => drop(self.markup(&format!("<p>{}</p>", escape(text)))),
-            false => self.verdict(text),
-        }
+        self.paragraph("<p>", text);
     }
 
     fn note(&mut self, text: &str) {
-        if self.verdict_ended { self.remark(text) } else { self.verdict(text) }
+        self.paragraph("<p class=note>", text);
     }
 
     fn heading(&mut self, text: &str) {
@@ -218,7 +220,9 @@ impl Canvas for Document {
     fn findings(&mut self, found: &[Finding], _all: bool) {
         if !found.is_empty() {
             self.heading("Findings");
-            findings::articles(found).for_each(|article| drop(self.markup(&article)));
+            for article in findings::articles(found) {
+                self.markup(&article);
+            }
         }
     }
 }
