@@ -256,7 +256,7 @@ fn read_broker(
     goals: &Goals,
 ) -> BrokerPlan {
     let own = || workload.volumes.iter().zip(tallies).filter(|(volume, _)| volume.host == host);
-    let sparse = goals.sparse.unwrap_or_else(|| own().any(|(volume, _)| volume.sparse));
+    let sparse = goals.sparse.unwrap_or_else(|| !own().any(|(volume, _)| volume.non_sparse));
     let mut whole = Tally::default();
     own().for_each(|(_, tally)| whole.add(tally));
     let volume_plan = |(volume, tally): (&Volume, &Tally<'_>)| {

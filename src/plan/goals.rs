@@ -22,7 +22,8 @@ pub struct Goals {
     pub disk_bytes: Option<u64>,
     pub max_files: Option<u64>,
     pub max_maps: Option<u64>,
-    /// Whether preallocated space takes no blocks. Unless told or seen, it is taken to.
+    /// Whether preallocated space takes no blocks. By default it takes them on paper, and on
+    /// a disk only if the files show that.
     pub sparse: Option<bool>,
 }
 

@@ -182,9 +182,10 @@ fn volume<'a>(dirs: &[&LogDir], logs: impl Iterator<Item = &'a Log<'a>>, host: u
         let (usage, segments) = (log.partition.usage, Amount::from(log.states.len() as u64));
         volume.held_bytes = volume.held_bytes + usage.disk_bytes();
         volume.held_segments = volume.held_segments + segments;
-        let holes =
-            usage.allocated_bytes.map(|allocated| usage.apparent_bytes.saturating_sub(allocated));
-        volume.sparse |= holes.is_some_and(|bytes| bytes > MIB);
+        // A few mebibytes of padding could hide among the partly used blocks.
+        let padding = usage.apparent_bytes.saturating_sub(usage.used_bytes);
+        let filled = usage.allocated_bytes.is_some_and(|bytes| bytes >= usage.apparent_bytes);
+        volume.non_sparse |= padding > 4 * MIB && filled;
         if !log.is_served() {
             let log_bytes = usage.used_bytes.into();
             volume.fixed = volume.fixed + Footprint { log_bytes, segments, ..Footprint::default() };

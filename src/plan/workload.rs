@@ -157,8 +157,8 @@ pub struct Volume {
     pub held_segments: Amount,
     /// The logs on it that belong to no topic, such as the metadata log and strays.
     pub fixed: Footprint,
-    /// Its files show that preallocated space takes no blocks.
-    pub sparse: bool,
+    /// Its files show that preallocated space takes blocks.
+    pub non_sparse: bool,
 }
 
 /// A broker whose disks were read.

@@ -87,7 +87,7 @@ pub struct Flags {
     #[arg(long, value_name = "FACTOR", value_parser = typed(Ratio::parse_factor))]
     spike: Option<Typed<Ratio>>,
 
-    /// Whether preallocated files take disk [default: as the files show, else non-sparse]
+    /// Whether preallocated files take disk [default: non-sparse; with PATH, sparse unless the files show otherwise]
     #[arg(long, value_name = "KIND")]
     filesystem: Option<Filesystem>,
 

@@ -19,6 +19,7 @@ use crate::finding::Finding;
 use crate::groups::Commits;
 use crate::model::Depth;
 use crate::plan::{FreeReport, Given, Report, Topic, Workload};
+use crate::render::html;
 use crate::render::plan::{self as render, Canvas, Markdown};
 use crate::scan::{Groups, Options};
 use crate::settings::Settings;
@@ -115,6 +116,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     if args.explain {
         report.explain();
+    }
+    if let Some(path) = &args.html {
+        let subject = super::html::subject(&args.paths, "settings on paper");
+        super::html::write(path, &html::plan(&subject, &report))?;
     }
     args.print(&report, &report.findings, |canvas| render::plan(canvas, &report, args.all))
 }

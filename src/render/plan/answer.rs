@@ -221,7 +221,11 @@ pub fn broker(report: &Report) -> String {
     let lacks_rate =
         report.topics.iter().any(|topic| topic.partition.outlook == Outlook::UnknownRate);
     match broker.peak_disk_bytes.is_bounded() {
-        true => format!("{who} peak at {figures}."),
+        true if broker.unknown_topics.is_empty() => format!("{who} peak at {figures}."),
+        true => format!(
+            "{who} come to {figures}, with {} at today's size for want of a rate.",
+            count(broker.unknown_topics.len(), "topic")
+        ),
         false if broker.unknown_topics.is_empty() => format!("{who} outgrow any disk."),
         false if counted.file_descriptors == broker.replicas && broker.name.is_none() => {
             let missing =
@@ -243,7 +247,7 @@ pub fn fills(broker: &BrokerPlan) -> Option<String> {
         Some(ms) => {
             Some(format!("The disk is full in {} at the earliest.", Amount::from(ms).duration()))
         }
-        None => (known && broker.peak_disk_bytes.is_bounded())
+        None => (known && broker.peak_disk_bytes.is_bounded() && broker.unknown_topics.is_empty())
             .then(|| "At these rates the disk does not fill.".to_owned()),
     }
 }

@@ -95,7 +95,7 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
         "disk   ",
         &match broker.sparse {
             true => format!(
-                "Preallocated files are sparse here. Some filesystems allocate them in full.{}",
+                "Preallocated files count as sparse. Some filesystems allocate them in full.{}",
                 other(full)
             ),
             false => format!(
