@@ -1,4 +1,4 @@
-//! The kinds of finding that only a check raises.
+//! The kinds of finding that only a check or a salvage raises.
 
 use crate::finding::Code;
 
@@ -75,6 +75,15 @@ pub const VOLUME_FULL: Code = Code {
     action: "Grow the volume, or free some space first. klogscan scan lists the segments that have already expired.",
 };
 
+pub const TRANSACTION_IN_DOUBT: Code = Code {
+    name: "transaction-in-doubt",
+    summary: "A transaction was open where a salvage lost batches",
+    meaning: "If its marker was among them, the transaction ends with its producer's next marker, which may say the \
+        opposite, or else stays open and holds read_committed consumers back. A lost abort marker is written \
+        again where the .txnindex proves it. Nothing on disk proves a commit.",
+    action: "Run klogscan producers on the copy. It gives the command that aborts a transaction which hangs.",
+};
+
 /// All of the above.
 pub const CODES: &[&Code] = &[
     &INDEX_MISMATCH,
@@ -85,4 +94,5 @@ pub const CODES: &[&Code] = &[
     &START_LOSES_RECORDS,
     &ORPHAN_PARTITION,
     &VOLUME_FULL,
+    &TRANSACTION_IN_DOUBT,
 ];

@@ -7,7 +7,7 @@ mod advice;
 mod answer;
 pub mod audit;
 mod blockers;
-mod codes;
+pub mod codes;
 mod fate;
 pub mod files;
 mod findings;

@@ -1,12 +1,61 @@
 //! `klogscan salvage`.
 
-use super::output::Outcome;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
+
+use super::input::{InputArgs, with_progress};
+use super::output::{FailOn, Outcome, OutputArgs};
+use super::settings_args::SettingsArgs;
+use crate::error::Result;
+use crate::model::Depth;
+use crate::render::salvage::draw;
+use crate::salvage;
+use crate::scan::Options;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  klogscan salvage /var/lib/kafka/data/orders-0 --dry-run
+  klogscan salvage /var/lib/kafka/data/orders-0 /mnt/rescue
+  klogscan salvage /var/lib/kafka/data /mnt/rescue --topic 'orders*' --json")]
+pub struct Args {
+    /// A partition directory, a log directory, one segment, or an archive. It is never changed
+    #[arg(value_name = "PATH")]
+    path: PathBuf,
+
+    /// A new or empty directory, which gets OUT/TOPIC-PARTITION for each partition
+    #[arg(value_name = "OUT", required_unless_present = "dry_run")]
+    out: Option<PathBuf>,
+
+    /// Say what would be kept and lost, and write nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+
+    /// Show every loss and repair, where a few would stand for the rest
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    settings: SettingsArgs,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
 /// Runs the command.
-pub fn run(_args: Args) -> Result<Outcome> {
-    Err(Error::new("salvage is not built yet"))
+pub fn run(args: Args) -> Result<Outcome> {
+    let disk = args.input.read.disk();
+    let options = Options {
+        depth: Some(Depth::Batches),
+        needs_files: true,
+        lists_only: true,
+        ..Options::default()
+    };
+    let case = args.input.load(&disk, &[args.path], options, args.settings.load()?)?;
+    args.input.require_match(&case)?;
+    let report =
+        with_progress(&disk, || salvage::run(&disk, &case, args.out.as_deref(), args.dry_run))?;
+    args.output.print(&report, &report.findings, |page| draw(page, &report, args.all))?;
+    Ok(args.output.outcome(&report.findings, FailOn::Never))
 }
