@@ -66,12 +66,8 @@ impl Forecast {
         let partition = files.partition;
         let early = audit.failure.clone().filter(|failure| !failure.file.ends_with(".checkpoint"));
         let early = misnamed(partition).or(malformed(partition, FileKind::LeaderEpochs)).or(early);
-        let mut load = match early {
-            Some(failure) => {
-                Load { offsets: Err(failure), truncated_bytes: 0, steps: Default::default() }
-            }
-            None => recovery::load(files, &audit.listing, start),
-        };
+        let mut load =
+            early.map_or_else(|| recovery::load(files, &audit.listing, start), Load::failed);
         if let (Ok(_), Some(failure)) =
             (&load.offsets, malformed(partition, FileKind::PartitionMetadata))
         {

@@ -10,14 +10,19 @@ use crate::format::names::FileKind;
 
 /// Loads a log.
 pub fn load(dir: &impl Directory, listing: &Listing, start: Start) -> Load {
+    let mut settled = listing.clone();
+    let swapped = match listing.check_names().and_then(|()| complete_swaps(dir, &mut settled)) {
+        Ok(swapped) => swapped,
+        Err(failure) => return Load::failed(failure),
+    };
     let mut loader = Loader {
         dir,
-        listing: listing.clone(),
+        listing: settled,
         start,
         segments: BTreeMap::new(),
         snapshots: Snapshots::new(),
         opened_below: Some(i64::MIN),
-        steps: Steps::default(),
+        steps: Steps { swapped, ..Steps::default() },
     };
     let offsets = loader.run();
     let lost =
@@ -65,8 +70,6 @@ struct Loader<'a, D> {
 
 impl<D: Directory> Loader<'_, D> {
     fn run(&mut self) -> Result<(i64, i64), Failure> {
-        self.listing.check_names()?;
-        self.steps.swapped = complete_swaps(self.dir, &mut self.listing)?;
         let stored = |file: File| (file.offset, Snapshot::Stored(file));
         self.snapshots = self.listing.all(FileKind::ProducerSnapshot).map(stored).collect();
         self.open_segments()?;

@@ -87,6 +87,13 @@ pub struct Load {
     pub steps: Steps,
 }
 
+impl Load {
+    /// A load that fails before it has touched a segment.
+    pub fn failed(failure: Failure) -> Self {
+        Self { offsets: Err(failure), truncated_bytes: 0, steps: Steps::default() }
+    }
+}
+
 /// The things that a load does. Segments are named by their base offsets, in ascending order.
 #[derive(Clone, Debug, Default)]
 pub struct Steps {
