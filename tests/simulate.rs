@@ -3,6 +3,8 @@
 mod support;
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 use support::{Run, run, testdata};
@@ -139,6 +141,18 @@ fn idle_time_costs_nothing() {
         traffic: [{every: 100y, until: 150y, value_bytes: 1}]}";
     assert_eq!(times(&report(scenario), "deletions")[0], 168 * HOUR + 1);
     simulate(scenario, &[]).exits(0).says("deletes 2 segments");
+}
+
+#[test]
+fn a_long_run_says_so_first() {
+    let mut child = Command::new(env!("CARGO_BIN_EXE_klogscan"))
+        .args("simulate --duration 365d --every 1ms --value-bytes 1".split(' '))
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let notice = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(notice.unwrap().unwrap().starts_with("This scenario sends 31,536,000,000 batches"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What the values of a stream's records hold.
 
 use std::io::Write;
+use std::sync::OnceLock;
 
 use super::random::{Dice, draw};
 use super::scenario::ValueKind;
@@ -9,9 +10,14 @@ use super::scenario::ValueKind;
 /// view of one batch.
 const POOL_BYTES: usize = 1 << 20;
 
-/// Values are slices of three pools, which are filled on first use and shared by all streams.
+/// Values up to this long come from pools that the whole process shares, since filling one takes
+/// longer than writing a small partition.
+const SHARED_BYTES: usize = 64 << 10;
+
+/// Values are slices of a pool for each kind, which is filled on first use.
 #[derive(Debug, Default)]
 pub struct Values {
+    /// For values that are too long for the shared pools.
     pools: [Vec<u8>; 3],
 }
 
@@ -19,13 +25,18 @@ impl Values {
     /// The value of a stream's `number`th record.
     #[inline]
     pub fn value(&mut self, kind: ValueKind, length: usize, seed: u64, number: u64) -> &[u8] {
-        let (start, needed) = match kind {
-            ValueKind::X => (0, length),
-            _ => ((draw(seed, number) % POOL_BYTES as u64) as usize, POOL_BYTES + length),
+        static SHARED: [OnceLock<Vec<u8>>; 3] = [const { OnceLock::new() }; 3];
+        let (start, spread) = match kind {
+            ValueKind::X => (0, 0),
+            _ => ((draw(seed, number) % POOL_BYTES as u64) as usize, POOL_BYTES),
         };
+        if length <= SHARED_BYTES {
+            let pool = SHARED[kind as usize].get_or_init(|| fill(kind, spread + SHARED_BYTES));
+            return &pool[start..start + length];
+        }
         let pool = &mut self.pools[kind as usize];
-        if pool.len() < needed {
-            *pool = fill(kind, needed);
+        if pool.len() < spread + length {
+            *pool = fill(kind, spread + length);
         }
         &pool[start..start + length]
     }

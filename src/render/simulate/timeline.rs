@@ -11,7 +11,7 @@ use crate::units::{DAY, HOUR, MINUTE, SECOND, duration, size};
 
 /// The columns for a row's label, and for the drawing. The rest is for a note at the row's end.
 const LABEL: usize = 13;
-const CELLS: usize = WIDTH - LABEL - 11;
+const CELLS: usize = WIDTH - LABEL - 13;
 const CHART_ROWS: u128 = 4;
 
 /// A character and its style. Each differs in shape too, so that the drawing needs no colour.
