@@ -12,6 +12,9 @@ use crate::format::names::DirState;
 use crate::rules::recovery::Effect;
 use crate::text::{count, list};
 
+/// A summary fits on one line. Where it would not, it leaves out what matters least.
+const LONGEST_SUMMARY: usize = 100;
+
 /// How a start comes out, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -118,19 +121,13 @@ impl Answer {
         let losing: Vec<_> = evidence.partitions.iter().filter(|c| lost_records(c) > 0).collect();
         let torn_bytes = |checked: &Checked<'_>| counted_loss(checked).map_or(0, |loss| loss.bytes);
         let torn_bytes: u64 = evidence.partitions.iter().map(torn_bytes).sum();
-        let lost = match &losing[..] {
-            [] => (torn_bytes > 0).then(|| format!("cut {}", count(torn_bytes, "unreadable byte"))),
-            [one] => Some(format!(
-                "lose {} of {}",
-                count(self.lost_records, "record"),
-                one.log().partition.name
-            )),
-            all => Some(format!(
-                "lose {} of {} partitions",
-                count(self.lost_records, "record"),
-                all.len()
-            )),
+        let cut = (torn_bytes > 0).then(|| format!("cut {}", count(torn_bytes, "unreadable byte")));
+        let lose = format!("lose {}", count(self.lost_records, "record"));
+        let whose = match &losing[..] {
+            [one] => format!(" of {}", one.log().partition.name),
+            all => format!(" of {} partitions", all.len()),
         };
+        let lost = if losing.is_empty() { cut } else { Some(format!("{lose}{whose}")) };
         let served = damage.as_ref().map(|_| "serve damage unnoticed");
         // The metadata log is recovered at every start, which is not worth a word.
         let topics = evidence.partitions.iter().filter(|c| !c.log().partition.is_metadata_log());
@@ -144,8 +141,16 @@ impl Answer {
                 .then(|| format!("finish {}", count(self.finished_swaps, ".swap"))),
             (rebuilt > 0).then(|| format!("rebuild {}", count(rebuilt, "index"))),
         ];
-        let summary =
-            format!("{subject} will {}.", list(clauses.into_iter().flatten(), usize::MAX));
+        let mut clauses: Vec<String> = clauses.into_iter().flatten().collect();
+        let sentence =
+            |clauses: &[String]| format!("{subject} will {}.", list(clauses, usize::MAX));
+        if sentence(&clauses).len() > LONGEST_SUMMARY && !losing.is_empty() {
+            clauses[1] = lose;
+        }
+        while sentence(&clauses).len() > LONGEST_SUMMARY {
+            clauses.pop();
+        }
+        let summary = sentence(&clauses);
 
         let actions = [&evidence.loss, early_deletion, damage, false_index];
         let action = match actions.into_iter().flatten().next() {

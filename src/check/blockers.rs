@@ -8,10 +8,11 @@ use super::audit::metadata::snapshot_damage;
 use super::forecast::failure_of;
 use super::report::Checked;
 use crate::analyze::Node;
-use crate::format::names::{DirState, FileKind};
+use crate::format::names::{DirState, FileKind, METADATA_TOPIC};
 use crate::model::{LogDir, Partition};
 use crate::rules::recovery::{Effect, Failure};
 use crate::source::Disk;
+use crate::source::archive::real_path;
 
 /// The metadata that `kafka-storage format` leaves for a cluster's first start, read at every one.
 const BOOTSTRAP: &str = "bootstrap.checkpoint";
@@ -66,11 +67,10 @@ pub fn of_node<'a>(
     let offline = |dir: &LogDir| {
         blockers.iter().any(|b| std::ptr::eq(b.dir, dir) && b.failure.effect == Effect::DirOffline)
     };
-    let holds_metadata = |dir: &LogDir| Path::new(&dir.path).join("__cluster_metadata-0").is_dir();
+    let holds_metadata = |dir: &LogDir| has(dir, &format!("{METADATA_TOPIC}-0"));
     let dirs = || node.broker.dirs.iter();
     // A volume that holds only the metadata log is not among log.dirs.
-    let is_data =
-        |dir: &&LogDir| Path::new(&dir.path).join(FileKind::RecoveryPoints.name()).exists();
+    let is_data = |dir: &&LogDir| has(dir, FileKind::RecoveryPoints.name());
     let fatal = dirs().any(|dir| offline(dir) && holds_metadata(dir))
         || dirs().filter(is_data).all(offline);
     for blocker in blockers.iter_mut().filter(|b| fatal && b.failure.effect == Effect::DirOffline) {
@@ -78,6 +78,10 @@ pub fn of_node<'a>(
     }
     blockers.sort_by_key(|blocker| blocker.failure.effect as u8);
     blockers
+}
+
+fn has(dir: &LogDir, name: &str) -> bool {
+    real_path(&Path::new(&dir.path).join(name)).exists()
 }
 
 fn of_dir(disk: &Disk, node: &Node<'_>, dir: &LogDir) -> Vec<Failure> {
@@ -89,14 +93,14 @@ fn of_dir(disk: &Disk, node: &Node<'_>, dir: &LogDir) -> Vec<Failure> {
         return failures;
     }
     let kind = FileKind::MetaProperties;
-    let has_meta =
-        dir.meta.is_some() || dir.problems.iter().any(|problem| problem.kind == Some(kind));
-    if !has_meta && node.broker.metadata.is_some() {
-        failures.push(Failure::exit(
-            kind.name(),
-            None,
-            "it is missing, and a KRaft broker needs it",
-        ));
+    let reported = dir.problems.iter().any(|problem| problem.kind == Some(kind));
+    let why = match &dir.meta {
+        None => Some("it is missing, and a KRaft broker needs it"),
+        Some(meta) if meta.node_id.is_some() && meta.cluster_id.is_some() => None,
+        Some(_) => Some("it lacks the node's or the cluster's id, and a KRaft broker needs both"),
+    };
+    if let Some(why) = why.filter(|_| !reported && node.broker.metadata.is_some()) {
+        failures.push(Failure::exit(kind.name(), None, why));
     }
     if let Ok(Some(damage)) = snapshot_damage(disk, &Path::new(&dir.path).join(BOOTSTRAP))
         && damage.bytes > Some(0)

@@ -9,6 +9,7 @@ use crate::format::names::FileKind;
 use crate::format::snapshot::{self, ProducerEntry, SnapshotError};
 use crate::model::{Partition, Segment};
 use crate::rules::recovery::{Directory, File, Listing, OpenTxn, Proof};
+use crate::source::archive::real_path;
 use crate::source::window::Window;
 use crate::source::{Disk, DiskFile};
 
@@ -33,7 +34,7 @@ pub fn listing(dir: &Path) -> io::Result<Listing> {
             .file_type()
             .is_ok_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
     };
-    let entries = fs::read_dir(dir)?.map_while(Result::ok).filter(is_file);
+    let entries = fs::read_dir(real_path(dir))?.map_while(Result::ok).filter(is_file);
     Ok(Listing::new(entries.map(|entry| entry.file_name().to_string_lossy().into_owned())))
 }
 
@@ -79,7 +80,7 @@ impl<'a> Directory for Files<'a> {
             FileKind::TimeIndex => Some(segment.time_index?.size_bytes),
             _ => None,
         });
-        listed.map_or_else(|| Ok(fs::metadata(self.path(file))?.len()), Ok)
+        listed.map_or_else(|| Ok(fs::metadata(real_path(&self.path(file)))?.len()), Ok)
     }
 
     fn open(&self, file: File, size_bytes: u64) -> io::Result<Self::Reader> {

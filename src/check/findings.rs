@@ -12,7 +12,7 @@ use super::report::Checked;
 use crate::analyze::findings::damage::UNREADABLE_BYTES;
 use crate::analyze::{Log, Node};
 use crate::finding::{Finding, Fix, Severity};
-use crate::format::names::{DirState, FileName, Stage};
+use crate::format::names::{DirState, FileKind, FileName, Stage};
 use crate::model::{Broker, LogDir, Origin, Segment};
 use crate::rules::recovery::Effect;
 use crate::rules::recovery::broker::Stray;
@@ -24,12 +24,14 @@ use crate::units::{KIB, MIB, size};
 const START_BYTES: (u64, u64) = (MIB, 16 * KIB);
 
 /// Offsets that are gone although nothing compacts the log.
-pub fn missing_offsets(log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
+pub fn missing_offsets(broker: &Broker, log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
     let partition = log.partition;
     let mut findings = Vec::new();
     let compacted = log.config().compact || partition.checkpoints.first_dirty.is_some();
-    if let Some(first) = gaps.first.filter(|_| !compacted) {
-        let known = log.settings.certainty(&["cleanup.policy"]) == Certainty::Known;
+    let swapping = partition.leftovers.iter().any(|leftover| leftover.stage == Stage::Swap);
+    if let Some(first) = gaps.first.filter(|_| !compacted && !swapping) {
+        let known = log.settings.certainty(&["cleanup.policy"]) == Certainty::Known
+            || is_assigned(broker, partition);
         let mut message = format!("No batch has {}.", offsets(first));
         if gaps.count > 1 {
             message += &format!(
@@ -39,7 +41,7 @@ pub fn missing_offsets(log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
             );
         }
         message += if known {
-            " The topic is not compacted."
+            " No setting has this topic compacted."
         } else {
             " That is normal only if the topic is compacted."
         };
@@ -47,7 +49,6 @@ pub fn missing_offsets(log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
         findings.push(Finding::new(&OFFSETS_MISSING, severity, message).at_offset(first.0));
     }
     let intact = partition.segments.last().is_some_and(|active| active.log.damage.is_empty());
-    let swapping = partition.leftovers.iter().any(|leftover| leftover.stage == Stage::Swap);
     let flushed = partition
         .checkpoints
         .recovery_point
@@ -122,6 +123,9 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
         };
         format!("cuts segment {} at position {}{cause}{later}", cut.file.offset, cut.position)
     } else if steps.emptied {
+        if partition.checkpoints.log_start > partition.log_end_offset() {
+            action = advice::for_dir_file(checked.log().dir, FileKind::LogStartOffsets.name());
+        }
         format!(
             "finds that the log ends before its start offset, {end_offset}, and deletes every segment"
         )

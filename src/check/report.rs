@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
         let check = |((broker, verdict), audit): ((&Broker, Verdict<'a>), Option<Audit>)| {
             let checked = Checked::new(disk, audits.extent, broker, verdict, audit.as_ref());
             let Audit { findings: mut found, gaps, .. } = audit.unwrap_or_default();
-            found.extend(findings::missing_offsets(checked.log(), gaps));
+            found.extend(findings::missing_offsets(broker, checked.log(), gaps));
             found.extend(findings::zero_tails(checked.log()));
             (checked, found)
         };

@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::findings::findings;
 use super::page::{BOLD, Page, WIDTH, shorten};
+use crate::check::codes::VOLUME_FULL;
 use crate::check::{Answer, Checked, Report};
 use crate::format::names::DirState;
 use crate::model::{Coverage, Depth, Segment};
@@ -77,8 +78,10 @@ fn start_notes(report: &Report<'_>) -> Vec<String> {
         () if dirs().all(|dir| dir.clean_shutdown == Some(true)) => "After this clean shutdown",
         () => "With no marker or checkpoints beside the log,",
     };
-    let mut sentence =
-        format!("{state} a start recovers {} ({}).", count(recovered, "segment"), size(bytes));
+    let mut sentence = match recovered {
+        0 => format!("{state} a start recovers no segment."),
+        _ => format!("{state} a start recovers {} ({}).", count(recovered, "segment"), size(bytes)),
+    };
     let longest = report
         .partitions
         .iter()
@@ -98,8 +101,8 @@ fn start_notes(report: &Report<'_>) -> Vec<String> {
     };
     notes.extend(report.partitions.iter().any(loads).then_some(sentence));
 
-    let actives =
-        report.partitions.iter().filter_map(|checked| checked.log().partition.segments.last());
+    let loaded = report.partitions.iter().filter(|checked| loads(checked));
+    let actives = loaded.filter_map(|checked| checked.log().partition.segments.last());
     let padded = actives.filter(|active| active.log.padding_bytes > 0).count();
     if padded > 0 {
         notes.push(format!(
@@ -108,7 +111,7 @@ fn start_notes(report: &Report<'_>) -> Vec<String> {
         ));
     }
     let due_bytes = report.topics.iter().map(|topic| topic.due_bytes).fold(0, u64::saturating_add);
-    let full = report.findings.iter().any(|finding| finding.code.name == "volume-full");
+    let full = report.findings.iter().any(|finding| finding.code == &VOLUME_FULL);
     if due_bytes > 0 && (full || report.starts.iter().any(|answer| !answer.blocked_by.is_empty())) {
         notes.push(format!(
             "{} of segments have already expired; klogscan scan lists them.",

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::format::names::FileKind;
 use crate::rules::recovery::broker::METADATA_TOPIC_ID;
 use crate::source::Disk;
+use crate::source::archive::real_path;
 
 /// The partition's own topic id; or, if it has lost that, the one that the metadata gives its topic.
 pub fn topic_id(job: &Job<'_>) -> Option<String> {
@@ -28,8 +29,8 @@ pub fn copy_metadata_files(disk: &Disk, from: &Path, to: &Path) -> Result<()> {
     }
     for name in names {
         let (source, target) = (from.join(&name), to.join(&name));
-        let mut input =
-            std::fs::File::open(&source).map_err(|cause| Error::io("read", &source, cause))?;
+        let mut input = std::fs::File::open(real_path(&source))
+            .map_err(|cause| Error::io("read", &source, cause))?;
         let copied = std::fs::File::create_new(&target)
             .and_then(|mut out| std::io::copy(&mut input, &mut out));
         disk.account(copied.map_err(|cause| Error::io("write", &target, cause))?);

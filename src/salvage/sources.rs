@@ -9,6 +9,7 @@ use crate::model::{Partition, Segment};
 use crate::rules::producer_state::ProducerState;
 use crate::rules::recovery::{File, Listing, complete_swaps};
 use crate::source::Disk;
+use crate::source::archive::real_path;
 
 /// One file of batches.
 #[derive(Clone, Debug)]
@@ -79,6 +80,6 @@ pub fn producers_before(disk: &Disk, first: &Source) -> ProducerState {
 }
 
 fn mtime_ms(path: &Path) -> Option<i64> {
-    let modified = std::fs::metadata(path).ok()?.modified().ok()?;
+    let modified = std::fs::metadata(real_path(path)).ok()?.modified().ok()?;
     jiff::Timestamp::try_from(modified).ok().map(jiff::Timestamp::as_millisecond)
 }
