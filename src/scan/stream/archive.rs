@@ -9,15 +9,18 @@ use super::{Source, unreadable};
 use crate::error::{Error, Result};
 use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
 use crate::format::walker::{Input, Walker};
-use crate::model::{Capture, FileProblem, Origin};
+use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::scan::input::Inputs;
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
 use crate::source::window::Window;
 use crate::text::grouped;
+use crate::units::SECOND;
 
 /// Each member costs memory, so an archive is followed no further than this. A broker with 4,000
 /// partitions of 100 segments has fewer.
 const MOST_MEMBERS: u64 = 2_000_000;
+/// Most tar files keep mtimes to one second, and zip files to two.
+const MTIME_STEP_MS: i64 = 2 * SECOND;
 /// So many unreadable members are named.
 pub const MOST_PROBLEMS: usize = 1000;
 /// The endings that a compressed or packed file's name has on top of its content's.
@@ -60,7 +63,8 @@ impl Source<'_> {
         }
         let problem = |flaw| FileProblem::malformed(self.name, None, None, describe(&flaw));
         capture.problems.extend(flaw.map(problem));
-        Ok(Capture { origin: Origin::Archive, captured_ms: newest_ms, ..capture })
+        let captured_ms = newest_ms.map(|newest_ms| time_of_capture(&capture, newest_ms));
+        Ok(Capture { origin: Origin::Archive, captured_ms, ..capture })
     }
 
     /// Reads a stream of batches as the one file of an archive. It has no mtime but the clock's.
@@ -148,6 +152,15 @@ pub fn file_name(path: &Path) -> Option<FileName> {
 /// What Kafka makes of the name of the directory that a file is in.
 pub fn dir_name(path: &Path) -> Option<DirName> {
     DirName::parse(path.parent()?.file_name()?.to_str()?)
+}
+
+/// The newest mtime; or a record's timestamp, if that shows the mtime to have been rounded down.
+fn time_of_capture(capture: &Capture, newest_mtime_ms: i64) -> i64 {
+    let is_rounded = newest_mtime_ms % SECOND == 0;
+    let latest_ms = newest_mtime_ms.saturating_add(if is_rounded { MTIME_STEP_MS } else { 0 });
+    let partitions = capture.brokers.iter().flat_map(Broker::partitions);
+    let stamps = partitions.filter_map(|(_, held)| held.segments.last()?.max_timestamp());
+    stamps.filter(|stamp| *stamp < latest_ms).fold(newest_mtime_ms, i64::max)
 }
 
 fn describe(flaw: &Flaw) -> String {
