@@ -240,6 +240,16 @@ fn a_later_release_may_add_fields_but_a_newer_format_is_refused() {
 }
 
 #[test]
+fn a_long_and_regular_bundle_is_no_bomb() {
+    let mut document = format_1();
+    document["repeats"] = json!("REPEATS");
+    let repeats =
+        format!("[{}0]", r#"{"base_offset":0,"mtime_ms":1798175802976},"#.repeat(300_000));
+    let text = document.to_string().replace("\"REPEATS\"", &repeats);
+    run(&["-"], &zstd::encode_all(text.as_bytes(), 1).unwrap()).exits(0);
+}
+
+#[test]
 fn a_cut_bundle_or_a_bomb_is_an_error() {
     let whole = fs::read(testdata("bundles/format-1.klogscan")).unwrap();
     run(&["-"], &whole[..whole.len() - 3]).exits(2).says("is damaged");

@@ -60,13 +60,14 @@ impl<'a> BrokerLoad<'a> {
         let broker = node.broker;
         let all = || broker.partitions().map(|(_, partition)| partition);
         let live = || all().filter(|held| held.state == DirState::Live && !held.is_metadata_log());
-        let leaders = broker.metadata.as_ref().map(|metadata| {
-            let leader = |held: &Partition| {
-                let topic = metadata.topics.get(held.topic.as_ref()?)?;
-                Some(topic.partitions.get(&held.partition?)?.leader)
-            };
-            live().filter_map(leader).filter(|leader| Some(*leader) == broker.node_id).count()
-        });
+        let leaders =
+            broker.metadata.as_ref().filter(|log| log.unreadable.is_none()).map(|metadata| {
+                let leader = |held: &Partition| {
+                    let topic = metadata.topics.get(held.topic.as_ref()?)?;
+                    Some(topic.partitions.get(&held.partition?)?.leader)
+                };
+                live().filter_map(leader).filter(|leader| Some(*leader) == broker.node_id).count()
+            });
         let mut volumes: Vec<_> = broker.dirs.iter().filter_map(|dir| dir.volume).collect();
         volumes.sort_by_key(|volume| volume.id);
         volumes.dedup_by(|a, b| a.id.is_some() && a.id == b.id);

@@ -30,9 +30,9 @@ const KIND: &str = "klogscan-bundle";
 const LEVEL: i32 = 12;
 /// The most JSON that is read: that of about a million segments.
 const LARGEST_BYTES: u64 = GIB;
-/// Beyond its first megabytes, no bundle shrinks by more than this. A file that does is a bomb.
-const MOST_SHRINKAGE: u64 = 1000;
-const STEP_BYTES: u64 = 8 * MIB;
+/// It is read in steps of this size, whose fields must on average be no longer than the next.
+const STEP_BYTES: usize = 4 * MIB as usize;
+const LONGEST_FIELD_BYTES: usize = 1024;
 
 #[derive(Serialize, Deserialize)]
 struct Document<C> {
@@ -89,21 +89,17 @@ impl<W: io::Write> io::Write for Measured<W> {
     }
 }
 
-/// Reads the bundle called `name` from its `json`. `packed_bytes` tells how much of the file that
-/// has taken so far.
-pub fn decode(
-    name: &Path,
-    json: &mut dyn Read,
-    packed_bytes: impl Fn() -> u64,
-) -> Result<Vec<Capture>> {
+/// Reads the bundle called `name` from its `json`.
+pub fn decode(name: &Path, json: &mut dyn Read) -> Result<Vec<Capture>> {
     let broken = |why: &dyn std::fmt::Display| {
         Error::new(format_args!("the bundle {} is damaged: {why}", name.display()))
             .with_help("Copy it again in binary mode, or make a new one with `klogscan bundle`.")
     };
     let mut bytes = Vec::new();
-    while json.take(STEP_BYTES).read_to_end(&mut bytes).map_err(|cause| broken(&cause))? > 0 {
-        let most = packed_bytes().saturating_mul(MOST_SHRINKAGE).saturating_add(STEP_BYTES);
-        if bytes.len() as u64 > most.min(LARGEST_BYTES) {
+    while json.take(STEP_BYTES as u64).read_to_end(&mut bytes).map_err(|why| broken(&why))?
+        == STEP_BYTES
+    {
+        if bytes.len() as u64 > LARGEST_BYTES || is_filler(&bytes[bytes.len() - STEP_BYTES..]) {
             return Err(broken(&"it unpacks to far more than any bundle does"));
         }
     }
@@ -118,6 +114,12 @@ pub fn decode(
             (_, Ok(_)) => broken(&"it holds no capture of a known format"),
         }),
     }
+}
+
+/// Whether some JSON has too few fields to be a bundle's. This stops most bombs long before the cap.
+/// The ratio of compression cannot: regular logs shrink by thousands of times too.
+fn is_filler(json: &[u8]) -> bool {
+    memchr::memchr_iter(b':', json).nth(json.len() / LONGEST_FIELD_BYTES).is_none()
 }
 
 fn too_new(name: &Path, Label { format, made_by }: Label) -> Error {

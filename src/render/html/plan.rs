@@ -21,7 +21,7 @@ const WAITS: [(Paint, &str); 4] = [
 /// So many topics have their lifetimes drawn.
 const TOPICS: usize = 12;
 /// The segments of a partition are drawn in about so many rows.
-const ROWS: i64 = 10;
+const ROWS: i64 = 12;
 /// The saw of a partition's size has at most so many teeth.
 const TEETH: i64 = 60;
 

@@ -50,7 +50,7 @@ pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) 
     let (source, reader) = (Source { name, disk, options }, &mut content.reader);
     let mut inputs = Inputs::default();
     let mut captures = match content.form {
-        Form::Bundle => source.bundle(reader, total)?,
+        Form::Bundle => source.bundle(reader)?,
         Form::Tar => vec![source.archive(&mut inputs, |visit| tar::read(reader, visit))?],
         Form::Zip => {
             let in_place = length.is_some() && !content.was_compressed;
@@ -80,8 +80,8 @@ struct Source<'a> {
 
 impl Source<'_> {
     /// Leaves of a bundle what a scan of its disks would have read.
-    fn bundle(self, json: &mut dyn Read, packed_bytes: &Cell<u64>) -> Result<Vec<Capture>> {
-        let mut captures = bundle::decode(self.name, json, || packed_bytes.get())?;
+    fn bundle(self, json: &mut dyn Read) -> Result<Vec<Capture>> {
+        let mut captures = bundle::decode(self.name, json)?;
         for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
             bundle::keep_partitions(broker, |topic| self.options.wants(topic));
             broker.offsets.take_if(|_| self.options.groups == Groups::Skip);
