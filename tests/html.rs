@@ -186,7 +186,7 @@ fn chromium_shows_sorts_and_prints_the_pages() {
         assert_eq!((&seen["injected"], &seen["overflow"]), (&json!(0), &json!(false)), "{name}");
         assert_eq!(seen["background"], "rgb(16, 20, 27)", "{name}");
         if name == "scan" {
-            assert_eq!(seen["sorted"][0], "roll-by-size", "2.76 MiB is more than 294 KiB");
+            assert_eq!(seen["sorted"][0], "device-metrics", "3.42 MiB is more than 293 KiB");
             assert_ne!(seen["sorted"][1], seen["sorted"][0]);
             let print = out.join("scan.pdf");
             chromium(&plain, &[DARK, &format!("--print-to-pdf={}", print.display())]);
