@@ -183,6 +183,19 @@ fn the_high_watermark_holds_deletion_back() {
 }
 
 #[test]
+fn a_running_brokers_trailing_checkpoint_does_not_mean_never() {
+    let written = Written::hourly(1, -1);
+    fs::write(written.0.path().join("data/replication-offset-checkpoint"), "0\n1\nscenario 0 58\n")
+        .unwrap();
+    let goes_at = || {
+        written.scan(1, "log.retention.hours=1")["partitions"][0]["segments"][0]["retention"]["deletable_at_ms"].clone()
+    };
+    assert_eq!(goes_at(), Value::Null);
+    fs::remove_file(written.0.path().join("data/.kafka_cleanshutdown")).unwrap();
+    assert_eq!(goes_at(), START + 59 * 60_000 + HOUR + 1);
+}
+
+#[test]
 fn a_stuck_broker_is_told_from_a_stale_copy() {
     let stuck = Written::hourly(10, -1).scan(10, "log.retention.hours=2");
     assert_says(only(&stuck, "deletion-overdue", "warning"), "still running");

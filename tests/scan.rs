@@ -230,6 +230,7 @@ fn bad_paths_say_what_to_do() {
     fs::write(dir.path().join("server.log"), "[2026-01-01] INFO started\n").unwrap();
     klogscan!(dir.path()).exits(2).says("holds nothing of Kafka's").says("log.dirs");
     klogscan!(dir.path().join("server.log")).exits(2);
+    klogscan!("chek", dir.path()).exits(2).says("similar subcommand exists: 'check'");
     klogscan!(testdata("broker-4.4"), "--topic", "nothing*").exits(2).says("no topic here matches");
 }
 

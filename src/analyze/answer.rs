@@ -27,6 +27,7 @@ impl Verdict<'_> {
         }
         let mut sentences = vec![self.age()];
         sentences.extend(self.lookup.as_ref().map(|lookup| one_record(log, lookup)));
+        sentences.extend(hidden(log));
         sentences.extend(due(log));
         if let Some(index) =
             (log.due_count()..log.states.len()).find(|index| log.states[*index].size_bytes > 0)
@@ -171,6 +172,16 @@ impl Verdict<'_> {
         let checks = format!("checks run every {}", duration(check_interval_ms(log.config())));
         let idle_text = match idle {
             Some(at_ms) => format!("it goes at {}", time(at_ms)),
+            None if log.limits.ms.is_some()
+                && log.states[index].timestamp_ms < i64::MAX
+                && log
+                    .partition
+                    .checkpoints
+                    .high_watermark
+                    .is_some_and(|offset| offset < log.state_end(index)) =>
+            {
+                "it stays until the high watermark has passed it".to_owned()
+            }
             None => "it stays".to_owned(),
         };
         let Some(busy) = busy.filter(|busy| Some(busy.at_ms) != idle) else {
@@ -219,6 +230,14 @@ pub fn limit_phrase(log: &Log<'_>) -> String {
         Certainty::Assumed => format!("an assumed {limit}"),
         Certainty::Unknown => format!("an assumed {limit} (the real settings are unknown)"),
     }
+}
+
+/// Records that are on disk, but below the log start.
+fn hidden(log: &Log<'_>) -> Option<String> {
+    let (first, start) = (log.states.first()?.base_offset, log.partition.log_start_offset()?);
+    (first < start && !log.limits.tiered).then(|| {
+        format!("The log starts at offset {start}, so consumers no longer get the records from {first} up to there.")
+    })
 }
 
 /// What the next check deletes.

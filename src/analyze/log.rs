@@ -70,7 +70,7 @@ impl<'a> Log<'a> {
         log.states = partition.segments.iter().enumerate().map(state).collect();
         log.fates = match partition.is_loose_files() {
             true => vec![Fate::default(); log.states.len()],
-            false => retention::fates(&log.state(), &limits, now_ms),
+            false => retention::fates(&log.foreseen_state(), &limits, now_ms),
         };
         log
     }
@@ -122,6 +122,19 @@ impl<'a> Log<'a> {
         }
     }
 
+    /// The state to look ahead from. A running broker's checkpoint always trails its log, so unless
+    /// the high watermark holds a deletion back now, it is taken to catch up.
+    fn foreseen_state(&self) -> LogState<'_> {
+        let state = self.state();
+        let due = |state| retention::retain(state, &self.limits, self.now_ms).len();
+        let replicated = LogState { high_watermark: i64::MAX, ..state };
+        if self.dir.may_be_running() && due(&state) == due(&replicated) {
+            replicated
+        } else {
+            state
+        }
+    }
+
     /// The largest timestamp of a segment as the broker holds it, and where it has that from.
     ///
     /// On loading a segment the broker reads the last slot of its time index, and not the log. It
@@ -129,10 +142,7 @@ impl<'a> Log<'a> {
     /// recover for want of an offset index.
     fn largest_timestamp(&self, index: usize) -> (Option<i64>, AgeBasis) {
         let segment = &self.partition.segments[index];
-        let running = || {
-            let unclean = self.dir.is_brokers && !self.dir.clean_shutdown;
-            segment.has_padded_index() || unclean || self.dir.locked
-        };
+        let running = || segment.has_padded_index() || self.dir.may_be_running();
         let unread_index = segment.time_index.is_some_and(|index| index.entries.is_none());
         let from_records =
             segment.offset_index.is_none() || unread_index || (self.is_active(index) && running());

@@ -94,6 +94,12 @@ impl InputArgs {
         let now_ms =
             self.now.and_then(|now| if let Now::At(now_ms) = now { Some(now_ms) } else { None });
         let options = Options { topics: self.topics()?, now_ms, ..options };
+        if let Some(path) = paths.iter().find(|path| path.to_str().is_none()) {
+            return Err(Error::new(format_args!("the path {} is not UTF-8", path.display()))
+                .with_help(
+                    "Change to that directory and give . instead, or go through a symbolic link.",
+                ));
+        }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
         let inputs = with_progress(disk, || scan::input::read(paths, disk, &options))?;
         Ok(Case { captures: inputs.captures, now, settings, _spools: inputs.spools })

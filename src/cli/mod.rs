@@ -24,12 +24,14 @@ mod write;
 
 use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::Outcome;
 use crate::error::Result;
+use crate::text::closest;
 
 /// Offline inspector and planner for Kafka's on-disk logs
 #[derive(Debug, Parser)]
@@ -132,7 +134,11 @@ fn definition() -> clap::Command {
 fn with_default_command(definition: &clap::Command, mut args: Vec<OsString>) -> Vec<OsString> {
     let Some(first) = args.get(1).map(|first| first.to_string_lossy()) else { return args };
     let own = ["help", "-h", "--help", "-V", "--version"].contains(&&*first);
-    if !own && definition.find_subcommand(&*first).is_none() {
+    // A misspelt command that names no file is left for clap, which suggests the right one.
+    let names = definition.get_subcommands().map(clap::Command::get_name);
+    let command =
+        closest(&first, names).is_some_and(|name| name == first || !Path::new(&*first).exists());
+    if !own && !command {
         let files = |arg: &OsString| arg.to_string_lossy().split('=').next() == Some("--files");
         args.insert(1, if args.iter().any(files) { "dump" } else { "scan" }.into());
     }

@@ -102,6 +102,11 @@ pub struct LogDir {
 }
 
 impl LogDir {
+    /// Whether a broker is running on it, or was when it was copied or killed.
+    pub fn may_be_running(&self) -> bool {
+        self.locked || (self.is_brokers && !self.clean_shutdown)
+    }
+
     /// The newest mtime of any file.
     pub fn newest_mtime_ms(&self) -> Option<i64> {
         let partitions =

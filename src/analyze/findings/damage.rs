@@ -1,7 +1,7 @@
 //! Damage in the batches of a segment.
 
 use crate::analyze::Log;
-use crate::finding::{Code, Finding, Severity};
+use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::damage::{Cause, Damage};
 use crate::text::count;
 
@@ -62,7 +62,11 @@ pub fn of_damage(damage: &Damage) -> Finding {
         _ => (&UNREADABLE_BYTES, Severity::Error),
     };
     let finding = Finding::new(code, severity, damage.to_string()).at_position(damage.position);
-    finding.at_offset(damage.first_offset()).holding(damage.length)
+    let refused = matches!(damage.cause, Cause::ReadFailed { .. });
+    let fix = refused.then(|| {
+        Fix::advice("Run klogscan as the broker's user. If that fails too, check the disk.")
+    });
+    finding.at_offset(damage.first_offset()).holding(damage.length).with_fix(fix)
 }
 
 /// Reports the damage in each segment, and segments that overlap the next.
