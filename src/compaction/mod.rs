@@ -11,6 +11,8 @@ mod subject;
 mod survey;
 mod trace;
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -69,6 +71,8 @@ pub struct Compaction {
     pub standing: Standing,
     /// The standing in whole sentences.
     pub reason: String,
+    /// Its standing without the values of `--set`, if there are any.
+    pub standing_without_set: Option<Standing>,
     /// The cleaner would choose it now.
     pub chosen: bool,
     pub first_dirty_offset: i64,
@@ -112,7 +116,10 @@ pub fn report(disk: &Disk, case: &Case, options: &Options) -> (Report, Vec<Findi
         let (logs, others): (Vec<Log<'_>>, Vec<_>) =
             node.logs().into_iter().partition(|log| is_asked_for(node, log, options));
         report.not_compacted += others.iter().filter(|log| log.is_served()).count();
-        let (partitions, found) = of_node(disk, node, &logs, options);
+        let (mut partitions, found) = of_node(disk, node, &logs, options);
+        if node.settings.has_overrides() {
+            add_standings_without_set(disk, node, options, &mut partitions);
+        }
         report.partitions.extend(partitions);
         findings.extend(found);
     }
@@ -167,6 +174,7 @@ impl Compaction {
             partition: partition.partition,
             standing,
             reason: standing.explain(subject),
+            standing_without_set: None,
             chosen: selection.trigger.is_some(),
             first_dirty_offset: selection.first_dirty_offset,
             first_uncleanable_offset: selection.first_uncleanable_offset,
@@ -230,4 +238,19 @@ fn hanging(subject: &Subject<'_>) -> Option<Finding> {
     let finding = subject.open.as_ref()?.finding(subject.log)?;
     let command = format!("klogscan producers {}", shell_word(&subject.log.partition.path));
     Some(Finding { fixes: vec![Fix::command("See how to end it.", command)], ..finding })
+}
+
+/// Adds to each partition how it stands without the values of `--set`.
+fn add_standings_without_set(
+    disk: &Disk,
+    node: &Node<'_>,
+    options: &Options,
+    partitions: &mut [Compaction],
+) {
+    let logs = node.logs_under(&node.settings.without_overrides());
+    let logs: HashMap<&String, &Log<'_>> = logs.iter().map(|it| (&it.partition.path, it)).collect();
+    partitions.par_iter_mut().for_each(|partition| {
+        let subject = Subject::new(disk, node, logs[&partition.path], options.first_dirty_offset);
+        partition.standing_without_set = subject.as_ref().map(Standing::of);
+    });
 }

@@ -33,7 +33,7 @@ impl Standing {
         let by_transaction =
             subject.open.as_ref().is_some_and(|open| open.first_offset < subject.high_watermark);
         match selection.barrier {
-            _ if subject.policy == Policy::Other || !subject.log.is_served() => Self::NotCompacted,
+            _ if subject.policy == Policy::Other || !subject.is_live() => Self::NotCompacted,
             _ if !subject.is_cleaned() => Self::CleanerDisabled,
             _ if selection.trigger.is_some() => Self::Due,
             Barrier::LastStableOffset if by_transaction => Self::OpenTransaction,
@@ -68,7 +68,7 @@ impl Standing {
             format!("The cleaner cannot go past offset {stop}: {cause}. {before}")
         };
         let text = match self {
-            Self::NotCompacted if !subject.log.is_served() => {
+            Self::NotCompacted if !subject.is_live() => {
                 "The cleaner leaves this directory alone: it is not a live partition.".to_owned()
             }
             Self::NotCompacted => {

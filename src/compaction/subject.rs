@@ -1,6 +1,7 @@
 //! One log as the cleaner sees it, now and later.
 
 use crate::analyze::{Log, Node};
+use crate::format::names::DirState;
 use crate::model::Origin;
 use crate::producers::OpenTransaction;
 use crate::producers::state::{self, Snapshots};
@@ -124,7 +125,12 @@ impl<'a> Subject<'a> {
 
     /// Whether a cleaner works on this log at all.
     pub fn is_cleaned(&self) -> bool {
-        self.policy != Policy::Other && self.log.is_served() && self.log.config().cleaner_enable
+        self.policy != Policy::Other && self.is_live() && self.log.config().cleaner_enable
+    }
+
+    /// Whether it is a topic's log in use, or a copy of one under any name.
+    pub fn is_live(&self) -> bool {
+        self.log.partition.state == DirState::Live && !self.log.partition.is_metadata_log()
     }
 
     /// The offset below which a pass would rewrite the log, if there could be one.

@@ -58,6 +58,8 @@ pub struct Lag {
     pub size_limit_at_ms: Option<i64>,
     /// The retention settings are assumed, for want of a source that shows them.
     pub retention_assumed: bool,
+    /// The outlook without the values of `--set`, if they change it.
+    pub without_set: Option<Outlook>,
     pub committed_at_ms: Option<i64>,
     pub members: Option<u64>,
     pub log_start_offset: Option<i64>,
@@ -73,6 +75,14 @@ pub struct Lag {
     /// Set if the group has so little time left that it is worth a warning.
     #[serde(skip)]
     pub threat: Option<Threat>,
+}
+
+/// What the settings decide of a [`Lag`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Outlook {
+    pub status: Status,
+    pub at_risk_from_ms: Option<i64>,
+    pub size_limit_at_ms: Option<i64>,
 }
 
 /// What is about to take a group's unread records.
@@ -101,6 +111,12 @@ impl Lag {
             lag.measure(commit, log);
         }
         lag
+    }
+
+    /// Its status and its deadlines.
+    pub fn outlook(&self) -> Outlook {
+        let Self { status, at_risk_from_ms, size_limit_at_ms, .. } = *self;
+        Outlook { status, at_risk_from_ms, size_limit_at_ms }
     }
 
     fn measure(&mut self, commit: &Commit, log: &Log<'_>) {

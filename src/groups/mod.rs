@@ -14,10 +14,10 @@ use globset::GlobSet;
 use serde::Serialize;
 
 pub use self::commits::Commits;
-pub use self::lag::{Lag, Status};
+pub use self::lag::{Lag, Outlook, Status};
 pub use self::warnings::LOST_RECORDS;
 use crate::analyze::findings::of_case;
-use crate::analyze::{Case, Log};
+use crate::analyze::{Case, Log, Node};
 use crate::finding::{Code, Finding, Severity};
 use crate::format::names::OFFSETS_TOPIC;
 use crate::model::offsets::Commit;
@@ -73,6 +73,9 @@ pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Fi
     // Whoever names single partitions is not asking about the others.
     let narrow = logs.iter().all(|log| !log.dir.whole && log.topic() != OFFSETS_TOPIC);
     let mut groups = commits.lags(&logs);
+    if case.settings.has_overrides() {
+        add_outlooks_without_set(&mut groups, &commits, &nodes);
+    }
     groups.retain(|lag| {
         let asked = !narrow || lag.path.is_some();
         asked && wanted(&filter.groups, &lag.group) && wanted(&filter.topics, &lag.topic)
@@ -94,4 +97,12 @@ pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Fi
         offsets_partitions: topics.map(|topic| topic.partitions.len()).max(),
     };
     (report, findings)
+}
+
+fn add_outlooks_without_set(lags: &mut [Lag], commits: &Commits<'_>, nodes: &[Node<'_>]) {
+    let logs: Vec<Log<'_>> =
+        nodes.iter().flat_map(|node| node.logs_under(&node.settings.without_overrides())).collect();
+    for (lag, today) in lags.iter_mut().zip(commits.lags(&logs)) {
+        lag.without_set = Some(today.outlook()).filter(|today| *today != lag.outlook());
+    }
 }

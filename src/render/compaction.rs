@@ -28,6 +28,9 @@ pub fn draw(page: &mut Page, report: &Report, found: &[Finding], key: Option<&st
 
 fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
     page.styled(BOLD, 0, &format!("{}: {}", partition.name, partition.reason));
+    if let Some(today) = changed_by_set(partition) {
+        page.text(&format!("Without --set: {}.", today.label()));
+    }
     if partition.standing == Standing::NotCompacted {
         return;
     }
@@ -48,6 +51,12 @@ fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
         line("Tombstones", &tombstones(survey));
     }
     line("Erasure", &erasure(partition));
+}
+
+/// The standing without `--set`, if that is another.
+fn changed_by_set(partition: &Compaction) -> Option<Standing> {
+    let standing = if partition.chosen { Standing::Due } else { partition.standing };
+    partition.standing_without_set.filter(|today| *today != standing)
 }
 
 /// `3 superseded, 1 aborted`, without those that are zero.
@@ -151,6 +160,13 @@ fn overview(page: &mut Page, report: &Report, most: usize) {
         String::new()
     };
     page.styled(BOLD, 0, &format!("{}: {standings}.{frees}", count(partitions.len(), "partition")));
+    let changed = partitions
+        .iter()
+        .filter_map(|it| Some(format!("{} ({})", it.name, changed_by_set(it)?.label())));
+    let changed = list(changed, 3);
+    if !changed.is_empty() {
+        page.text(&format!("Without --set, these stand otherwise: {changed}."));
+    }
     partitions.sort_by_key(|it| {
         Reverse((it.standing == Stalled, it.cleanable_bytes, it.uncleanable_bytes))
     });

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::findings::findings;
 use super::page::{BOLD, Page};
 use crate::finding::Finding;
-use crate::groups::{Lag, Report, Status};
+use crate::groups::{Lag, Outlook, Report, Status};
 use crate::text::{count, grouped, list};
 use crate::units::{duration, size, time};
 
@@ -51,6 +51,10 @@ fn answer(report: &Report) -> String {
     let others = judged.iter().filter(|name| !lost.contains(*name) && !at_risk.contains(*name));
     match (others.count(), sentences.is_empty()) {
         (0, false) => {}
+        (0, true) if report.groups.is_empty() && report.offsets_partitions_read == 0 => {
+            sentences
+                .push("No commits are known: __consumer_offsets is not among the files.".into());
+        }
         (0, true) if report.groups.is_empty() => {
             sentences.push("No group has committed an offset for these partitions here.".into());
         }
@@ -87,9 +91,21 @@ fn lags(page: &mut Page, report: &Report, all: bool) {
         rows.truncate(MOST_ROWS);
     }
     page.gap();
-    let titles =
-        ["GROUP", "PARTITION", ">COMMITTED", ">LAG", ">BEHIND", ">LOST", "UNREAD DATA GOES"];
-    page.table(&titles, rows.iter().map(|lags| row(lags, report.now_ms)));
+    let titles = [
+        "GROUP",
+        "PARTITION",
+        ">COMMITTED",
+        ">LAG",
+        ">BEHIND",
+        ">LOST",
+        "UNREAD GOES",
+        "WITHOUT --set",
+    ];
+    let columns = titles.len() - usize::from(lags.iter().all(|lag| lag.without_set.is_none()));
+    page.table(
+        &titles[..columns],
+        rows.iter().map(|lags| row(lags, report.now_ms)[..columns].to_vec()),
+    );
     if summed {
         let more =
             if rest > 0 { format!("And {}. ", count(rest, "more row")) } else { String::new() };
@@ -115,16 +131,17 @@ fn row(lags: &[&Lag], now_ms: i64) -> Vec<String> {
         number(sum(lags, |lag| lag.lag)),
         behind.unwrap_or_else(|| "-".into()),
         number(sum(lags, |lag| lag.lost_records)),
-        outlook(lags, now_ms),
+        outlook(lags, Lag::outlook, now_ms),
+        outlook(lags, |lag| lag.without_set.unwrap_or(lag.outlook()), now_ms),
     ]
 }
 
-fn outlook(lags: &[&Lag], now_ms: i64) -> String {
-    let by_time = lags.iter().filter_map(|lag| lag.at_risk_from_ms).min();
-    let by_size = lags.iter().filter_map(|lag| lag.size_limit_at_ms).min();
+fn outlook(lags: &[&Lag], of: fn(&Lag) -> Outlook, now_ms: i64) -> String {
+    let by_time = lags.iter().filter_map(|lag| of(lag).at_risk_from_ms).min();
+    let by_size = lags.iter().filter_map(|lag| of(lag).size_limit_at_ms).min();
     let left = |at_ms: i64| duration(at_ms.saturating_sub(now_ms));
-    match (by_time, by_size, lags.iter().map(|lag| lag.status).max().unwrap_or_default()) {
-        (Some(at_ms), ..) if at_ms <= now_ms => "at the next check".into(),
+    match (by_time, by_size, lags.iter().map(|lag| of(lag).status).max().unwrap_or_default()) {
+        (Some(at_ms), ..) if at_ms <= now_ms => "next check".into(),
         (_, Some(at_ms), _) if by_time.is_none_or(|time| at_ms < time) => {
             format!("in ~{}, by size", left(at_ms))
         }
@@ -133,7 +150,7 @@ fn outlook(lags: &[&Lag], now_ms: i64) -> String {
         (.., Status::EarlierTopic) => "(earlier topic)".into(),
         (.., Status::PastEnd) => "(past the log end)".into(),
         _ if lags.iter().all(|lag| lag.lag_ms == Some(0)) => "(none unread)".into(),
-        _ => "not by time".into(),
+        _ => "no date".into(),
     }
 }
 
@@ -158,10 +175,10 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
 
 fn notes(report: &Report) -> Vec<String> {
     let with = |status| report.groups.iter().filter(|lag| lag.status == status).count();
-    let mut notes = vec![format!(
-        "Judged at {}. BEHIND is the age of the next unread record; ~ marks an estimate.",
-        time(report.now_ms)
-    )];
+    let mut notes = vec![format!("Judged at {}.", time(report.now_ms))];
+    if !report.groups.is_empty() {
+        notes[0] += " BEHIND is the age of the next unread record; ~ marks an estimate.";
+    }
     if with(Status::NotHere) > 0 {
         let commits = count(with(Status::NotHere), "commit");
         notes
@@ -176,7 +193,7 @@ fn notes(report: &Report) -> Vec<String> {
         notes.push("Some retention settings are assumed. Give the real ones with --config.".into());
     }
     let read = report.offsets_partitions_read;
-    if report.offsets_partitions.map_or(read < 50, |all| read < all) {
+    if report.offsets_partitions.is_none_or(|all| read < all) {
         let of = report.offsets_partitions.map_or(String::new(), |all| format!(" out of {all}"));
         notes.push(format!(
             "Read {}{of} of __consumer_offsets. For groups kept on other brokers, give the output \
