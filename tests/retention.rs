@@ -276,6 +276,15 @@ fn a_what_if_shows_both_outcomes_and_goes_past_nothing() {
 }
 
 #[test]
+fn a_size_limit_is_foreseen_even_without_a_rate() {
+    // All 6,833 bytes were written within a second.
+    let set = "retention.ms=-1,retention.bytes=1MiB,segment.bytes=2MiB";
+    let run =
+        klogscan!(testdata("broker-4.4/codec-gzip-0"), "--now", CAPTURED, "--set", set).exits(0);
+    run.says("it goes by size at the latest, after 2.99 MiB more").says("If they stop, it stays");
+}
+
+#[test]
 fn one_record_can_be_asked_about() {
     let written = Written::hourly(3, -1);
     let ask = |flag: &str, value: i64| {

@@ -103,8 +103,11 @@ impl Verdict<'_> {
     /// Why the segment at `index`, the oldest that a check now would leave, is still there.
     fn what_keeps(&self, index: usize) -> Vec<String> {
         let (log, state) = (&self.log, self.log.states[index]);
-        let subject =
-            if index > 0 && log.due_count() > 0 { "The oldest record left" } else { "It" };
+        let subject = match (log.due_count(), hidden(log).is_some() || self.lookup.is_some()) {
+            (1.., _) => "The oldest record left",
+            (0, true) => "The oldest record",
+            (0, false) => "It",
+        };
         if log.limits.ms.is_none() && log.limits.bytes.is_none() {
             let compacted =
                 "Only the cleaner removes records here, and the last value of each key stays.";
@@ -126,7 +129,11 @@ impl Verdict<'_> {
             )];
         }
         let newest = match log.age_basis(index) {
-            _ if log.limits.ms.is_none() || state.timestamp_ms == i64::MAX => String::new(),
+            _ if log.limits.ms.is_none() => {
+                " A segment goes only if the rest of the log still reaches retention.bytes."
+                    .to_owned()
+            }
+            _ if state.timestamp_ms == i64::MAX => String::new(),
             basis => {
                 let what = if basis == AgeBasis::Mtime { "its mtime" } else { "its newest record" };
                 let age = duration(log.now_ms.saturating_sub(state.timestamp_ms).max(0));
@@ -184,6 +191,15 @@ impl Verdict<'_> {
             }
             None => "it stays".to_owned(),
         };
+        if let Some(more) = bytes_to_go(log, index).filter(|_| self.forecast.rate.is_none()) {
+            return vec![
+                format!(
+                    "If writes continue, it goes by size at the latest, after {} more; the rate cannot be told.",
+                    size(more)
+                ),
+                format!("If they stop, {idle_text}{upload} ({checks})."),
+            ];
+        }
         let Some(busy) = busy.filter(|busy| Some(busy.at_ms) != idle) else {
             let whatever = if log.is_active(index) && busy.is_none() {
                 "If writes stop"
@@ -212,6 +228,13 @@ impl Verdict<'_> {
             format!("If they stop, {idle_text}{upload} ({checks})."),
         ]
     }
+}
+
+/// How much must still be written before the size pass takes the segment at `index`.
+fn bytes_to_go(log: &Log<'_>, index: usize) -> Option<u64> {
+    let room = RollLimits::of(log.config()).bytes.saturating_sub(log.states[index].size_bytes);
+    let behind = log.limits.bytes?.saturating_sub(log.bytes_of(index + 1..log.states.len()));
+    Some(behind.saturating_add(if log.is_active(index) { room } else { 0 }))
 }
 
 /// The limits in force, and how sure they are: "its retention of 12h".

@@ -24,7 +24,7 @@ pub const PARTITION_TITLES: [&str; 7] =
 /// Draws the summary.
 pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     answer(page, &report.answer());
-    if let Some(focus) = report.focus() {
+    if let Some(focus) = report.focus().filter(|focus| focus.is_judged()) {
         page.gap();
         page.text(&focus.answer().join(" "));
     }

@@ -15,9 +15,11 @@ const NOTABLE: u64 = 16 * MIB;
 
 /// Apparent, allocated and used bytes, and why they differ if they do.
 pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
-    let allocated = usage.allocated_bytes.map_or("unknown".to_owned(), size);
+    let allocated = usage
+        .allocated_bytes
+        .map_or("allocation unknown".to_owned(), |bytes| format!("{} allocated", size(bytes)));
     let mut text = format!(
-        "{} apparent, {allocated} allocated, {} used",
+        "{} apparent, {allocated}, {} used",
         size(usage.apparent_bytes),
         size(usage.used_bytes)
     );
