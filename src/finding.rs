@@ -74,6 +74,9 @@ pub struct Finding {
     pub severity: Severity,
     /// Whole sentences that give the evidence.
     pub message: String,
+    /// The node that it is on, in a report on several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broker: Option<i32>,
     /// The name of the partition's directory.
     pub partition: Option<String>,
     pub file: Option<String>,
@@ -94,6 +97,7 @@ impl Finding {
             code,
             severity,
             message: message.into(),
+            broker: None,
             partition: None,
             file: None,
             position: None,
@@ -138,6 +142,16 @@ impl Finding {
     pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
         self.fixes.extend(fix.into());
         self
+    }
+
+    /// Where it is, to put before the message: `orders-0 on broker 2`.
+    pub fn subject(&self) -> Option<String> {
+        let broker = self.broker.map(|id| format!("broker {id}"));
+        self.partition
+            .iter()
+            .cloned()
+            .chain(broker)
+            .reduce(|partition, broker| format!("{partition} on {broker}"))
     }
 
     /// A sort key: the gravest first, then by the bytes at stake.

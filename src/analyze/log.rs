@@ -177,7 +177,12 @@ impl<'a> Log<'a> {
 
     /// The bytes of a run of segments.
     pub fn bytes_of(&self, segments: std::ops::Range<usize>) -> u64 {
-        self.states[segments].iter().map(|state| state.size_bytes).fold(0, u64::saturating_add)
+        self.states
+            .get(segments)
+            .unwrap_or_default()
+            .iter()
+            .map(|state| state.size_bytes)
+            .fold(0, u64::saturating_add)
     }
 
     /// The place of the segment that holds `offset`, if it is on disk.

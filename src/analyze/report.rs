@@ -73,7 +73,9 @@ impl<'a> Report<'a> {
     pub fn new(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>) -> Self {
         let judge = |node: &Node<'a>| {
             let verdicts = verdicts(node, question);
-            let found = findings::of_node(node, &verdicts);
+            let mut found = findings::of_node(node, &verdicts);
+            let broker = node.broker.node_id.filter(|_| nodes.len() > 1);
+            found.iter_mut().for_each(|finding| finding.broker = broker);
             (verdicts, found)
         };
         let (verdicts, found): (Vec<_>, Vec<_>) = nodes.par_iter().map(judge).unzip();

@@ -54,7 +54,7 @@ pub fn findings(page: &mut Page, findings: &[Finding], all: bool) {
 }
 
 fn one(page: &mut Page, finding: &Finding) {
-    let subject = finding.partition.as_ref().map_or(String::new(), |name| format!("{name}: "));
+    let subject = finding.subject().map_or(String::new(), |name| format!("{name}: "));
     page.styled(Style::new(), INDENT, &format!("{subject}{}", finding.message));
     if let Some(file) = &finding.file {
         let position = finding.position.map_or(String::new(), |at| format!(", position {at}"));

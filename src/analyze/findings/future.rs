@@ -114,8 +114,9 @@ pub fn trim_through(log: &Log<'_>, index: usize) -> Option<Fix> {
     let (topic, number) = log.partition.topic.as_deref().zip(log.partition.partition)?;
     let unsafe_here =
         log.certainty() == Certainty::Unknown || log.config().compact || is_internal(topic);
-    let end = Some(log.state_end(index))
-        .filter(|end| *end < i64::MAX && log.limits.ms.is_some() && !unsafe_here)?;
+    let end = Some(log.state_end(index)).filter(|end| {
+        *end < i64::MAX && log.limits.ms.is_some() && !unsafe_here && !log.fates[index].due
+    })?;
     let unblocked = (index + 1..log.states.len())
         .take_while(|later| log.fates[*later].blocked_by.is_some())
         .count();
