@@ -2,6 +2,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -70,6 +71,9 @@ final class BrokerCheck {
 
     /** Replaces the whole log directory, and returns the content of its segments' files. */
     private Map<Path, byte[]> write(boolean running) throws Exception {
+        // The controller has assigned each replica to this directory by its id.
+        Path identity = broker.logDir.resolve("meta.properties");
+        List<String> directoryId = Files.readAllLines(identity).stream().filter(line -> line.startsWith("directory.id")).toList();
         Harness.remove(broker.logDir);
         List<Object> command = new ArrayList<>(List.of("write", "--cluster-id", Broker.CLUSTER_ID));
         if (running) command.add("--running");
@@ -80,6 +84,7 @@ final class BrokerCheck {
         }
         command.add(broker.logDir);
         Harness.output(command.toArray());
+        Files.write(identity, directoryId, StandardOpenOption.APPEND);
         writeBack(running);
 
         Map<Path, byte[]> contents = new TreeMap<>();
@@ -116,8 +121,16 @@ final class BrokerCheck {
 
     private void serve(Map<Path, byte[]> expected, long recoveries) throws Exception {
         broker.start();
-        long records = consume("read_uncommitted");
-        long committed = consume("read_committed");
+        long records;
+        long committed;
+        try {
+            records = consume("read_uncommitted");
+            committed = consume("read_committed");
+        } catch (RuntimeException failure) {
+            List<String> log = broker.log().lines().toList();
+            log.subList(Math.max(0, log.size() - 40), log.size()).forEach(System.out::println);
+            throw failure;
+        }
         broker.stop();
 
         List<String> log = broker.log().lines().filter(line -> !line.contains("__cluster_metadata") && !line.startsWith("\t")).toList();
