@@ -54,8 +54,10 @@ final class BrokerCheck {
         Map<Path, byte[]> clean = check.write(false);
         check.dumpLog(clean);
         check.serve(clean, 0);
-        check.write(true);
-        // Recovering the active segments and then shutting down must give the clean files.
+        Map<Path, byte[]> crashed = check.write(true);
+        // Recovering the active segments and then shutting down must give the clean files. Only the last snapshot
+        // is the broker's own, since its real clock decides which producers have expired.
+        clean.keySet().retainAll(crashed.keySet());
         check.serve(clean, check.topics.size());
     }
 
