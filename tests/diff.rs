@@ -117,6 +117,13 @@ fn damage_is_a_difference_even_in_the_last_batch() {
 }
 
 #[test]
+fn a_batch_whose_offsets_go_back_is_damage_at_the_offset_that_it_should_have() {
+    let (_out, damaged) = copy("broker-4.4/payments-0");
+    edit_batch(&damaged.join(FIRST_LOG), 18, |batch| batch[7] = 2);
+    assert_eq!(difference(&testdata("broker-4.4/payments-0"), &damaged), at(18, "damaged"));
+}
+
+#[test]
 fn a_lost_tombstone_or_marker_is_divergence() {
     let (_out, lacking) = copy("broker-4.4/user-profiles-0");
     edit_batch(&lacking.join("00000000000000000088.log"), 89, Vec::clear);

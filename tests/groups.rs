@@ -121,6 +121,15 @@ fn a_what_if_shows_both_outcomes() {
 }
 
 #[test]
+fn a_group_further_behind_than_the_retention_is_at_risk_before_its_segment_is_due() {
+    let partition = testdata(&format!("broker-4.4/{ORDERS}-0"));
+    let report = groups(&partition, CAPTURED, &["--set", "retention.ms=18h"]);
+    // They are 20 and 11 hours behind, and their segment has 7 hours left.
+    assert_eq!(row(&report, "analytics")["status"], "at_risk");
+    assert_eq!(row(&report, "shipping")["status"], "lagging");
+}
+
+#[test]
 fn given_offsets_replace_the_disks_and_an_unread_marker_is_no_risk() {
     let rows =
         "etl payments 0 215 216 1\nfallen-behind trimmed 0 130 200 70\nnew trimmed 0 999 999 0";
@@ -197,7 +206,7 @@ fn damage_among_the_commits_is_reported() {
 fn missing_commits_and_wrong_input_are_explained() {
     let out = tempfile::tempdir().unwrap();
     LogDir::new().partition(Partition::new("t", 0)).write(out.path()).unwrap();
-    klogscan!("groups", out.path()).exits(0).says("__consumer_offsets is not among the files");
+    klogscan!("groups", out.path()).exits(0).says("no records of __consumer_offsets");
     klogscan!("groups", out.path(), "--offsets", testdata("broker-4.4/meta.properties"))
         .exits(2)
         .says("has no table of consumer group offsets");

@@ -38,6 +38,7 @@ pub struct Item {
 /// All of a cursor but its reader, so that it can be changed while a batch is borrowed.
 struct Queue {
     items: VecDeque<Item>,
+    /// The least offset that may come next. A record that goes back is damage, and is left out.
     from: i64,
     transactions: Transactions,
     /// The producers with records behind the cursor that no marker has ended.
@@ -124,6 +125,7 @@ impl Queue {
         let dead = self.transactions.is_dead(&header, marker);
         let transaction = header.is_transactional().then_some(header.producer_id);
         if skip {
+            self.from = self.from.max(header.last_offset.saturating_add(1));
             return self
                 .follow(transaction.filter(|_| header.record_count > 0), header.is_control());
         }
@@ -143,7 +145,10 @@ impl Queue {
                 role,
                 transaction,
             };
-            self.items.extend((record.offset >= self.from).then_some(item));
+            if record.offset >= self.from {
+                self.items.push_back(item);
+                self.from = record.offset.saturating_add(1);
+            }
         });
     }
 

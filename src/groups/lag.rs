@@ -192,8 +192,10 @@ impl Lag {
         let soon = |at_ms: &i64, notice_ms: i64| {
             at_ms.saturating_sub(log.now_ms) <= notice_ms.min(LONGEST_NOTICE_MS)
         };
-        let by_time =
-            fate.deletable_at_ms.filter(|at_ms| soon(at_ms, limits.ms.unwrap_or(0) / RISK_PARTS));
+        // A record that is already past the limit is there only because segments go whole.
+        let overstays = limits.ms.is_some_and(|limit_ms| self.lag_ms > Some(limit_ms));
+        let notice_ms = if overstays { i64::MAX } else { limits.ms.unwrap_or(0) / RISK_PARTS };
+        let by_time = fate.deletable_at_ms.filter(|at_ms| soon(at_ms, notice_ms));
         let by_size = by_size.filter(|(at_ms, near)| *near && soon(at_ms, LONGEST_NOTICE_MS));
         self.threat = match (fate.reason, by_size) {
             (Some(DeleteReason::Size), _) => Some(Threat::Due("retention.bytes")),

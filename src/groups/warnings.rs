@@ -26,9 +26,9 @@ pub const AT_RISK: Code = Code {
     name: "consumer-at-risk",
     summary: "Retention is about to delete records that a consumer group has not read",
     meaning: "Retention takes no account of consumers. The segment that holds this group's next \
-              record is due for deletion, or will be within a day and within the last quarter of \
-              its time or size limit. A group that lags with more room than that raises no \
-              finding.",
+              record is due for deletion. Or it will be within a day, and the group is in the last \
+              quarter of the time or size limit, or further behind than the time limit. A group \
+              that lags with more room than that raises no finding.",
     action: "Get the group running or give it more consumers. Raise the topic's retention for as \
              long as it needs to catch up, if the disk has room.",
 };

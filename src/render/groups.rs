@@ -24,7 +24,7 @@ pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
     notes(report).iter().for_each(|note| page.note(note));
 }
 
-fn names<'a>(report: &'a Report, wanted: impl Fn(&Lag) -> bool) -> BTreeSet<&'a str> {
+fn names(report: &Report, wanted: impl Fn(&Lag) -> bool) -> BTreeSet<&str> {
     report.groups.iter().filter(|lag| wanted(lag)).map(|lag| lag.group.as_str()).collect()
 }
 
@@ -52,8 +52,9 @@ fn answer(report: &Report) -> String {
     match (others.count(), sentences.is_empty()) {
         (0, false) => {}
         (0, true) if report.groups.is_empty() && report.offsets_partitions_read == 0 => {
-            sentences
-                .push("No commits are known: __consumer_offsets is not among the files.".into());
+            sentences.push(
+                "No commits are known: the input has no records of __consumer_offsets.".into(),
+            );
         }
         (0, true) if report.groups.is_empty() => {
             sentences.push("No group has committed an offset for these partitions here.".into());
