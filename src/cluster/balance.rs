@@ -1,5 +1,7 @@
 //! Disk and skew, broker by broker.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
 use super::looks::{broker_name, seen_ms};
@@ -71,6 +73,9 @@ impl<'a> BrokerLoad<'a> {
         let mut volumes: Vec<_> = broker.dirs.iter().filter_map(|dir| dir.volume).collect();
         volumes.sort_by_key(|volume| volume.id);
         volumes.dedup_by(|a, b| a.id.is_some() && a.id == b.id);
+        let rates: Vec<Rate> = live().filter_map(Rate::of).collect();
+        let newest_ms = rates.iter().map(|rate| rate.until_ms).max().unwrap_or(0);
+        let sustained = rates.iter().filter_map(|rate| rate.sustained(newest_ms));
         Self {
             name: broker_name(broker),
             node_id: broker.node_id,
@@ -82,13 +87,23 @@ impl<'a> BrokerLoad<'a> {
             log_bytes: live().map(Partition::log_bytes).fold(0, u64::saturating_add),
             disk_bytes: all().map(|held| held.usage).sum::<Usage>().disk_bytes(),
             free_bytes: volumes.iter().map(|volume| volume.free_bytes).reduce(u64::saturating_add),
-            bytes_per_second: live()
-                .filter_map(Rate::of)
-                .fold(0.0, |sum, rate| sum + rate.bytes_per_second),
+            bytes_per_second: sustained.fold(0.0, |sum, rate| sum + rate),
             skew: None,
             largest: live().max_by_key(|held| held.log_bytes()),
             is_controller: all().next().is_some() && all().all(Partition::is_metadata_log),
         }
+    }
+}
+
+/// Tells brokers of one name apart, by the input or the directory that each came from.
+pub fn tell_apart(brokers: &mut [BrokerLoad<'_>], nodes: &[&Node<'_>]) {
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    brokers.iter().for_each(|load| *uses.entry(load.name.clone()).or_default() += 1);
+    for (load, node) in brokers.iter_mut().zip(nodes).filter(|(load, _)| uses[&load.name] > 1) {
+        let places =
+            [&node.capture.source].into_iter().chain(node.broker.dirs.iter().map(|dir| &dir.path));
+        load.name
+            .extend(places.filter(|place| !place.is_empty()).take(1).map(|at| format!(" in {at}")));
     }
 }
 

@@ -1,9 +1,9 @@
 //! Tells several brokers from several looks at one broker.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::analyze::Node;
-use crate::model::Broker;
+use crate::model::{Broker, Origin};
 
 /// The nodes of a case, sorted into the present and the past.
 pub struct Looks<'a> {
@@ -22,7 +22,7 @@ impl<'a> Looks<'a> {
             let alike = places.entry((&node.broker.cluster_id, node.broker.node_id)).or_default();
             let continues = |looks: &[Node<'a>]| {
                 looks.iter().all(|look| seen_ms(look) != seen_ms(&node))
-                    && is_same_disk(looks[0].broker, node.broker)
+                    && is_same_disk(&looks[0], &node)
             };
             match alike.iter().find(|place| continues(&series[**place])) {
                 Some(place) => series[*place].push(node),
@@ -57,13 +57,21 @@ pub fn is_of_everything(node: &Node<'_>) -> bool {
 
 /// Whether two looks under one node id are at the same directories, and not at different volumes.
 /// Without a node id, only the path can tell.
-fn is_same_disk(one: &Broker, other: &Broker) -> bool {
-    let same_path = one.dirs.iter().any(|a| other.dirs.iter().any(|b| a.path == b.path));
-    if one.node_id.is_none() && !same_path {
+fn is_same_disk(one: &Node<'_>, other: &Node<'_>) -> bool {
+    let has_path = |path: &String| other.broker.dirs.iter().any(|dir| dir.path == *path);
+    if one.broker.node_id.is_none() && !one.broker.dirs.iter().any(|dir| has_path(&dir.path)) {
         return false;
     }
-    let names: HashSet<&String> = one.partitions().map(|(_, held)| &held.name).collect();
-    other.partitions().any(|(_, held)| names.contains(&held.name))
+    // Test brokers often share their ids. Bundles are made to be compared, but other inputs must
+    // also have a topic in common.
+    let by_name = [one, other].iter().any(|node| node.capture.origin == Origin::Bundle);
+    let ids: HashMap<_, _> =
+        one.broker.partitions().map(|(_, at)| (&at.name, &at.topic_id)).collect();
+    other.broker.partitions().any(|(_, held)| {
+        let same =
+            |id: &&Option<String>| by_name || (**id == held.topic_id && !held.is_metadata_log());
+        ids.get(&held.name).is_some_and(same)
+    })
 }
 
 /// What reports call a broker: by its id, or else by where its files are.

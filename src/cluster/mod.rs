@@ -67,6 +67,7 @@ impl<'a> Comparison<'a> {
             if nodes.len() > 1 {
                 let mut brokers: Vec<_> =
                     nodes.par_iter().map(|node| BrokerLoad::of(node)).collect();
+                balance::tell_apart(&mut brokers, &nodes);
                 let weighed = balance::weigh(&mut brokers);
                 // A few partitions that were picked out say nothing about a broker's share.
                 if nodes.iter().all(|node| looks::is_of_everything(node)) {
