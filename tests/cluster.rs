@@ -96,7 +96,7 @@ fn a_directory_that_the_metadata_gives_to_others_is_an_orphan() {
     assert_eq!([&replicas[0]["role"], &replicas[1]["role"]], ["offline", "orphan"]);
 
     // One broker's own metadata is enough, and a healthy one has no orphan.
-    klogscan!(two).says("its own metadata log").says("assigns it to broker 1");
+    klogscan!(two).says("trimmed-0 on broker 2").says("assigns it to broker 1");
     let healthy = klogscan!(testdata("broker-4.4"), "--json").json();
     assert!(findings(&healthy, "orphaned-partition").is_empty());
 }

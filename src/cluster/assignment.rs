@@ -111,10 +111,9 @@ pub fn orphans(nodes: &[&Node<'_>], partitions: &[Replicated<'_>]) -> Vec<Findin
 }
 
 fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Finding {
-    let (_, held) = copy.held;
-    let holder = broker_name(nodes[copy.node].broker);
+    let held = copy.held;
     let log = match standing.witness == copy.node {
-        true => "its own metadata log".to_owned(),
+        true => "the broker's own metadata log".to_owned(),
         false => format!("the metadata log of {}", broker_name(nodes[standing.witness].broker)),
     };
     let as_of = standing.as_of_ms.map_or(String::new(), |at| format!(", as of {},", time(at)));
@@ -124,7 +123,7 @@ fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Fi
         several => format!("assigns it to brokers {}", list(several, 9)),
     };
     let bytes = held.usage.disk_bytes();
-    let mut message = format!("It takes {} on {holder}, but {log}{as_of} {verdict}.", size(bytes));
+    let mut message = format!("It takes {}, but {log}{as_of} {verdict}.", size(bytes));
 
     // A broker's own log knows of all its directories. Another's may end before one was made.
     let made_ms = held.mtime_range_ms.map(|(oldest, _)| oldest.saturating_sub(SLACK_MS));
@@ -140,5 +139,5 @@ fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Fi
         format!("{} --describe {topic}", advice::tool("kafka-topics")),
     );
     let finding = Finding::new(&ORPHAN, severity, message).in_partition(&held.name);
-    finding.in_file(&held.path).holding(bytes).with_fix(confirm)
+    Finding { broker: copy.broker, ..finding.in_file(&held.path).holding(bytes).with_fix(confirm) }
 }

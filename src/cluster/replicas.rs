@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::assignment::{Assignments, Standing};
 use crate::analyze::Node;
 use crate::format::names::DirState;
-use crate::model::{LogDir, Partition};
+use crate::model::Partition;
 
 /// One partition, on every broker that was read and holds it.
 #[derive(Debug, Serialize)]
@@ -36,7 +36,7 @@ pub struct Replica<'a> {
     pub segments: usize,
     pub log_bytes: u64,
     #[serde(skip)]
-    pub held: (&'a LogDir, &'a Partition),
+    pub held: &'a Partition,
 }
 
 /// What a replica is by the newest metadata.
@@ -87,22 +87,25 @@ impl Replicated<'_> {
     }
 }
 
+/// A topic and a number, the place of a node that holds them, and its directory.
+type Held<'a> = ((&'a str, i32), usize, &'a Partition);
+
 /// Every partition of one cluster's `nodes`, by topic and number.
 pub fn side_by_side<'a>(nodes: &[&Node<'a>]) -> Vec<Replicated<'a>> {
-    let mut all: Vec<((&'a str, i32), usize, (&'a LogDir, &'a Partition))> = Vec::new();
+    let mut all: Vec<Held<'a>> = Vec::new();
     for (place, node) in nodes.iter().enumerate() {
-        for (dir, held) in node.broker.partitions() {
+        for (_, held) in node.broker.partitions() {
             let is_served = held.state == DirState::Live && !held.is_metadata_log();
             let key = held.topic.as_deref().zip(held.partition).filter(|_| is_served);
-            all.extend(key.map(|key| (key, place, (dir, held))));
+            all.extend(key.map(|key| (key, place, held)));
         }
     }
     all.par_sort_unstable_by_key(|(key, place, _)| (*key, *place));
     let assignments = Assignments::of(nodes);
-    let replicated = |copies: &[((&'a str, i32), usize, (&'a LogDir, &'a Partition))]| {
-        let ((topic, partition), _, (_, first)) = copies[0];
+    let replicated = |copies: &[Held<'a>]| {
+        let ((topic, partition), _, first) = copies[0];
         let standing = assignments.standing(topic, partition, copies.iter().map(|copy| copy.1));
-        let replica = |&(_, node, (dir, held)): &(_, usize, (&'a LogDir, &'a Partition))| {
+        let replica = |&(_, node, held): &Held<'a>| {
             let broker = nodes[node].broker.node_id;
             Replica {
                 node,
@@ -113,7 +116,7 @@ pub fn side_by_side<'a>(nodes: &[&Node<'a>]) -> Vec<Replicated<'a>> {
                 leader_epoch: held.last_epoch.map(|start| start.epoch),
                 segments: held.segments.len(),
                 log_bytes: held.log_bytes(),
-                held: (dir, held),
+                held,
             }
         };
         Replicated {

@@ -18,16 +18,22 @@ pub use narrow::{keep_mentions, keep_own_assignments, keep_partitions};
 pub use pseudonyms::Pseudonyms;
 pub use receipt::{KeySource, Receipt};
 use serde::{Deserialize, Serialize};
+use zstd::stream::raw::CParameter;
 
-use super::{Capture, Origin};
+use super::{Broker, Capture, Origin};
 use crate::error::{Error, Result};
 use crate::units::{GIB, MIB};
 
 /// The format that is written, and the newest that is read.
 pub const FORMAT: u64 = 1;
 const KIND: &str = "klogscan-bundle";
-/// Higher levels take many times as long, for a few percent.
-const LEVEL: i32 = 12;
+/// The thorough level saves a tenth and takes eight times as long. It serves up to so many segments,
+/// which is where partitions weigh most beside them.
+const THOROUGH_LEVEL: i32 = 17;
+const THOROUGH_SEGMENTS: usize = 8000;
+const QUICK_LEVEL: i32 = 12;
+/// Shorter matches are mostly chance runs of digits, which cost more than they save.
+const SHORTEST_MATCH: u32 = 6;
 /// The most JSON that is read: that of about a million segments.
 const LARGEST_BYTES: u64 = GIB;
 /// It is read in steps of this size, whose fields must on average be no longer than the next.
@@ -62,7 +68,11 @@ pub fn is_bundle(head: &[u8]) -> bool {
 pub fn encode(captures: &[Capture]) -> Result<Vec<u8>> {
     let made_by = env!("CARGO_PKG_VERSION").to_owned();
     let document = Document { format: FORMAT, kind: KIND.to_owned(), made_by, captures };
-    let mut encoder = zstd::Encoder::new(Vec::new(), LEVEL)?;
+    let partitions = captures.iter().flat_map(|at| &at.brokers).flat_map(Broker::partitions);
+    let segments: usize = partitions.map(|(_, partition)| partition.segments.len()).sum();
+    let level = if segments <= THOROUGH_SEGMENTS { THOROUGH_LEVEL } else { QUICK_LEVEL };
+    let mut encoder = zstd::Encoder::new(Vec::new(), level)?;
+    encoder.set_parameter(CParameter::MinMatch(SHORTEST_MATCH))?;
     encoder.include_checksum(true)?;
     let mut json = BufWriter::new(Measured { inner: encoder, bytes: 0 });
     serde_json::to_writer(&mut json, &document).map_err(io::Error::from)?;

@@ -65,7 +65,7 @@ fn article(group: &[&Finding]) -> String {
 }
 
 fn one(finding: &Finding) -> String {
-    let subject = finding.partition.as_ref().map(|name| format!("<b>{}</b>: ", escape(name)));
+    let subject = finding.subject().map(|name| format!("<b>{}</b>: ", escape(&name)));
     let position = finding.position.map_or(String::new(), |at| format!(", position {at}"));
     let place = finding
         .file

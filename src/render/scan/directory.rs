@@ -33,7 +33,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     topics(page, report, view);
     if view.partitions {
         page.heading("Partitions");
-        page.table(&PARTITION_TITLES, report.partitions.iter().map(partition_row));
+        page.table(&PARTITION_TITLES, report.partitions.iter().map(|at| partition_row(report, at)));
     }
     page.gap();
     method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
@@ -69,7 +69,7 @@ fn volumes(page: &mut Page, report: &Report<'_>, view: View) {
         };
         let path = if dir.path.is_empty() { "." } else { dir.path };
         vec![
-            path.to_owned(),
+            on_broker(report, path, dir.broker),
             state.to_owned(),
             grouped(dir.partitions),
             size(dir.disk.disk_bytes()),
@@ -137,10 +137,10 @@ pub fn topic_row(report: &Report<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
 }
 
 /// One partition, under [`PARTITION_TITLES`].
-pub fn partition_row(verdict: &Verdict<'_>) -> Vec<String> {
+pub fn partition_row(report: &Report<'_>, verdict: &Verdict<'_>) -> Vec<String> {
     let (log, outcome) = (&verdict.log, verdict.outcome());
     vec![
-        log.partition.name.clone(),
+        on_broker(report, &log.partition.name, verdict.node_id),
         grouped(log.states.len()),
         size(log.partition.log_bytes()),
         age(verdict.oldest_age_ms()),
@@ -152,6 +152,14 @@ pub fn partition_row(verdict: &Verdict<'_>) -> Vec<String> {
             .or(outcome.idle_deletion_ms)
             .map_or("-".to_owned(), short_time),
     ]
+}
+
+/// A name, with its broker where the report is about several.
+pub fn on_broker(report: &Report<'_>, name: &str, broker: Option<i32>) -> String {
+    match broker.filter(|_| report.log_dirs.iter().any(|dir| dir.broker != broker)) {
+        Some(id) => format!("{name} on broker {id}"),
+        None => name.to_owned(),
+    }
 }
 
 fn age(age_ms: Option<i64>) -> String {

@@ -16,7 +16,9 @@ use crate::finding::Severity;
 use crate::model::Depth;
 use crate::render::cluster::{Table, brokers, growth};
 use crate::render::plan::Canvas;
-use crate::render::scan::directory::{PARTITION_TITLES, TOPIC_TITLES, partition_row, topic_row};
+use crate::render::scan::directory::{
+    PARTITION_TITLES, TOPIC_TITLES, on_broker, partition_row, topic_row,
+};
 use crate::text::{count, grouped};
 use crate::units::{size, time};
 
@@ -103,16 +105,13 @@ fn timelines(page: &mut Document, report: &Report<'_>) {
 
 fn lane(report: &Report<'_>, verdict: &Verdict<'_>) -> Option<String> {
     let drawing = segments::timeline(verdict)?.markup();
-    let broker =
-        verdict.node_id.filter(|id| report.log_dirs.iter().any(|dir| dir.broker != Some(*id)));
-    let broker = broker.map_or(String::new(), |id| format!(" on broker {id}"));
     // The answer for a lone partition is the page's verdict.
     let answer = match report.partitions.len() {
         1 => String::new(),
         _ => format!("<p class=note>{}</p>", escape(&verdict.answer().join(" "))),
     };
-    let name = escape(&verdict.log.partition.name);
-    Some(format!("<div class=lane><h3>{name}{broker}</h3>{answer}{drawing}</div>"))
+    let name = escape(&on_broker(report, &verdict.log.partition.name, verdict.node_id));
+    Some(format!("<div class=lane><h3>{name}</h3>{answer}{drawing}</div>"))
 }
 
 fn compared(page: &mut Document, comparison: &Comparison<'_>) {
@@ -138,7 +137,11 @@ fn tables(page: &mut Document, report: &Report<'_>) {
     page.remark("Click a title to sort. A retention with ? is assumed.");
     if report.partitions.len() > 1 {
         page.folded(&count(report.partitions.len(), "partition"), |page| {
-            page.rows(&PARTITION_TITLES, report.partitions.iter().map(partition_row), true);
+            page.rows(
+                &PARTITION_TITLES,
+                report.partitions.iter().map(|at| partition_row(report, at)),
+                true,
+            );
         });
     }
 }
