@@ -15,7 +15,7 @@ use tempfile::{TempDir, tempdir};
 use zip::write::SimpleFileOptions;
 
 /// When the recorded broker was stopped, in whole even seconds, which every format can hold.
-const STOPPED_MS: u64 = 1_798_175_802_000;
+const STOPPED_MS: u64 = 1_798_175_804_000;
 const SEGMENT: &str = "00000000000000000100.log";
 
 type Files = Vec<(String, Vec<u8>)>;
@@ -88,7 +88,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 /// A zip file as a writer makes it that can seek, or else one that cannot.
 fn zip_of(files: &Files, streamed: bool) -> Vec<u8> {
     fn fill(zip: &mut zip::ZipWriter<impl Write + std::io::Seek>, files: &Files) {
-        let stopped = zip::DateTime::from_date_and_time(2026, 12, 25, 5, 16, 42).unwrap();
+        let stopped = zip::DateTime::from_date_and_time(2026, 12, 25, 5, 16, 44).unwrap();
         for (name, bytes) in files {
             zip.start_file(name, SimpleFileOptions::default().last_modified_time(stopped)).unwrap();
             zip.write_all(bytes).unwrap();
@@ -196,7 +196,7 @@ fn holes_of_any_size_cost_nothing() {
         ("GNU.sparse.major", "1"),
         ("GNU.sparse.name", &name),
         ("GNU.sparse.realsize", &length),
-        ("mtime", "1798175802.976123"),
+        ("mtime", "1798175804.976123"),
     ];
     pax.append_pax_extensions(records.map(|(key, value)| (key, value.as_bytes()))).unwrap();
     let mut content = format!("2\n0\n{}\n{LENGTH}\n0\n", batches.len()).into_bytes();
