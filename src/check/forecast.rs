@@ -51,6 +51,7 @@ impl Forecast {
         };
         if partition.is_metadata_log() {
             forecast.load.offsets = metadata_offsets(partition, audit, offsets);
+            loss.spare(forecast.end_offset().map_or(0, |end| end.abs_diff(offsets.1)));
         } else if log.dir.is_brokers {
             forecast.stray = stray(broker, partition);
         }

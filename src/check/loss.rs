@@ -49,6 +49,12 @@ impl Loss {
         loss
     }
 
+    /// Takes off the first `offsets` after the cut, which a metadata snapshot makes good.
+    pub fn spare(&mut self, offsets: u64) {
+        self.intact = self.intact.saturating_sub(offsets.saturating_sub(self.damaged));
+        self.damaged = self.damaged.saturating_sub(offsets);
+    }
+
     /// All of them.
     pub fn records(&self) -> u64 {
         self.intact.saturating_add(self.damaged)
