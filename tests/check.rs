@@ -142,8 +142,9 @@ fn the_document_is_a_scans_with_more() {
     let own = check["partitions"][0].as_object_mut().unwrap();
     assert_eq!(load_of(&own.remove("recovery").unwrap()), (Some(216), 0));
     assert_eq!(load_of(&own.remove("next_start").unwrap()), (Some(216), 0));
-    assert_eq!(check["partitions"], scan["partitions"]);
-    assert!(scan.as_object().unwrap().keys().all(|key| check.get(key).is_some()));
+    for key in ["schema", "now_ms", "depth", "topics", "partitions"] {
+        assert_eq!(check[key], scan[key], "{key}");
+    }
 }
 
 #[test]
@@ -203,12 +204,12 @@ fn the_first_lines_say_what_the_start_does_and_what_to_do() {
 #[test]
 fn another_replica_in_sync_is_better_than_a_salvage() {
     // The metadata has node 1 in sync, so for any other node that is another replica.
-    let (_root, dir) = broker("broker-4.4");
+    let (_root, dir) = broker("killed-4.4");
     let meta = dir.join("meta.properties");
     fs::write(&meta, fs::read_to_string(&meta).unwrap().replace("node.id=1", "node.id=2")).unwrap();
-    flip(file(&dir.join("payments-0"), 49, "log"), 600, 1);
-    assert!(first_lines(&dir.join("payments-0"))[1].contains("refetch payments-0 from broker 1"));
-    klogscan!("check", dir.join("payments-0")).says("orphan-partition");
+    flip(file(&dir.join("open-txn-0"), 0, "log"), 600, 1);
+    assert!(first_lines(&dir.join("open-txn-0"))[1].contains("refetch open-txn-0 from broker 1"));
+    klogscan!("check", dir.join("open-txn-0")).says("orphan-partition");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::analyze::findings::{is_about_retention, time_index};
 use crate::analyze::report::{DirSummary, TopicSummary};
 use crate::analyze::{self, Case, Log, Node, Verdict};
 use crate::finding::Finding;
-use crate::model::{Broker, Depth};
+use crate::model::{Broker, Depth, ListingFacts};
 use crate::scan::assemble::DEEP_SCAN_BYTES;
 use crate::source::Disk;
 
@@ -24,6 +24,9 @@ pub struct Report<'a> {
     /// Only what the next start reads was read.
     pub startup: bool,
     pub bytes_read: u64,
+    /// The limits of the input, if it is a listing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<ListingFacts>,
     /// One for each broker, the worst first.
     pub starts: Vec<Answer>,
     pub log_dirs: Vec<DirSummary<'a>>,
@@ -115,6 +118,7 @@ impl<'a> Report<'a> {
             depth: scan.depth,
             startup: audits.extent == Extent::Startup,
             bytes_read: disk.bytes_read(),
+            listing: scan.listing,
             starts,
             log_dirs: scan.log_dirs,
             topics: scan.topics,

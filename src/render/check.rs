@@ -7,7 +7,7 @@ use super::page::{BOLD, Page, WIDTH, shorten};
 use crate::check::codes::VOLUME_FULL;
 use crate::check::{Answer, Checked, Report};
 use crate::format::names::DirState;
-use crate::model::{Coverage, Depth, Segment};
+use crate::model::{Counts, Coverage, Depth, Segment};
 use crate::text::{count, grouped, printable};
 use crate::units::size;
 
@@ -44,8 +44,9 @@ fn segments<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Segment> + C
 fn verified(report: &Report<'_>) -> String {
     let whole = segments(report).filter(|segment| segment.log.coverage == Coverage::Whole);
     let counts = whole.clone().filter_map(|segment| segment.log.counts);
-    let (batches, bytes) =
-        counts.fold((0, 0), |sum, counts| (sum.0 + counts.batches, sum.1 + counts.bytes));
+    let mut sum = Counts::default();
+    counts.for_each(|counts| sum.add(&counts));
+    let Counts { batches, bytes, .. } = sum;
     let (read, all) = (whole.count(), segments(report).count());
     let scope = if read == all {
         count(all, "segment")
