@@ -120,6 +120,12 @@ fn a_future_timestamp_is_traced_to_its_record_and_its_queue() {
 }
 
 #[test]
+fn judging_at_an_earlier_time_does_not_make_true_timestamps_future_ones() {
+    let report = Written::hourly(9, -1).scan(1, "log.retention.hours=12");
+    assert_eq!(findings(&report, "future-timestamp").len(), 0);
+}
+
+#[test]
 fn wrong_units_are_named() {
     assert_says(only(&recorded("micros-0"), "timestamp-unit", "warning"), "microseconds");
     assert_says(only(&recorded("seconds-0"), "timestamp-unit", "warning"), "in seconds");

@@ -262,6 +262,18 @@ fn a_running_broker_is_noticed_and_hostile_names_stay_text() {
     assert!(!run.stdout.contains('\x1b') && !run.stdout.contains("unclean-shutdown"));
 }
 
+#[cfg(unix)]
+#[test]
+fn links_do_not_count_a_partition_twice() {
+    let dir = tempdir().unwrap();
+    let copy = copy_of("broker-4.4/trimmed-0", &dir.path().join("copies"));
+    std::os::unix::fs::symlink("..", copy.join("up")).unwrap();
+    std::os::unix::fs::symlink("copies", dir.path().join("again")).unwrap();
+    for path in [&copy, dir.path()] {
+        assert_eq!(scan(path)["partitions"].as_array().unwrap().len(), 1);
+    }
+}
+
 #[test]
 fn files_that_change_during_a_scan_do_not_crash_it() {
     let dir = tempdir().unwrap();

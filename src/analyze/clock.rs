@@ -47,16 +47,20 @@ impl WrongUnit {
 
 /// The latest time at which a segment can have been written, when judging at `now_ms`.
 pub fn written_by(segment: &Segment, now_ms: i64) -> i64 {
-    segment.mtime_ms.filter(|mtime| is_date(*mtime)).map_or(now_ms, |mtime| mtime.min(now_ms))
+    let mtime_ms = segment.mtime_ms.filter(|mtime| is_date(*mtime));
+    // An mtime after the time of judging is a copy's, unless the last record bears it out.
+    mtime_ms.map_or(now_ms, |mtime| if mtime_matches(segment) { mtime } else { mtime.min(now_ms) })
 }
 
 /// Whether some segment was last written when its last record says, which a copy that lost its
 /// mtimes would not show.
 pub fn mtimes_match_records(partition: &Partition) -> bool {
-    partition.segments.iter().any(|segment| {
-        let times = segment.mtime_ms.zip(segment.log.last_timestamp);
-        times.is_some_and(|(mtime, timestamp)| mtime.abs_diff(timestamp) < HOUR as u64)
-    })
+    partition.segments.iter().any(mtime_matches)
+}
+
+fn mtime_matches(segment: &Segment) -> bool {
+    let times = segment.mtime_ms.zip(segment.log.last_timestamp);
+    times.is_some_and(|(mtime, timestamp)| mtime.abs_diff(timestamp) < HOUR as u64)
 }
 
 /// Whether the mtimes may be those of a copy: all of the partition's files have nearly the same, or

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::format::damage::{Cause, Damage};
-use crate::text::{grouped, printable};
+use crate::text::printable;
 
 /// A buffer of lines is written out once it is this large.
 pub const FULL_BYTES: usize = 1 << 20;
@@ -182,7 +182,7 @@ impl<'a> Sink<'a> {
     fn warn(&mut self, position: u64, what: impl std::fmt::Display) {
         self.warnings += 1;
         if self.warnings <= MOST_WARNINGS {
-            self.note(&format!("{}, byte {}: {what}", self.file.display(), grouped(position)));
+            self.note(&format!("{}, position {position}: {what}", self.file.display()));
         } else if self.warnings == MOST_WARNINGS + 1 {
             self.note("There is more damage, which `klogscan check` lists.");
         }

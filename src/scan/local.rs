@@ -160,6 +160,10 @@ impl Tree for Disk {
         Disk::expect(self, bytes);
     }
 
+    fn identity(&self, dir: &Path) -> PathBuf {
+        dir.canonicalize().unwrap_or_else(|_| dir.to_owned())
+    }
+
     fn volume(&self, dir: &Path) -> Option<Volume> {
         folder::volume(dir)
     }

@@ -1,5 +1,6 @@
 //! Finds the log directories and partitions that a path stands for.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::tree::Tree;
@@ -7,9 +8,9 @@ use crate::format::names::{DirName, FileKind, FileName, Stage};
 use crate::model::FileProblem;
 use crate::source::folder::Folder;
 
-/// Log directories are looked for this many levels down, which also ends any loop of links.
+/// Log directories are looked for this many levels down.
 const DEEPEST: usize = 12;
-/// No more folders than this are searched, for the same reason.
+/// No more folders than this are searched.
 const MOST_FOLDERS: usize = 200_000;
 
 /// A directory, and the partitions in it that were asked for.
@@ -34,7 +35,7 @@ pub struct Places {
     pub places: Vec<Place>,
     /// Folders that could not be searched.
     pub problems: Vec<FileProblem>,
-    searched: usize,
+    searched: HashSet<PathBuf>,
 }
 
 impl Places {
@@ -67,8 +68,10 @@ impl Places {
     }
 
     fn search(&mut self, tree: &dyn Tree, dir: &Path, depth: usize) {
-        self.searched += 1;
-        if depth > DEEPEST || self.searched > MOST_FOLDERS {
+        if depth > DEEPEST
+            || self.searched.len() > MOST_FOLDERS
+            || !self.searched.insert(tree.identity(dir))
+        {
             return;
         }
         let mut folder = match tree.list(dir) {
@@ -76,29 +79,27 @@ impl Places {
             Err(cause) => return self.problems.push(FileProblem::unreadable(dir, None, cause)),
         };
         folder.dirs.sort();
+        // What lies in a broker's own directories is not its data, but a folder of copies may hold more.
         if is_brokers(&folder) {
-            self.add_whole(dir);
-        } else if is_partition(tree, dir, &folder) {
+            return self.add_whole(dir);
+        }
+        let holds_partition = |name: &String| {
+            let path = dir.join(name);
+            DirName::parse(name).is_some()
+                && tree.list(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
+        };
+        if is_partition(tree, dir, &folder) {
             self.add_partition(dir, None);
-        } else {
-            let holds_partition = |name: &String| {
-                let path = dir.join(name);
-                DirName::parse(name).is_some()
-                    && tree.list(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
-            };
-            if !folder.dirs.iter().any(holds_partition) {
-                return folder
-                    .dirs
-                    .iter()
-                    .for_each(|name| self.search(tree, &dir.join(name), depth + 1));
+            if DirName::parse(&name_of(dir)).is_some() {
+                return;
             }
+        }
+        let (copies, others): (Vec<&String>, Vec<&String>) =
+            folder.dirs.iter().partition(|name| holds_partition(name));
+        if !copies.is_empty() {
             self.add_whole(dir);
         }
-        // A folder of copies may hold more, but what lies in a broker's own is not its data.
-        if !is_brokers(&folder) {
-            let others = folder.dirs.iter().filter(|name| DirName::parse(name).is_none());
-            others.for_each(|name| self.search(tree, &dir.join(name), depth + 1));
-        }
+        others.into_iter().for_each(|name| self.search(tree, &dir.join(name), depth + 1));
     }
 
     fn place(&mut self, dir: &Path) -> &mut Place {

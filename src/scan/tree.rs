@@ -32,6 +32,11 @@ pub trait Tree: Sync {
     /// Announces that this many bytes are about to be read.
     fn expect(&self, _bytes: u64) {}
 
+    /// The one path of a directory that links may give several.
+    fn identity(&self, dir: &Path) -> PathBuf {
+        dir.to_owned()
+    }
+
     /// The filesystem under a directory.
     fn volume(&self, _dir: &Path) -> Option<Volume> {
         None

@@ -18,7 +18,7 @@ use crate::format::walker::{Event, Input};
 use crate::scan::locate::name_of;
 use crate::source::window::Window;
 use crate::source::{Disk, DiskFile};
-use crate::text::{grouped, printable};
+use crate::text::printable;
 
 /// Lines are gathered until there are this many bytes of them.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -135,10 +135,7 @@ impl Tool<'_> {
             }
         };
         let advice = "Without --files, `klogscan dump` reads on past damage.";
-        self.fault(
-            path,
-            format_args!("The dump stops at byte {}. {why} {advice}", grouped(position)),
-        )
+        self.fault(path, format_args!("The dump stops at position {position}. {why} {advice}"))
     }
 
     fn batch(
@@ -167,7 +164,7 @@ impl Tool<'_> {
         if fault.is_some() || progress.text.len() >= BUFFER_BYTES {
             self.spill(progress)?;
         }
-        let position = grouped(batch.position);
+        let position = batch.position;
         fault
             .map_or(Ok(()), |why| self.fault(progress.path, format_args!("Byte {position}: {why}")))
     }
