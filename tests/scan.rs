@@ -219,7 +219,7 @@ fn decompression_stops_at_the_cap() {
     let report = klogscan!(zstd, "--json", "--depth", "records", "--max-decompressed", "50kB")
         .exits(0)
         .json();
-    assert_eq!(findings(&report, "batch-too-large")[0]["offset"], 240);
+    assert_eq!(findings(&report, "decompression-cap")[0]["offset"], 240);
     assert_eq!(report["partitions"][0]["segments"][0]["last_offset"], 339);
 }
 

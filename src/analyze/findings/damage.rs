@@ -42,8 +42,8 @@ pub const OFFSETS_OUT_OF_ORDER: Code = Code {
     action: "Run klogscan check for what a start would lose, and klogscan diff against another replica.",
 };
 
-pub const BATCH_TOO_LARGE: Code = Code {
-    name: "batch-too-large",
+pub const DECOMPRESSION_CAP: Code = Code {
+    name: "decompression-cap",
     summary: "A batch was not opened, because it passes the decompression cap",
     meaning: "Its checksum is good, but it decompresses to more than klogscan will hold in memory: 128 MiB unless \
         raised. Its records are not counted or shown.",
@@ -58,7 +58,7 @@ pub fn of_damage(damage: &Damage) -> Finding {
         Cause::OutOfOrder { .. } | Cause::OffsetOutOfRange => {
             (&OFFSETS_OUT_OF_ORDER, Severity::Error)
         }
-        Cause::TooLarge { .. } => (&BATCH_TOO_LARGE, Severity::Warning),
+        Cause::TooLarge { .. } => (&DECOMPRESSION_CAP, Severity::Warning),
         _ => (&UNREADABLE_BYTES, Severity::Error),
     };
     let finding = Finding::new(code, severity, damage.to_string()).at_position(damage.position);

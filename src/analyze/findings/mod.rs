@@ -40,7 +40,7 @@ pub const CODES: &[&Code] = &[
     &damage::TORN_TAIL,
     &damage::UNREADABLE_BYTES,
     &damage::OFFSETS_OUT_OF_ORDER,
-    &damage::BATCH_TOO_LARGE,
+    &damage::DECOMPRESSION_CAP,
     &directory::CHECKPOINT_CORRUPT,
     &directory::UNREADABLE_FILE,
     &directory::ARCHIVE_INCOMPLETE,

@@ -165,8 +165,9 @@ impl Tool<'_> {
             self.spill(progress)?;
         }
         let position = batch.position;
-        fault
-            .map_or(Ok(()), |why| self.fault(progress.path, format_args!("Byte {position}: {why}")))
+        fault.map_or(Ok(()), |why| {
+            self.fault(progress.path, format_args!("Position {position}: {why}"))
+        })
     }
 
     fn spill(&mut self, progress: &mut Progress) -> io::Result<()> {
