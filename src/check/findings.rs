@@ -93,7 +93,8 @@ pub fn zero_tails(log: &Log<'_>) -> Vec<Finding> {
 pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Option<Action>)> {
     let (partition, start) = (checked.log().partition, checked.next_start.as_ref()?);
     let loss = start.loss.filter(|_| partition.state != DirState::Stray)?;
-    if start.stray.is_some() && !is_assigned(broker, partition) {
+    let replaced = start.stray.filter(|_| is_assigned(broker, partition));
+    if start.stray.is_some() && replaced.is_none() && loss.intact == 0 {
         let message = "The metadata does not put this partition on this broker, so the next start renames it to *-stray.";
         let finding = Finding::new(&ORPHAN_PARTITION, Severity::Warning, message)
             .in_partition(&partition.name);
@@ -106,7 +107,7 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
     let mut finding =
         Finding::new(&START_LOSES_RECORDS, Severity::Error, "").in_partition(&partition.name);
     let mut action = advice::for_damage(broker, partition);
-    let how = if let Some(stray) = start.stray {
+    let how = if let Some(stray) = replaced {
         action = advice::for_topic_id(broker, partition);
         let why = if stray == Stray::NoTopicId {
             "has no topic id"

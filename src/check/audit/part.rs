@@ -70,8 +70,8 @@ pub struct Part {
     pub runs: Vec<Run>,
     pub transactions: Transactions,
     pub claim_faults: Faults,
-    /// The producer and the last offset of its last data batch that has a producer.
-    pub last_produced: Option<(i64, i64)>,
+    /// The producer, its epoch and the last offset of its last data batch that has a producer.
+    pub last_produced: Option<(i64, i16, i64)>,
 }
 
 /// The tests of one part.
@@ -92,7 +92,7 @@ pub struct PartTest<'a> {
     /// Wider than an epoch, so that the first batch differs from it.
     epoch: i64,
     runs: Vec<Run>,
-    last_produced: Option<(i64, i64)>,
+    last_produced: Option<(i64, i16, i64)>,
 }
 
 impl<'a> PartTest<'a> {
@@ -133,7 +133,8 @@ impl<'a> PartTest<'a> {
         if header.producer_id >= 0 {
             self.transactions.batch(batch);
             if !header.is_control() {
-                self.last_produced = Some((header.producer_id, header.last_offset));
+                self.last_produced =
+                    Some((header.producer_id, header.producer_epoch, header.last_offset));
             }
         }
         self.last_offset = header.last_offset;

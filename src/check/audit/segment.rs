@@ -123,8 +123,8 @@ impl Audited {
 fn test_claims(snapshot: &mut Snapshot, parts: Vec<Part>) {
     let last_produced = parts.iter().rev().find_map(|part| part.last_produced);
     parts.into_iter().for_each(|part| snapshot.faults.append(part.claim_faults));
-    if let Some((producer_id, last_offset)) = last_produced {
-        snapshot.test_is_current(producer_id, last_offset);
+    if let Some((producer_id, epoch, last_offset)) = last_produced {
+        snapshot.test_is_current(producer_id, epoch, last_offset);
     }
 }
 

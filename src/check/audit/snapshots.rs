@@ -14,11 +14,12 @@ use crate::source::Disk;
 /// Of a larger snapshot only this many producers are looked for in the log, to bound the memory.
 const MOST_CLAIMS: usize = 16_384;
 
-/// A snapshot's word on the last batch of one producer.
+/// A snapshot's word on the last batch of one producer. The offset is -1 if its epoch has none yet.
 #[derive(Clone, Copy, Debug)]
 pub struct Claim {
     last_offset: i64,
     producer_id: i64,
+    epoch: i16,
     last_sequence: i32,
 }
 
@@ -44,10 +45,11 @@ impl Snapshot {
                 faults.add(None, Some(last_offset), || {
                     format!("It has producer {producer_id} write offset {last_offset}, which is not before its own.")
                 });
-            } else if last_offset >= 0 && claims.len() < MOST_CLAIMS {
+            } else if claims.len() < MOST_CLAIMS {
                 claims.push(Claim {
                     last_offset,
                     producer_id,
+                    epoch: producer.producer_epoch,
                     last_sequence: producer.last_sequence,
                 });
             }
@@ -60,13 +62,13 @@ impl Snapshot {
     }
 
     /// Tests that it knows of a producer's batch that ends at `last_offset`, if it knows the producer.
-    pub fn test_is_current(&mut self, producer_id: i64, last_offset: i64) {
+    pub fn test_is_current(&mut self, producer_id: i64, epoch: i16, last_offset: i64) {
         let claim = self.claims.iter().find(|claim| claim.producer_id == producer_id);
-        let known = claim.map(|claim| claim.last_offset);
-        if let Some(known) = known.filter(|known| *known < last_offset && last_offset < self.offset)
-        {
+        let is_older =
+            |claim: &Claim| claim.epoch < epoch || (0..last_offset).contains(&claim.last_offset);
+        if last_offset < self.offset && claim.is_some_and(is_older) {
             self.faults.add(None, Some(last_offset), || {
-                format!("It has producer {producer_id} stop at offset {known}, but the log has its offset {last_offset}.")
+                format!("It is older than its name: it lacks the batch of producer {producer_id} at offset {last_offset}.")
             });
         }
     }
@@ -123,8 +125,8 @@ impl<'a> ClaimTest<'a> {
     fn step(&mut self, header: &Header) {
         let due = self.claims.iter().take_while(|claim| claim.last_offset <= header.last_offset);
         let (passed, rest) = self.claims.split_at(due.count());
-        for claim in passed.iter().filter(|claim| claim.last_offset >= header.base_offset) {
-            let Claim { last_offset, producer_id, last_sequence } = *claim;
+        for claim in passed.iter().filter(|claim| claim.last_offset >= header.base_offset.max(0)) {
+            let Claim { last_offset, producer_id, last_sequence, .. } = *claim;
             let same_batch = last_offset == header.last_offset
                 && (header.is_control() || last_sequence == header.sequence_at(last_offset));
             if producer_id != header.producer_id || !same_batch {
