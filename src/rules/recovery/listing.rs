@@ -27,6 +27,14 @@ impl fmt::Display for File {
     }
 }
 
+/// How far a load has come. Segments and indexes are opened in the order of their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step {
+    Listed,
+    SwapsDone,
+    SegmentsOpen,
+}
+
 /// The files at one offset, as a bit for each kind.
 #[derive(Clone, Copy, Debug, Default)]
 struct Present {
@@ -47,8 +55,8 @@ fn bit(kind: FileKind) -> u8 {
 pub struct Listing {
     files: BTreeMap<i64, Present>,
     least_cleaned: Option<i64>,
-    /// The first name, in their order, that should start with an offset and does not.
-    bad_name: Option<String>,
+    /// The first name that the broker meets which should start with an offset and does not.
+    bad_name: Option<(Step, String)>,
 }
 
 impl Listing {
@@ -72,9 +80,17 @@ impl Listing {
         }
         let digits = name.split('.').next().unwrap_or_default();
         let Some(offset) = digits.parse::<i64>().ok().filter(|offset| *offset >= 0) else {
-            if self.bad_name.as_deref().is_none_or(|known| name < known) {
-                self.bad_name = Some(name.to_owned());
-            }
+            let step = match kind {
+                Some(kind) if !swap && kind != FileKind::ProducerSnapshot => {
+                    if name < "0" {
+                        Step::SwapsDone
+                    } else {
+                        Step::SegmentsOpen
+                    }
+                }
+                _ => Step::Listed,
+            };
+            self.bad_name = self.bad_name.take().into_iter().chain([(step, name.to_owned())]).min();
             return;
         };
         if cleaned {
@@ -91,10 +107,11 @@ impl Listing {
         }
     }
 
-    /// Fails if a name stops the load.
-    pub fn check_names(&self) -> Result<(), Failure> {
+    /// Fails if a name has stopped the load by this step.
+    pub(super) fn check_names(&self, step: Step) -> Result<(), Failure> {
         let why = "its name ends like one of Kafka's, but does not begin with an offset";
-        self.bad_name.as_ref().map_or(Ok(()), |name| Err(Failure::exit(name, None, why)))
+        let met = self.bad_name.as_ref().filter(|(met_by, _)| *met_by <= step);
+        met.map_or(Ok(()), |(_, name)| Err(Failure::exit(name, None, why)))
     }
 
     /// The file of a kind at an offset, if it is there.
@@ -148,9 +165,13 @@ mod tests {
 
     #[test]
     fn only_kafkas_endings_need_an_offset() {
-        assert!(Listing::new(["notes.txt", "old.log.deleted", "5.log.bak"]).check_names().is_ok());
+        assert!(
+            Listing::new(["notes.txt", "old.log.deleted", "5.log.bak"])
+                .check_names(Step::SegmentsOpen)
+                .is_ok()
+        );
         for bad in ["server.log", "._0.index", "a.snapshot", "notes.swap", "x.cleaned"] {
-            assert_eq!(Listing::new([bad]).check_names().unwrap_err().file, bad);
+            assert_eq!(Listing::new([bad]).check_names(Step::SegmentsOpen).unwrap_err().file, bad);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::listing::Step;
 use super::producers::{Producers, Snapshot, Snapshots};
 use super::segment::{Interruption, Segment};
 use super::split::{MOST_PARTS, split};
@@ -11,10 +12,11 @@ use crate::format::names::FileKind;
 /// Loads a log.
 pub fn load(dir: &impl Directory, listing: &Listing, start: Start) -> Load {
     let mut settled = listing.clone();
-    let swapped = match listing.check_names().and_then(|()| complete_swaps(dir, &mut settled)) {
-        Ok(swapped) => swapped,
-        Err(failure) => return Load::failed(failure),
-    };
+    let swapped =
+        match listing.check_names(Step::Listed).and_then(|()| complete_swaps(dir, &mut settled)) {
+            Ok(swapped) => swapped,
+            Err(failure) => return Load::failed(failure),
+        };
     let mut loader = Loader {
         dir,
         listing: settled,
@@ -72,7 +74,9 @@ impl<D: Directory> Loader<'_, D> {
     fn run(&mut self) -> Result<(i64, i64), Failure> {
         let stored = |file: File| (file.offset, Snapshot::Stored(file));
         self.snapshots = self.listing.all(FileKind::ProducerSnapshot).map(stored).collect();
+        self.listing.check_names(Step::SwapsDone)?;
         self.open_segments()?;
+        self.listing.check_names(Step::SegmentsOpen)?;
         if self.start.deleting {
             return Ok((0, 0));
         }
