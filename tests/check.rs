@@ -209,7 +209,7 @@ fn another_replica_in_sync_is_better_than_a_salvage() {
     fs::write(&meta, fs::read_to_string(&meta).unwrap().replace("node.id=1", "node.id=2")).unwrap();
     flip(file(&dir.join("open-txn-0"), 0, "log"), 600, 1);
     assert!(first_lines(&dir.join("open-txn-0"))[1].contains("refetch open-txn-0 from broker 1"));
-    klogscan!("check", dir.join("user-profiles-0")).says("orphan-partition");
+    klogscan!("check", dir.join("user-profiles-0")).says("orphaned-partition");
 }
 
 #[test]

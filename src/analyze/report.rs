@@ -147,9 +147,10 @@ impl<'a> Report<'a> {
             .iter()
             .filter(|verdict| verdict.log.partition.state == DirState::Live)
             .count();
+        let several_brokers = self.log_dirs.iter().any(|dir| dir.broker != self.log_dirs[0].broker);
         let mut sentences = vec![format!(
             "{} of {} {}{assumed}.",
-            count(live, "partition"),
+            count(live, if several_brokers { "replica" } else { "partition" }),
             count(self.topics.len(), "topic"),
             match self.partitions.iter().all(|verdict| verdict.known_bytes(0).is_some()) {
                 true => format!("take {} of disk", size(self.disk().disk_bytes())),

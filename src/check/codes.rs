@@ -59,14 +59,6 @@ pub const START_LOSES_RECORDS: Code = Code {
         klogscan salvage copies every intact batch to a partition that loads without a cut.",
 };
 
-pub const ORPHAN_PARTITION: Code = Code {
-    name: "orphan-partition",
-    summary: "The metadata does not put this partition on this broker",
-    meaning: "Its topic was deleted, or the replica was moved away, while the broker was down. At its next start a \
-        KRaft broker renames the directory to *-stray and keeps it for ever. No retention setting shrinks it.",
-    action: "Remove it once you are sure that its records exist elsewhere or are not wanted.",
-};
-
 pub const VOLUME_FULL: Code = Code {
     name: "volume-full",
     summary: "The volume has too little free space for a start",
@@ -92,7 +84,6 @@ pub const CODES: &[&Code] = &[
     &OFFSETS_MISSING,
     &START_REFUSED,
     &START_LOSES_RECORDS,
-    &ORPHAN_PARTITION,
     &VOLUME_FULL,
     &TRANSACTION_IN_DOUBT,
 ];

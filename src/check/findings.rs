@@ -3,14 +3,13 @@
 use super::advice::{self, Action};
 use super::audit::Gaps;
 use super::blockers::Blocker;
-use super::codes::{
-    OFFSETS_MISSING, ORPHAN_PARTITION, START_LOSES_RECORDS, START_REFUSED, VOLUME_FULL,
-};
+use super::codes::{OFFSETS_MISSING, START_LOSES_RECORDS, START_REFUSED, VOLUME_FULL};
 use super::forecast::is_assigned;
 use super::offsets;
 use super::report::Checked;
 use crate::analyze::findings::damage::UNREADABLE_BYTES;
 use crate::analyze::{Log, Node};
+use crate::cluster::ORPHAN;
 use crate::finding::{Finding, Fix, Severity};
 use crate::format::names::{DirState, FileKind, FileName, Stage};
 use crate::model::{Broker, LogDir, Origin, Segment};
@@ -96,8 +95,8 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
     let replaced = start.stray.filter(|_| is_assigned(broker, partition));
     if start.stray.is_some() && replaced.is_none() && loss.intact == 0 {
         let message = "The metadata does not put this partition on this broker, so the next start renames it to *-stray.";
-        let finding = Finding::new(&ORPHAN_PARTITION, Severity::Warning, message)
-            .in_partition(&partition.name);
+        let finding =
+            Finding::new(&ORPHAN, Severity::Warning, message).in_partition(&partition.name);
         return Some((finding.holding(partition.usage.disk_bytes()), None));
     }
     let lost = Some(loss.intact)

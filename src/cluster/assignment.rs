@@ -18,7 +18,7 @@ pub const ORPHAN: Code = Code {
               a topic deleted, while this broker is down. Nothing reads or replicates it, and it \
               takes disk, descriptors and time at every start.",
     action: "Confirm with kafka-topics --describe that the broker is not among the partition's \
-             replicas. A KRaft broker then renames or deletes the directory at its next start. \
+             replicas. A KRaft broker then renames the directory to *-stray at its next start. \
              Otherwise stop the broker, move the directory out of log.dirs, and delete it later.",
 };
 

@@ -9,6 +9,7 @@ mod replicas;
 
 use std::collections::BTreeMap;
 
+pub use assignment::ORPHAN;
 pub use balance::BrokerLoad;
 pub use growth::{Course, Growth, PartitionChange};
 pub use looks::Looks;
@@ -22,7 +23,7 @@ use crate::finding::{Code, Finding};
 use crate::groups::Lag;
 
 /// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[&assignment::ORPHAN, &balance::DISK_SKEW];
+pub const CODES: &[&Code] = &[&ORPHAN, &balance::DISK_SKEW];
 
 /// What only several looks together can show.
 #[derive(Debug, Default, Serialize)]

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::measure::{json, klogscan, once};
+use crate::measure::{klogscan, once, scanned};
 
 /// The size of a batch on disk, compressed or not.
 pub const BATCH_SIZES: [u64; 3] = [150, 1024, 16 * 1024];
@@ -75,8 +75,7 @@ impl Data {
         let trial = self.dir.join("trial");
         for _ in 0..3 {
             once(write(&trial, (records, value_bytes), codec, 1 << 20).args(["--values", "text"]));
-            let report = json(klogscan(["scan", "--json"]).arg(&trial));
-            let mean_bytes = report["partitions"][0]["batches"]["mean_bytes"].as_f64().unwrap();
+            let mean_bytes = scanned(&trial, "batches").partitions[0].batches.unwrap().mean_bytes;
             records = (records as f64 * batch_bytes as f64 / mean_bytes).round().max(1.0) as u64;
             fs::remove_dir_all(&trial).unwrap();
         }

@@ -1,8 +1,12 @@
 //! Times whole processes, and notes their peak memory.
 
 use std::ffi::OsStr;
+use std::io::BufReader;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
+
+use serde::Deserialize;
 
 /// Each command runs this often, and its fastest run counts.
 const ROUNDS: usize = 5;
@@ -27,11 +31,47 @@ pub fn klogscan(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     command(env!("CARGO_BIN_EXE_klogscan"), args)
 }
 
-/// Runs a command for the document that it prints.
-pub fn json(command: &mut Command) -> serde_json::Value {
-    let output = command.stderr(Stdio::inherit()).output().unwrap();
-    assert!(output.status.success(), "{command:?} failed");
-    serde_json::from_slice(&output.stdout).unwrap()
+/// The parts of a scan's report that the benchmark needs. The rest is passed over unread: a child's
+/// peak memory starts from its parent's.
+#[derive(Deserialize)]
+pub struct Scanned {
+    pub bytes_read: f64,
+    pub log_dirs: Vec<LogDir>,
+    pub partitions: Vec<Partition>,
+}
+
+/// An entry of `log_dirs`.
+#[derive(Deserialize)]
+pub struct LogDir {
+    pub segments: f64,
+}
+
+/// An entry of `partitions`.
+#[derive(Deserialize)]
+pub struct Partition {
+    pub batches: Option<Batches>,
+}
+
+/// A partition's batches.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Batches {
+    pub records: f64,
+    pub mean_bytes: f64,
+}
+
+/// Scans a path for its report.
+pub fn scanned(path: &Path, depth: &str) -> Scanned {
+    let mut child = scan(path, depth).stdout(Stdio::piped()).spawn().unwrap();
+    let report = serde_json::from_reader(BufReader::new(child.stdout.take().unwrap()));
+    assert!(child.wait().unwrap().success());
+    report.unwrap()
+}
+
+/// The command that scans a path.
+pub fn scan(path: &Path, depth: &str) -> Command {
+    let mut scan = klogscan(["scan", "--json", "--depth", depth]);
+    scan.arg(path);
+    scan
 }
 
 /// Runs a command once, and throws its output away.
@@ -56,8 +96,6 @@ pub fn best<const N: usize>(mut commands: [Command; N]) -> [Usage; N] {
 
 #[cfg(target_os = "linux")]
 fn wait(command: &mut Command) -> (bool, u64) {
-    // A child starts out with its parent's peak, so the parent's is reset first.
-    std::fs::write("/proc/self/clear_refs", "5").ok();
     let pid = command.spawn().map(|child| child.id() as libc::pid_t).unwrap();
     let mut status = 0;
     // SAFETY: all zeros are a valid `rusage`, and both pointers outlive the call.

@@ -19,7 +19,7 @@ use std::process::Command;
 
 use data::{BATCH_SIZES, CODECS, Data, logs_in};
 use kafka_protocol::records::RecordBatchDecoder;
-use measure::{Usage, best, command, json, klogscan, once};
+use measure::{Usage, best, command, klogscan, once, scan, scanned};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -49,12 +49,6 @@ fn main() {
 
 fn table(title: &str, columns: &[&str]) {
     println!("\n{title}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
-}
-
-fn scan(path: &Path, depth: &str) -> Command {
-    let mut scan = klogscan(["scan", "--json", "--depth", depth]);
-    scan.arg(path);
-    scan
 }
 
 fn cat(partition: &Path) -> Command {
@@ -103,8 +97,7 @@ fn batches(data: &Data) {
 }
 
 fn record_count(partition: &Path) -> f64 {
-    let report = json(&mut scan(partition, "batches"));
-    report["partitions"][0]["batches"]["records"].as_f64().expect("the scan counts records")
+    scanned(partition, "batches").partitions[0].batches.unwrap().records
 }
 
 fn decode_with_kafka_protocol(file: &Path) {
@@ -145,12 +138,11 @@ fn edges(data: &Data) {
     for (name, path) in
         large.into_iter().chain([("100,000 segments".to_owned(), data.many_segments())])
     {
-        let report = json(&mut scan(&path, "edges"));
-        let dirs = report["log_dirs"].as_array().unwrap();
-        let segments: f64 = dirs.iter().filter_map(|dir| dir["segments"].as_f64()).sum();
+        let report = scanned(&path, "edges");
+        let segments: f64 = report.log_dirs.iter().map(|dir| dir.segments).sum();
         let [du, ours] =
             best([command("du", ["-s".as_ref(), path.as_os_str()]), scan(&path, "edges")]);
-        let read_kib = report["bytes_read"].as_f64().unwrap() / segments / 1024.0;
+        let read_kib = report.bytes_read / segments / 1024.0;
         println!(
             "| {name} | {read_kib:.0} KiB | {:.1} | {} |",
             ours.seconds / du.seconds,
