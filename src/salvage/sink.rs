@@ -45,7 +45,7 @@ impl Sink {
         producers: ProducerState,
         now_ms: i64,
     ) -> Result<Self> {
-        let config = LogConfig { preallocate: false, ..config.clone() };
+        let config = LogConfig { preallocate: false, ..*config };
         let limits = RollLimits { bytes: i32::MAX as u64, ms: i64::MAX, ..RollLimits::of(&config) };
         let expiration_ms = config.producer_id_expiration_ms;
         let target = match dir {

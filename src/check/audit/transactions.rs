@@ -112,15 +112,24 @@ impl TxnFaults {
             || format!("the transaction that producer {producer_id} aborted at offset {offset}");
         match (entry, first_offset) {
             (None, Some(first)) if !commit => self.missing.add(None, Some(offset), || {
-                format!("It has no entry for {}, so read_committed consumers get its records from offset {first} on.", subject())
+                format!(
+                    "It has no entry for {}, so read_committed consumers get its records from \
+                     offset {first} on.",
+                    subject()
+                )
             }),
             (Some((slot, indexed)), first) if Some(indexed) != first => {
-                if indexed >= known_from || indexed < 0 || first.is_some_and(|first| first < known_from) {
-                    let found = first.map_or("the producer has no batch there".into(), |first| format!("it starts at {first}"));
-                    self.first_offsets.add(position_of::<AbortedTxn>(slot), Some(offset), || {
-                        format!("Entry {slot} starts {} at offset {indexed}, but {found}.", subject())
-                    });
+                let unseen = (0..known_from).contains(&indexed)
+                    && first.is_none_or(|first| first >= known_from);
+                if unseen {
+                    return;
                 }
+                let found = first.map_or("the producer has no batch there".into(), |first| {
+                    format!("it starts at {first}")
+                });
+                self.first_offsets.add(position_of::<AbortedTxn>(slot), Some(offset), || {
+                    format!("Entry {slot} starts {} at offset {indexed}, but {found}.", subject())
+                });
             }
             _ => {}
         }
