@@ -105,8 +105,8 @@ fn pseudonyms_hide_every_name_and_change_no_verdict() {
     let flags = [&common[..], &["--pseudonyms", "--key-file", key, "--names", names_path]].concat();
     let (_kept, file) = bundle(&dir, &flags);
     let text = text_of(&file);
-    let secrets = "open-txn user-profiles recreated payments eu-west billing analytics fallen-behind \
-                   acme killed-4.4 a2xvZ3NjYW4tY2x1c3Rlcg";
+    let secrets = "open-txn user-profiles recreated payments eu-west billing analytics \
+                   fallen-behind acme killed-4.4 a2xvZ3NjYW4tY2x1c3Rlcg";
     for secret in secrets.split(' ').chain([KEY]) {
         assert!(!text.contains(secret), "{secret} is in {text}");
     }

@@ -134,7 +134,8 @@ fn milliseconds_beat_minutes_which_beat_hours() {
 #[test]
 fn a_topic_key_on_a_broker_does_nothing() {
     let resource = "kind: Kafka\nspec:\n  kafka:\n    version: 3.9.0\n    config:\n      \
-        segment.ms: 3600000\n      retention.ms: 7200000\n      log.retention.hours: 2\n";
+                    segment.ms: 3600000\n      retention.ms: 7200000\n      log.retention.hours: \
+                    2\n";
     let report = piped(resource, &["--json"]).json();
     assert_eq!(report["kafka_version"], "3.9");
     assert_eq!(report["topics"][0]["config"]["segment.ms"]["value"], "604800000");
@@ -146,7 +147,8 @@ fn a_topic_key_on_a_broker_does_nothing() {
 #[test]
 fn a_file_that_the_broker_does_not_run_is_noticed() {
     let paste = "KAFKA_LOG_RETENTION_BYTES=1073741824\nAll configs for topic t are:\n  \
-        retention.bytes=-1 sensitive=false synonyms={DEFAULT_CONFIG:log.retention.bytes=-1}";
+                 retention.bytes=-1 sensitive=false \
+                 synonyms={DEFAULT_CONFIG:log.retention.bytes=-1}";
     assert_eq!(findings(&piped(paste, &["--json"]).json(), "config-not-running").len(), 1);
 }
 
@@ -232,7 +234,8 @@ fn secrets_are_never_repeated() {
         "{\"password\": \"hunter2\" \"a\": 1}",
         "kind: Kafka\nspec: {kafka: {config: {sasl.jaas.config: hunter2, a: *hunter2}}}",
         "kafka-configs --alter --broker 1 --add-config ssl.key.password=a,hunter2=b",
-        "kafka-configs --alter --entity-type users --entity-name a --add-config SCRAM=[password=hunter2]",
+        "kafka-configs --alter --entity-type users --entity-name a --add-config \
+         SCRAM=[password=hunter2]",
     ] {
         for flags in [&["--all"], &["--json"]] {
             let run = piped(text, flags);

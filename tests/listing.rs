@@ -91,8 +91,10 @@ fn a_date_without_a_year_is_before_now() {
 #[test]
 fn without_dates_nothing_is_due() {
     for paste in [
-        "$ ls a-0\n00000000000000000000.log.deleted  00000000000000000005.log\n00000000000000000009.log",
-        "a-0:\n-rw-r--r-- 1 k k 9,1K 00000000000000000005.log\n-rw-r--r-- 1 k k 70 00000000000000000009.log",
+        "$ ls a-0\n00000000000000000000.log.deleted  \
+         00000000000000000005.log\n00000000000000000009.log",
+        "a-0:\n-rw-r--r-- 1 k k 9,1K 00000000000000000005.log\n-rw-r--r-- 1 k k 70 \
+         00000000000000000009.log",
     ] {
         let report = piped(paste, &["--json", "--set", "retention.ms=1"]).exits(0).json();
         assert_eq!(column(&report, "a-0", "/base_offset"), json!([5, 9]));

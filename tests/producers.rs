@@ -55,7 +55,8 @@ fn it_hangs_from_fifteen_minutes_on() {
     assert_eq!(findings(&report, "hanging-transaction")[0]["offset"], 18);
     assert_eq!(
         report["partitions"][0]["open_transactions"][0]["abort_command"],
-        "kafka-transactions.sh --bootstrap-server \"$BOOTSTRAP\" abort --topic open-txn --partition 0 --start-offset 18"
+        "kafka-transactions.sh --bootstrap-server \"$BOOTSTRAP\" abort --topic open-txn \
+         --partition 0 --start-offset 18"
     );
     klogscan!(
         "producers",

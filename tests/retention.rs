@@ -194,7 +194,9 @@ fn a_running_brokers_trailing_checkpoint_does_not_mean_never() {
     fs::write(written.0.path().join("data/replication-offset-checkpoint"), "0\n1\nscenario 0 58\n")
         .unwrap();
     let goes_at = || {
-        written.scan(1, "log.retention.hours=1")["partitions"][0]["segments"][0]["retention"]["deletable_at_ms"].clone()
+        written.scan(1, "log.retention.hours=1")["partitions"][0]["segments"][0]["retention"]
+            ["deletable_at_ms"]
+            .clone()
     };
     assert_eq!(goes_at(), Value::Null);
     fs::remove_file(written.0.path().join("data/.kafka_cleanshutdown")).unwrap();

@@ -94,8 +94,8 @@ fn mtimes_follow_the_scenario() {
 fn every_format_and_codec_reads_back_the_same_records() {
     let written = |format: &str, codec: &str, seed: &str| {
         let out = Out::new();
-        let scenario =
-            "{duration: 40m, config: {segment.ms: 15m}, traffic: [{every: 1m, records: 3,
+        let scenario = "{duration: 40m, config: {segment.ms: 15m}, traffic: [{every: 1m, records: \
+                        3,
             key_bytes: 2, keys: 7, value_bytes: 90, values: random, tombstone_every: 5}]}";
         out.write(&["-", "--format", format, "--compression", codec, "--seed", seed], scenario)
             .exits(0);
@@ -236,9 +236,10 @@ fn each_fault_changes_the_file_that_it_names_at_the_place_that_it_names() {
     let intact = Out::new();
     intact.write(&["-"], HOURLY).exits(0);
     let intact = files(&intact.partition());
-    let faults = "torn-tail zero-tail garbage-tail flipped-bit zeroed-page bad-length offsets-backwards \
-        missing-segment stale-index padded-index missing-index short-time-index short-snapshot \
-        corrupt-snapshot corrupt-checkpoint empty-metadata leftover-files";
+    let faults = "torn-tail zero-tail garbage-tail flipped-bit zeroed-page bad-length \
+                  offsets-backwards missing-segment stale-index padded-index missing-index \
+                  short-time-index short-snapshot corrupt-snapshot corrupt-checkpoint \
+                  empty-metadata leftover-files";
     for fault in faults.split_whitespace() {
         let out = Out::new();
         let applied =
@@ -313,8 +314,8 @@ fn a_segment_of_several_megabytes_comes_out_whole() {
 #[test]
 fn a_log_that_cannot_fit_is_refused_before_it_is_written() {
     let out = Out::new();
-    let scenario =
-        "{duration: 8m, config: {retention.ms: -1, max.message.bytes: 2GB, segment.bytes: 2GB},
+    let scenario = "{duration: 8m, config: {retention.ms: -1, max.message.bytes: 2GB, \
+                    segment.bytes: 2GB},
         traffic: [{every: 2ms, value_bytes: 1GB}]}";
     out.write(&["-"], scenario).exits(2).says("the log takes 218 TiB");
     assert!(!out.path().exists());

@@ -55,7 +55,8 @@ impl Verdict<'_> {
                 None => format!("{name} has no segment that could be read, under {limit}."),
                 Some(0) => format!("{name} is empty and has never held a record, under {limit}."),
                 Some(end) => format!(
-                    "{name} is empty, under {limit}: every record below offset {end} is gone, and only the broker's log still says why."
+                    "{name} is empty, under {limit}: every record below offset {end} is gone, and \
+                     only the broker's log still says why."
                 ),
             };
         };
@@ -65,7 +66,8 @@ impl Verdict<'_> {
             _ if by_mtime && age_ms < MINUTE => {
                 let approximate = if self.sizes.is_some() { " (approximate)" } else { "" };
                 format!(
-                    "has no age that can be told, as its file has only just been written{approximate}"
+                    "has no age that can be told, as its file has only just been \
+                     written{approximate}"
                 )
             }
             _ if by_mtime && self.sizes.is_some() => {
@@ -117,28 +119,30 @@ impl Verdict<'_> {
         }
         if let Some(high_watermark) = watermark::holding(log) {
             return vec![format!(
-                "{subject} stays because the high watermark, {high_watermark}, has not passed the end of its segment."
+                "{subject} stays because the high watermark, {high_watermark}, has not passed the \
+                 end of its segment."
             )];
         }
         if let Some(peak) = future::holding(log, index).filter(|_| log.limits.ms.is_some()) {
             return vec![format!(
-                "{subject} is kept by offset {} in segment {}, which is dated {}: no later segment can go by time before that one.",
+                "{subject} is kept by offset {} in segment {}, which is dated {}: no later \
+                 segment can go by time before that one.",
                 peak.offset,
                 state.base_offset,
                 time(peak.timestamp)
             )];
         }
         let newest = match log.age_basis(index) {
-            _ if log.limits.ms.is_none() => {
-                " A segment goes only if the rest of the log still reaches retention.bytes."
-                    .to_owned()
-            }
+            _ if log.limits.ms.is_none() => " A segment goes only if the rest of the log still \
+                                             reaches retention.bytes."
+                .to_owned(),
             _ if state.timestamp_ms == i64::MAX => String::new(),
             basis => {
                 let what = if basis == AgeBasis::Mtime { "its mtime" } else { "its newest record" };
                 let age = duration(log.now_ms.saturating_sub(state.timestamp_ms).max(0));
                 format!(
-                    " A segment goes only as a whole, once {what} has expired; this one's is {age} old."
+                    " A segment goes only as a whole, once {what} has expired; this one's is \
+                     {age} old."
                 )
             }
         };
@@ -153,7 +157,8 @@ impl Verdict<'_> {
                 roll.reason.label()
             ),
             None => format!(
-                "It has not rolled, because neither {bytes} (segment.bytes) nor {span} (segment.ms) has been reached."
+                "It has not rolled, because neither {bytes} (segment.bytes) nor {span} \
+                 (segment.ms) has been reached."
             ),
         };
         let all = if index == 0 { "all the records" } else { "all that is left" };
@@ -194,7 +199,8 @@ impl Verdict<'_> {
         if let Some(more) = bytes_to_go(log, index).filter(|_| self.forecast.rate.is_none()) {
             return vec![
                 format!(
-                    "If writes continue, it goes by size at the latest, after {} more; the rate cannot be told.",
+                    "If writes continue, it goes by size at the latest, after {} more; the rate \
+                     cannot be told.",
                     size(more)
                 ),
                 format!("If they stop, {idle_text}{upload} ({checks})."),
@@ -259,7 +265,10 @@ pub fn limit_phrase(log: &Log<'_>) -> String {
 fn hidden(log: &Log<'_>) -> Option<String> {
     let (first, start) = (log.states.first()?.base_offset, log.partition.log_start_offset()?);
     (first < start && !log.limits.tiered).then(|| {
-        format!("The log starts at offset {start}, so consumers no longer get the records from {first} up to there.")
+        format!(
+            "The log starts at offset {start}, so consumers no longer get the records from \
+             {first} up to there."
+        )
     })
 }
 
@@ -318,7 +327,8 @@ fn one_record(log: &Log<'_>, lookup: &Lookup) -> String {
             format!("{record} has not been written yet: it lies past the end of the log.")
         }
         Whereabouts::Hidden => format!(
-            "{record} is below the log start, {start}, so no consumer gets it, but it is still in segment {segment}, which {goes}."
+            "{record} is below the log start, {start}, so no consumer gets it, but it is still in \
+             segment {segment}, which {goes}."
         ),
         Whereabouts::Present => format!("{record} belongs to segment {segment}, which {goes}."),
     }
@@ -333,7 +343,8 @@ fn sizes_only(log: &Log<'_>, sizes: ListedSizes) -> Option<String> {
             let active = log.states.last()?.base_offset;
             let segments = count(log.states.len(), "segment");
             Some(format!(
-                "{name} has {segments}, and the active one starts at offset {active}. {untold} names alone."
+                "{name} has {segments}, and the active one starts at offset {active}. {untold} \
+                 names alone."
             ))
         }
         ListedSizes::PerPartition => Some(format!(
@@ -348,16 +359,19 @@ fn set_aside(log: &Log<'_>) -> Option<String> {
     let (name, bytes) = (&log.partition.name, size(log.partition.usage.disk_bytes()));
     match log.partition.state {
         _ if log.partition.is_loose_files() => Some(format!(
-            "{name} holds {} of batches ({}). Their names do not make them one log, so retention is not judged.",
+            "{name} holds {} of batches ({}). Their names do not make them one log, so retention \
+             is not judged.",
             count(log.states.len(), "file"),
             size(log.partition.log_bytes())
         )),
         DirState::Delete => Some(format!(
-            "{name} ({bytes}) is a removed replica. A running broker deletes it after {}, whatever the retention.",
+            "{name} ({bytes}) is a removed replica. A running broker deletes it after {}, \
+             whatever the retention.",
             duration(log.config().file_delete_delay_ms)
         )),
         DirState::Stray => Some(format!(
-            "{name} ({bytes}) is a replica that the broker has set aside. No retention applies to it."
+            "{name} ({bytes}) is a replica that the broker has set aside. No retention applies to \
+             it."
         )),
         DirState::Live | DirState::Future => None,
     }
@@ -383,7 +397,8 @@ fn metadata_log(log: &Log<'_>) -> Vec<String> {
         ),
         "Topic retention never applies to it.".to_owned(),
         format!(
-            "The oldest snapshot goes, with the segments that the next one covers, once log and snapshots pass {bytes} ({}) or it is older than {ms} ({}){assumed}.",
+            "The oldest snapshot goes, with the segments that the next one covers, once log and \
+             snapshots pass {bytes} ({}) or it is older than {ms} ({}){assumed}.",
             keys[0], keys[1]
         ),
         "The newest snapshot and the log after it always stay.".to_owned(),

@@ -42,9 +42,10 @@ pub fn assignment<'a>(broker: &'a Broker, partition: &Partition) -> Option<&'a A
 pub fn for_damage(broker: &Broker, partition: &Partition) -> Action {
     let name = &partition.name;
     if partition.is_metadata_log() {
-        let summary = "If a majority of the other controllers is healthy, move this directory out of the log \
-            directory, and the node fetches it again. If this is the only controller, keep a copy and restore a \
-            backup: a cut loses changes to topics, and a salvaged log has gaps.";
+        let summary = "If a majority of the other controllers is healthy, move this directory out \
+                       of the log directory, and the node fetches it again. If this is the only \
+                       controller, keep a copy and restore a backup: a cut loses changes to \
+                       topics, and a salvaged log has gaps.";
         return Action::new(
             format!("fetch {name} again from the other controllers"),
             summary,
@@ -58,8 +59,9 @@ pub fn for_damage(broker: &Broker, partition: &Partition) -> Action {
         let brokers =
             format!("{} {}", if others.len() > 1 { "brokers" } else { "broker" }, list(others, 3));
         let summary = format!(
-            "The metadata on this disk shows {brokers} in sync; confirm that it still is so. Then, with this broker \
-             stopped, move the partition's directory out of the log directory. The broker fetches it again."
+            "The metadata on this disk shows {brokers} in sync; confirm that it still is so. \
+             Then, with this broker stopped, move the partition's directory out of the log \
+             directory. The broker fetches it again."
         );
         let topic = shell_word(partition.topic.as_deref().unwrap_or_default());
         let command =
@@ -75,16 +77,17 @@ pub fn for_damage(broker: &Broker, partition: &Partition) -> Action {
     } else {
         "no other replica is known here"
     };
-    let summary = "Copy every intact batch to a new directory. With the broker stopped, move the damaged \
-        partition out of the log directory and the copy into its place.";
+    let summary = "Copy every intact batch to a new directory. With the broker stopped, move the \
+                   damaged partition out of the log directory and the copy into its place.";
     let command = format!("klogscan salvage {} OUT", shell_word(&partition.path));
     Action::new(format!("salvage {name}; {why}"), summary, Some(command))
 }
 
 /// For false indexes over intact batches.
 pub fn for_indexes(partition: &Partition, base_offset: i64) -> Action {
-    let summary = "Remove the segment's .index while the broker is stopped. The next start then recovers that \
-        segment and rebuilds its indexes, which loses nothing while its batches are intact.";
+    let summary = "Remove the segment's .index while the broker is stopped. The next start then \
+                   recovers that segment and rebuilds its indexes, which loses nothing while its \
+                   batches are intact.";
     let command =
         format!("rm {}", shell_word(&partition.file(&FileKind::OffsetIndex.name_at(base_offset))));
     let brief = format!(
@@ -105,9 +108,10 @@ pub fn for_topic_id(broker: &Broker, partition: &Partition) -> Action {
     let command = id.map(|id| {
         format!("printf {} > {path}", shell_word(&encode_topic_id(id).replace('\n', "\\n")))
     });
-    let summary = "If these records belong to the current topic, write its id into partition.metadata while the \
-        broker is stopped, or copy that file from another partition of the topic. Do not just remove it: a KRaft \
-        broker sets aside a log without one.";
+    let summary = "If these records belong to the current topic, write its id into \
+                   partition.metadata while the broker is stopped, or copy that file from another \
+                   partition of the topic. Do not just remove it: a KRaft broker sets aside a log \
+                   without one.";
     Action::new(
         format!("restore the topic id in {}/partition.metadata", partition.name),
         summary,
@@ -117,7 +121,8 @@ pub fn for_topic_id(broker: &Broker, partition: &Partition) -> Action {
 
 /// For a partition that the broker has in two places.
 pub fn for_duplicate(partition: &Partition) -> Action {
-    let summary = "Compare the two with klogscan diff, and move the one that ends earlier out of the log directories.";
+    let summary = "Compare the two with klogscan diff, and move the one that ends earlier out of \
+                   the log directories.";
     Action::new(format!("keep only one copy of {}", partition.name), summary, None)
 }
 
@@ -140,8 +145,8 @@ pub fn for_dir_file(dir: &LogDir, name: &str) -> Action {
         }
         Some(FileKind::MetadataSnapshot) => "Only a cluster's very first start needs it.",
         _ => {
-            let summary = "Restore it from a backup, or write it anew with this node's node.id and the cluster.id \
-                that the other nodes have.";
+            let summary = "Restore it from a backup, or write it anew with this node's node.id \
+                           and the cluster.id that the other nodes have.";
             return Action::new(format!("restore {name}"), summary, None);
         }
     };
@@ -165,13 +170,13 @@ pub fn for_failure(broker: &Broker, checked: &Checked<'_>, failure: &Failure) ->
         None => Action::set_aside(brief.into(), "It is no part of the log.", &path),
         Some((FileKind::PartitionMetadata, _)) => for_topic_id(broker, partition),
         Some((FileKind::LeaderEpochs, _)) => {
-            let cost = "Only segments that it recovers get their epochs back; for older offsets, followers then \
-                truncate by the high watermark.";
+            let cost = "Only segments that it recovers get their epochs back; for older offsets, \
+                        followers then truncate by the high watermark.";
             Action::set_aside(brief.into(), cost, &path)
         }
         Some((FileKind::QuorumState, _)) => {
-            let cost = "The node forgets its vote, which is safe on a broker, a lone controller, or a controller \
-                whose quorum has a leader without it.";
+            let cost = "The node forgets its vote, which is safe on a broker, a lone controller, \
+                        or a controller whose quorum has a leader without it.";
             Action::set_aside(brief.into(), cost, &path)
         }
         Some((_, Some(base_offset)))

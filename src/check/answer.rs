@@ -182,7 +182,8 @@ fn untold(evidence: &Evidence<'_, '_>) -> Option<(Outcome, String, String)> {
         }
         () if evidence.partitions.iter().all(|checked| checked.log().partition.topic.is_none()) => {
             (
-                "No broker loads these files as they are: their folder is not named topic-partition.",
+                "No broker loads these files as they are: their folder is not named \
+                 topic-partition.",
                 "copy them to a folder such as orders-0, and check that",
             )
         }

@@ -94,7 +94,8 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
     let loss = start.loss.filter(|_| partition.state != DirState::Stray)?;
     let replaced = start.stray.filter(|_| is_assigned(broker, partition));
     if start.stray.is_some() && replaced.is_none() && loss.intact == 0 {
-        let message = "The metadata does not put this partition on this broker, so the next start renames it to *-stray.";
+        let message = "The metadata does not put this partition on this broker, so the next start \
+                       renames it to *-stray.";
         let finding =
             Finding::new(&ORPHAN, Severity::Warning, message).in_partition(&partition.name);
         return Some((finding.holding(partition.usage.disk_bytes()), None));
@@ -127,7 +128,8 @@ pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Optio
             action = advice::for_dir_file(checked.log().dir, FileKind::LogStartOffsets.name());
         }
         format!(
-            "finds that the log ends before its start offset, {end_offset}, and deletes every segment"
+            "finds that the log ends before its start offset, {end_offset}, and deletes every \
+             segment"
         )
     } else {
         if let Some(active) = partition.segments.last().filter(|_| checked.recovers_in_full()) {

@@ -235,7 +235,10 @@ fn run_own(args: &Args, paths: &[PathBuf], out: &mut dyn Write) -> Result<bool> 
         out.flush()?;
         let values = count(tally.withheld, "value");
         return Err(Error::new(format_args!("{values} of the metadata log cannot be shown raw"))
-            .with_help("They can hold credentials. Add --show-secrets, or leave out --raw to see them decoded."));
+            .with_help(
+                "They can hold credentials. Add --show-secrets, or leave out --raw to see them \
+                 decoded.",
+            ));
     }
     Ok(tally.faults > 0)
 }

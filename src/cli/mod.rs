@@ -119,14 +119,15 @@ fn definition() -> clap::Command {
         jobs.push('\n');
     }
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{jobs}{header}Options:{header:#}\n{{options}}{{after-help}}"
+        "{{about}}\n\n{{usage-heading}} \
+         {{usage}}\n\n{jobs}{header}Options:{header:#}\n{{options}}{{after-help}}"
     );
     command
         .help_template(template)
         .override_usage("klogscan [scan] [OPTIONS] <PATH>...\n       klogscan <COMMAND> [OPTIONS]")
         .after_help(
-            "Start with `klogscan /var/lib/kafka/data/orders-0`. \
-             `klogscan COMMAND --help` lists a command's flags.",
+            "Start with `klogscan /var/lib/kafka/data/orders-0`. `klogscan COMMAND --help` lists \
+             a command's flags.",
         )
 }
 

@@ -13,10 +13,10 @@ use crate::units::{MINUTE, size, time};
 pub const ORPHAN: Code = Code {
     name: "orphaned-partition",
     summary: "A broker holds a partition that is not assigned to it",
-    meaning: "The directory has an ordinary name, but the cluster's metadata gives the partition to \
-              other brokers, or no longer has its topic. That happens when a replica is moved, or \
-              a topic deleted, while this broker is down. Nothing reads or replicates it, and it \
-              takes disk, descriptors and time at every start.",
+    meaning: "The directory has an ordinary name, but the cluster's metadata gives the partition \
+              to other brokers, or no longer has its topic. That happens when a replica is moved, \
+              or a topic deleted, while this broker is down. Nothing reads or replicates it, and \
+              it takes disk, descriptors and time at every start.",
     action: "Confirm with kafka-topics --describe that the broker is not among the partition's \
              replicas. A KRaft broker then renames the directory to *-stray at its next start. \
              Otherwise stop the broker, move the directory out of log.dirs, and delete it later.",

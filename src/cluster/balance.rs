@@ -123,8 +123,8 @@ pub fn weigh(brokers: &mut [BrokerLoad<'_>]) -> Vec<Finding> {
         let (skew, largest) = load.skew.filter(|skew| *skew >= SKEWED).zip(load.largest)?;
         let excess = load.log_bytes.saturating_sub(mean as u64);
         let message = format!(
-            "The logs of {} take {}, {skew:.1} times the mean of {} brokers, in {}. The largest is \
-             {} with {}. The emptiest, {}, has {}.",
+            "The logs of {} take {}, {skew:.1} times the mean of {} brokers, in {}. The largest \
+             is {} with {}. The emptiest, {}, has {}.",
             load.name,
             size(load.log_bytes),
             grouped(storing.len()),

@@ -20,10 +20,10 @@ pub const VALUES_ON_DISK: Code = Code {
     name: "erased-values-on-disk",
     summary: "Keys have been erased with tombstones, but their old values are still on disk",
     meaning: "A tombstone removes nothing by itself. Its segment must roll, which takes another \
-              write, and the cleaner must then choose the log. Until then, any consumer that reads \
-              from the start gets the old value. Without max.compaction.lag.ms or a delete policy \
-              there is no limit to that wait. This is normal, so it is a warning only for a key \
-              that was asked about with --key.",
+              write, and the cleaner must then choose the log. Until then, any consumer that \
+              reads from the start gets the old value. Without max.compaction.lag.ms or a delete \
+              policy there is no limit to that wait. This is normal, so it is a warning only for \
+              a key that was asked about with --key.",
     action: "To meet a deadline, set max.compaction.lag.ms below it, and see that every partition \
              gets a write at least that often. Then prove the erasure on each replica with \
              `klogscan compaction --key`.",
@@ -111,8 +111,8 @@ fn set_lag(subject: &Subject<'_>) -> Option<Fix> {
     let topic = subject.log.partition.topic.as_deref()?;
     let unbounded = subject.is_cleaned() && bound_ms(subject).is_none();
     let lag_ms = SUGGESTED_LAG_MS.max(subject.log.config().min_compaction_lag_ms);
-    let summary = "To bound the wait, set max.compaction.lag.ms below your deadline. The log is then \
-                   rewritten at least that often, as long as it gets writes.";
+    let summary = "To bound the wait, set max.compaction.lag.ms below your deadline. The log is \
+                   then rewritten at least that often, as long as it gets writes.";
     (unbounded && !is_internal(topic)).then(|| {
         alter_topic(summary, topic, &[("max.compaction.lag.ms", Some(lag_ms.to_string()))])
     })

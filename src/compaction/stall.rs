@@ -27,11 +27,11 @@ pub const KEYS: &[&str] = &[
 pub const STALLED: Code = Code {
     name: "cleaner-stalled",
     summary: "A compacted log has been due for cleaning for hours, and is not being cleaned",
-    meaning: "By its checkpoint and its settings, the cleaner should have chosen this log more than \
-              three hours before the broker's last write. After an error the cleaner marks a \
+    meaning: "By its checkpoint and its settings, the cleaner should have chosen this log more \
+              than three hours before the broker's last write. After an error the cleaner marks a \
               partition as uncleanable, in memory only, and skips it until a restart. If every \
-              compacted log stopped at once, the cleaner's thread has died or is disabled. The log \
-              then grows without limit, and a large __consumer_offsets makes every change of \
+              compacted log stopped at once, the cleaner's thread has died or is disabled. The \
+              log then grows without limit, and a large __consumer_offsets makes every change of \
               coordinator slow.",
     action: "Read log-cleaner.log from the time given, and the metrics DeadThreadCount and \
              uncleanable-partitions-count. Remove the cause, such as a damaged batch, and restart \
@@ -118,8 +118,8 @@ pub fn finding(
     let (log, selection) = (subject.log, &subject.selection);
     let written = cleaned_until_ms(subject).map(|ms| format!(", after records of {}", time(ms)));
     let mut sentences = vec![format!(
-        "Cleaning stopped at offset {}{}. The log has been due since about {} ({} ago), and has {} \
-         to clean.",
+        "Cleaning stopped at offset {}{}. The log has been due since about {} ({} ago), and has \
+         {} to clean.",
         selection.first_dirty_offset,
         written.unwrap_or_default(),
         time(since_ms),

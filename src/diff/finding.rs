@@ -11,12 +11,12 @@ pub const DIVERGE: Code = Code {
     summary: "Replicas of a partition hold different data",
     meaning: "At one offset the replicas have different records or leader epochs, or one lacks a \
               record that neither retention nor the cleaner can have removed. What consumers read \
-              then depends on which broker leads. The usual causes are an unclean leader election, \
-              a missed truncation, and a tombstone or marker that was cleaned away while a replica \
-              was offline. A follower that is stopped may also just have an uncommitted tail, which \
-              it drops when it next fetches.",
-    action: "Copy every replica first. Decide which is right, and make its broker the leader. Then \
-             stop each other broker in turn, move its copy of the partition out of the log \
+              then depends on which broker leads. The usual causes are an unclean leader \
+              election, a missed truncation, and a tombstone or marker that was cleaned away \
+              while a replica was offline. A follower that is stopped may also just have an \
+              uncommitted tail, which it drops when it next fetches.",
+    action: "Copy every replica first. Decide which is right, and make its broker the leader. \
+             Then stop each other broker in turn, move its copy of the partition out of the log \
              directory, and start it, so that it fetches the partition again.",
 };
 
@@ -72,8 +72,8 @@ fn describe(kind: Kind, offset: i64, paths: [&str; 2]) -> String {
         Kind::LiveKey { side } => lacks(
             side,
             "value",
-            ". Nothing later replaces it, so its key is live on one replica only: a tombstone or an \
-             abort marker may have been cleaned away while that one was offline",
+            ". Nothing later replaces it, so its key is live on one replica only: a tombstone or \
+             an abort marker may have been cleaned away while that one was offline",
         ),
         Kind::Tombstone { side } => {
             lacks(side, "tombstone", ", and still has the value that it erases")

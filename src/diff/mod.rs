@@ -93,7 +93,8 @@ pub fn report<'a>(
         replica_sets(&nodes).into_iter().partition(|it| it.len() > 1);
     if sets.is_empty() {
         return Err(Error::new("no partition has two replicas here").with_help(
-            "Give two partition directories, or log directories that have partitions of the same name.",
+            "Give two partition directories, or log directories that have partitions of the same \
+             name.",
         ));
     }
     let sizes = sets.iter().flatten().map(|replica| replica.partition.log_bytes());

@@ -91,14 +91,14 @@ impl Outcomes {
         let name = log.partition.as_deref().unwrap_or("this log");
         if let Some((producer_id, first_offset)) = self.open {
             sink.note(&format!(
-                "In {name}, producer {producer_id} has a transaction open from offset {first_offset}. \
-                 As for a consumer, nothing from there on is shown."
+                "In {name}, producer {producer_id} has a transaction open from offset \
+                 {first_offset}. As for a consumer, nothing from there on is shown."
             ));
         }
         if self.in_doubt && (self.open.is_some() || !self.aborted.is_empty()) {
             sink.note(&format!(
-                "Part of {name} cannot be read. If a transaction's marker was there, its records are \
-                 judged by that producer's next marker."
+                "Part of {name} cannot be read. If a transaction's marker was there, its records \
+                 are judged by that producer's next marker."
             ));
         }
     }

@@ -81,8 +81,8 @@ pub fn find(paths: &[PathBuf], disk: &Disk, topics: &scan::Options) -> Result<Fo
     let found = finder.found;
     if found.targets.is_empty() && found.remarks.problems.is_empty() {
         return Err(Error::new("there is no partition to dump").with_help(
-            "Check --topic. A directory that ends in -delete, -future or -stray is dumped only \
-             if it is named itself.",
+            "Check --topic. A directory that ends in -delete, -future or -stray is dumped only if \
+             it is named itself.",
         ));
     }
     Ok(found)
@@ -203,10 +203,11 @@ impl Finder<'_> {
 }
 
 fn no_records(path: &Path) -> Error {
-    Error::new(format_args!("{} holds nothing of Kafka's that can be dumped", path.display())).with_help(
-        "Give a segment, an index or another of a broker's files, a partition or log directory, or \
-         an archive of one. Bundles and listings have no records.",
-    )
+    Error::new(format_args!("{} holds nothing of Kafka's that can be dumped", path.display()))
+        .with_help(
+            "Give a segment, an index or another of a broker's files, a partition or log \
+             directory, or an archive of one. Bundles and listings have no records.",
+        )
 }
 
 /// The partitions that a broker would serve, by topic and number.

@@ -12,8 +12,8 @@ use crate::units::{duration, time};
 pub const LOST_RECORDS: Code = Code {
     name: "consumer-lost-records",
     summary: "Records were deleted before a consumer group read them",
-    meaning: "The group's committed offset is below the partition's log start offset. Retention or \
-              a request to delete records has removed what lies between. When the group next \
+    meaning: "The group's committed offset is below the partition's log start offset. Retention \
+              or a request to delete records has removed what lies between. When the group next \
               fetches, auto.offset.reset decides: `earliest` goes on at the log start, `latest` \
               (the default) also skips all that is still there, and `none` fails. The count is of \
               offsets, which transaction markers take up too.",
@@ -26,9 +26,9 @@ pub const AT_RISK: Code = Code {
     name: "consumer-at-risk",
     summary: "Retention is about to delete records that a consumer group has not read",
     meaning: "Retention takes no account of consumers. The segment that holds this group's next \
-              record is due for deletion. Or it will be within a day, and the group is in the last \
-              quarter of the time or size limit, or further behind than the time limit. A group \
-              that lags with more room than that raises no finding.",
+              record is due for deletion. Or it will be within a day, and the group is in the \
+              last quarter of the time or size limit, or further behind than the time limit. A \
+              group that lags with more room than that raises no finding.",
     action: "Get the group running or give it more consumers. Raise the topic's retention for as \
              long as it needs to catch up, if the disk has room.",
 };
@@ -38,8 +38,8 @@ pub const OFFSETS_UNREADABLE: Code = Code {
     name: "group-offsets-unreadable",
     summary: "Part of __consumer_offsets could not be read",
     meaning: "A file is damaged or closed to this user, or a commit is in a format that klogscan \
-              does not know. A newer commit may lie there, so a group can be further on than it is \
-              shown, or be missing.",
+              does not know. A newer commit may lie there, so a group can be further on than it \
+              is shown, or be missing.",
     action: "Run `klogscan check` on that partition. For the running cluster's view, give the \
              output of `kafka-consumer-groups --describe --all-groups` to --offsets.",
 };

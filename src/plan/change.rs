@@ -16,11 +16,12 @@ use crate::settings::{Level, Setting};
 pub const CHANGE_DELETES_DATA: Code = Code {
     name: "change-deletes-data",
     summary: "A change deletes records that are on disk today",
-    meaning: "A lower retention limit applies to the records already written: the next check deletes \
-        every segment beyond it, and raising the limit again brings nothing back. Removing an \
-        override, adding delete or compact to the policy, or removing a topic can do the same.",
-    action: "Make sure that no consumer still needs those records. Lower a limit in steps to spread \
-        the deletion.",
+    meaning: "A lower retention limit applies to the records already written: the next check \
+              deletes every segment beyond it, and raising the limit again brings nothing back. \
+              Removing an override, adding delete or compact to the policy, or removing a topic \
+              can do the same.",
+    action: "Make sure that no consumer still needs those records. Lower a limit in steps to \
+             spread the deletion.",
 };
 
 /// What a change does.

@@ -27,7 +27,8 @@ impl NoBound {
         match self {
             Self::CleanerOff => "log.cleaner.enable is false",
             Self::NoWrites => {
-                "only a later write closes the active segment, and the cleaner never touches that one"
+                "only a later write closes the active segment, and the cleaner never touches that \
+                 one"
             }
             Self::DirtyRatio => {
                 "max.compaction.lag.ms is not set, so the cleaner waits for the dirty ratio"

@@ -22,32 +22,34 @@ const SOON_MS: u64 = 30 * DAY as u64;
 pub const DEADLINE_MISSED: Code = Code {
     name: "deadline-missed",
     summary: "A record can stay on disk past the deletion deadline",
-    meaning: "retention.ms is the least that a record lives. Under the worst traffic it also waits \
-        for its segment to close, for the next check and for the delete delay, and that sum is past \
-        --deadline. A size limit promises nothing, since writes can stop. On a topic that is only \
-        compacted, the deadline is applied to overwritten and erased values.",
+    meaning: "retention.ms is the least that a record lives. Under the worst traffic it also \
+              waits for its segment to close, for the next check and for the delete delay, and \
+              that sum is past --deadline. A size limit promises nothing, since writes can stop. \
+              On a topic that is only compacted, the deadline is applied to overwritten and \
+              erased values.",
     action: "Lower segment.ms, and retention.ms if need be, as the plan recommends. Timestamps in \
-        the future add to the wait, which message.timestamp.after.max.ms limits.",
+             the future add to the wait, which message.timestamp.after.max.ms limits.",
 };
 
 /// Raised by [`deadline`].
 pub const DEADLINE_NEEDS_WRITES: Code = Code {
     name: "deadline-needs-writes",
     summary: "A compacted topic meets the deadline only for erased keys, and only while written to",
-    meaning: "Compaction never removes a key's latest value. It removes older ones once the segment \
-        with the newer record is closed, and only a later write closes it. If the writes stop, the \
-        erased data stays.",
+    meaning: "Compaction never removes a key's latest value. It removes older ones once the \
+              segment with the newer record is closed, and only a later write closes it. If the \
+              writes stop, the erased data stays.",
     action: "Keep a heartbeat record flowing to every partition. If old keys may expire, use \
-        cleanup.policy=compact,delete.",
+             cleanup.policy=compact,delete.",
 };
 
 /// Raised by [`history`].
 pub const HISTORY_TOO_SHORT: Code = Code {
     name: "history-too-short",
     summary: "Records can be deleted sooner than they are needed",
-    meaning: "The shortest life of a record is below --keep-at-least or --outage. Either retention.ms \
-        is too low, or retention.bytes is reached first, at the planned rate or during --spike. On a \
-        compacted topic, a consumer that is away for longer than delete.retention.ms misses deletes.",
+    meaning: "The shortest life of a record is below --keep-at-least or --outage. Either \
+              retention.ms is too low, or retention.bytes is reached first, at the planned rate \
+              or during --spike. On a compacted topic, a consumer that is away for longer than \
+              delete.retention.ms misses deletes.",
     action: "Raise the limit that the finding names, and check that the disk has room for it.",
 };
 
@@ -55,12 +57,12 @@ pub const HISTORY_TOO_SHORT: Code = Code {
 pub const DISK_TOO_SMALL: Code = Code {
     name: "disk-too-small",
     summary: "A broker's logs outgrow its disk",
-    meaning: "With every replica at its peak, the logs and their indexes need more than --disk, or \
-        than the volume that they are on. The peak counts a whole segment above the retention limit, \
-        and what is written during a check interval and the delete delay. A broker whose disk fills \
-        stops, and may need free space to start again.",
-    action: "Keep less history, use smaller segments, or add disk or brokers. With --disk, the plan \
-        recommends settings that fit.",
+    meaning: "With every replica at its peak, the logs and their indexes need more than --disk, \
+              or than the volume that they are on. The peak counts a whole segment above the \
+              retention limit, and what is written during a check interval and the delete delay. \
+              A broker whose disk fills stops, and may need free space to start again.",
+    action: "Keep less history, use smaller segments, or add disk or brokers. With --disk, the \
+             plan recommends settings that fit.",
 };
 
 /// Raised by [`broker_findings`].
@@ -68,18 +70,19 @@ pub const TOO_MANY_FILES: Code = Code {
     name: "too-many-files",
     summary: "A broker's segments need more file descriptors than it may open",
     meaning: "A broker keeps one descriptor open for each segment, and needs one more for each \
-        connection. At the limit it can neither roll nor accept clients, and takes the log directory \
-        offline.",
-    action: "Use larger segments, or raise the broker's ulimit -n. Give the real limit with --max-files.",
+              connection. At the limit it can neither roll nor accept clients, and takes the log \
+              directory offline.",
+    action: "Use larger segments, or raise the broker's ulimit -n. Give the real limit with \
+             --max-files.",
 };
 
 /// Raised by [`broker_findings`].
 pub const TOO_MANY_MAPS: Code = Code {
     name: "too-many-maps",
     summary: "A broker's indexes can need more memory maps than the kernel allows",
-    meaning: "Each segment has two indexes, mapped when first used, so the count is an upper bound. \
-        At vm.max_map_count the broker dies of a failed mapping or a native out-of-memory error, \
-        with memory to spare.",
+    meaning: "Each segment has two indexes, mapped when first used, so the count is an upper \
+              bound. At vm.max_map_count the broker dies of a failed mapping or a native \
+              out-of-memory error, with memory to spare.",
     action: "Use larger segments, or raise vm.max_map_count. Give the real limit with --max-maps.",
 };
 
@@ -87,11 +90,11 @@ pub const TOO_MANY_MAPS: Code = Code {
 pub const LIMIT_NOT_CHECKED: Code = Code {
     name: "limit-not-checked",
     summary: "A limit cannot be checked without a rate",
-    meaning: "Disk use, open segments and the history under retention.bytes all depend on the write \
-        rate, and the size of a compacted topic on its keys. Only the part that is certain was set \
-        against the limit.",
-    action: "Give --rate, a file of rates with --rates, or a PATH to measure. For a compacted topic, \
-        give --live-size too.",
+    meaning: "Disk use, open segments and the history under retention.bytes all depend on the \
+              write rate, and the size of a compacted topic on its keys. Only the part that is \
+              certain was set against the limit.",
+    action: "Give --rate, a file of rates with --rates, or a PATH to measure. For a compacted \
+             topic, give --live-size too.",
 };
 
 /// What is wrong with one topic: the limits that it misses, and the mistakes in its settings.
@@ -118,8 +121,8 @@ fn deadline(plan: &TopicPlan, goals: &Goals) -> Option<Finding> {
     let message = match plan.partition.compaction.filter(|_| plan.only_compacted()) {
         Some(_) if !missed => {
             let message = format!(
-                "An overwritten or erased value is gone within {gone}, inside the deadline of {limit}, \
-                 but only while writes go on. A key's latest value is never deleted."
+                "An overwritten or erased value is gone within {gone}, inside the deadline of \
+                 {limit}, but only while writes go on. A key's latest value is never deleted."
             );
             return Some(Finding::new(&DEADLINE_NEEDS_WRITES, Severity::Warning, message));
         }
@@ -139,7 +142,8 @@ fn deadline(plan: &TopicPlan, goals: &Goals) -> Option<Finding> {
         }
         None if !plan.gone_after_ms().is_bounded() => {
             format!(
-                "The deadline is {limit}, but a trickle of writes can keep a segment open without bound."
+                "The deadline is {limit}, but a trickle of writes can keep a segment open without \
+                 bound."
             )
         }
         None => format!(
@@ -180,7 +184,8 @@ fn history(plan: &TopicPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
     let tombstone_ms = plan.config.delete_retention_ms;
     (limit == Limit::Outage && plan.config.compact && needed_ms > tombstone_ms.into()).then(|| {
         let message = format!(
-            "delete.retention.ms keeps a tombstone for only {}, so a consumer can miss deletes during {flag}.",
+            "delete.retention.ms keeps a tombstone for only {}, so a consumer can miss deletes \
+             during {flag}.",
             duration(tombstone_ms)
         );
         Finding::new(&HISTORY_TOO_SHORT, Severity::Warning, message)

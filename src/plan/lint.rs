@@ -17,10 +17,11 @@ use crate::units::{DAY, HOUR, MIB, MINUTE, duration, size};
 pub const ROLL_STORM: Code = Code {
     name: "roll-storm",
     summary: "Jitter can roll a new segment on almost every write",
-    meaning: "Each segment's time limit is shortened by a random jitter of up to segment.jitter.ms. \
-        On a compacted topic max.compaction.lag.ms lowers the limit, but not the jitter. Whenever \
-        the jitter reaches the limit, the very next write rolls again, and segments multiply until \
-        the broker runs out of file descriptors or memory maps.",
+    meaning: "Each segment's time limit is shortened by a random jitter of up to \
+              segment.jitter.ms. On a compacted topic max.compaction.lag.ms lowers the limit, but \
+              not the jitter. Whenever the jitter reaches the limit, the very next write rolls \
+              again, and segments multiply until the broker runs out of file descriptors or \
+              memory maps.",
     action: "Lower segment.jitter.ms to a small part of the time limit, such as a tenth.",
 };
 
@@ -29,28 +30,29 @@ pub const INDEX_LIMITS_SEGMENT: Code = Code {
     name: "index-limits-segment",
     summary: "An index fills before the segment does",
     meaning: "A segment also rolls when its time index or offset index is full. With a low \
-        segment.index.bytes or index.interval.bytes that comes first, so segments stay far below \
-        segment.bytes and there are more of them than the settings suggest.",
-    action: "Raise segment.index.bytes, or index.interval.bytes. If small segments are wanted, set \
-        segment.bytes or segment.ms to say so.",
+              segment.index.bytes or index.interval.bytes that comes first, so segments stay far \
+              below segment.bytes and there are more of them than the settings suggest.",
+    action: "Raise segment.index.bytes, or index.interval.bytes. If small segments are wanted, \
+             set segment.bytes or segment.ms to say so.",
 };
 
 /// Raised by [`slow_roll`].
 pub const SEGMENT_OUTLIVES_RETENTION: Code = Code {
     name: "segment-outlives-retention",
     summary: "segment.ms is far above retention.ms",
-    meaning: "Kafka deletes whole segments, once their newest record has expired. A partition that \
-        does not fill a segment keeps it open for segment.ms, and each write renews it, so its \
-        first record lives for segment.ms on top of retention.ms.",
-    action: "Set segment.ms to a fraction of retention.ms. Each step down costs more open segments.",
+    meaning: "Kafka deletes whole segments, once their newest record has expired. A partition \
+              that does not fill a segment keeps it open for segment.ms, and each write renews \
+              it, so its first record lives for segment.ms on top of retention.ms.",
+    action: "Set segment.ms to a fraction of retention.ms. Each step down costs more open \
+             segments.",
 };
 
 /// Raised by [`tiny_segments`].
 pub const TINY_SEGMENTS: Code = Code {
     name: "tiny-segments",
     summary: "Segments are so small or so brief that they pile up",
-    meaning: "Every segment holds a file descriptor and up to two memory maps, and is loaded at each \
-        start. A broker that runs out of either crashes with disk and memory to spare.",
+    meaning: "Every segment holds a file descriptor and up to two memory maps, and is loaded at \
+              each start. A broker that runs out of either crashes with disk and memory to spare.",
     action: "Raise segment.bytes or segment.ms, whichever rolls the segment.",
 };
 
@@ -59,21 +61,22 @@ pub const COMPACTED_NEVER_ROLLS: Code = Code {
     name: "compacted-never-rolls",
     summary: "A compacted topic keeps its active segment open for too long to be cleaned",
     meaning: "The cleaner never touches the active segment. Until a write closes it, every \
-        overwritten value and every erased key in it stays readable, and its tombstones erase \
-        nothing.",
+              overwritten value and every erased key in it stays readable, and its tombstones \
+              erase nothing.",
     action: "Set max.compaction.lag.ms, which both rolls the segment and forces a cleaning. It \
-        still takes a later write to the partition.",
+             still takes a later write to the partition.",
 };
 
 /// Raised by [`size_limit_overshoot`].
 pub const RETENTION_BYTES_NOT_A_CAP: Code = Code {
     name: "retention-bytes-not-a-cap",
     summary: "A partition grows far past retention.bytes",
-    meaning: "retention.bytes is a floor for each replica of each partition, not a cap on a topic or \
-        a disk. A segment goes only if what remains still reaches the limit, and only at a check, \
-        so the log peaks at the limit, plus a segment, plus what is written between checks.",
-    action: "Size the disk by the planned peak. To come closer to the limit, lower segment.bytes to \
-        a tenth of it, or the broker's log.retention.check.interval.ms.",
+    meaning: "retention.bytes is a floor for each replica of each partition, not a cap on a topic \
+              or a disk. A segment goes only if what remains still reaches the limit, and only at \
+              a check, so the log peaks at the limit, plus a segment, plus what is written \
+              between checks.",
+    action: "Size the disk by the planned peak. To come closer to the limit, lower segment.bytes \
+             to a tenth of it, or the broker's log.retention.check.interval.ms.",
 };
 
 /// Raised by [`refused_batches`].
@@ -81,7 +84,7 @@ pub const BATCH_TOO_LARGE: Code = Code {
     name: "batch-too-large",
     summary: "The broker refuses batches of the planned size",
     meaning: "A batch must fit both max.message.bytes and segment.bytes. The plan's figures are \
-        those of a broker that takes the batches anyway.",
+              those of a broker that takes the batches anyway.",
     action: "Send smaller batches, or raise the limit that the finding names.",
 };
 
@@ -178,8 +181,8 @@ fn roll_storm(subject: &Subject<'_>) -> Option<Finding> {
         percent => format!(", and {}% of segments roll on the very next write", percent as u8),
     };
     let message = format!(
-        "segment.jitter.ms takes up to {} off the {} of {}, so a segment rolls after anything from \
-         0s to {1}{at_once}.",
+        "segment.jitter.ms takes up to {} off the {} of {}, so a segment rolls after anything \
+         from 0s to {1}{at_once}.",
         duration(jitter_bound_ms),
         duration(ms),
         subject.time_key(),
@@ -356,8 +359,8 @@ fn size_limit_overshoot(subject: &Subject<'_>) -> Option<Finding> {
         return None;
     }
     let message = format!(
-        "Each replica of a partition can grow to {}, {:.1} times its size limit of {}. The limit is \
-         a floor: a segment goes only if what remains still reaches it.",
+        "Each replica of a partition can grow to {}, {:.1} times its size limit of {}. The limit \
+         is a floor: a segment goes only if what remains still reaches it.",
         peak.size(),
         peak.float() / limit.float(),
         limit.size(),

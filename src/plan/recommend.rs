@@ -23,11 +23,12 @@ use crate::text::list;
 pub const LIMITS_COLLIDE: Code = Code {
     name: "limits-collide",
     summary: "No topic settings were found that meet all the limits together",
-    meaning: "The limits that the finding names cannot be met at once, at this rate and with these \
-        partitions and brokers. Dropping any one of them makes the rest possible. The search varies \
-        retention, segment sizes and compaction lags, and keeps at least a minute of history.",
+    meaning: "The limits that the finding names cannot be met at once, at this rate and with \
+              these partitions and brokers. Dropping any one of them makes the rest possible. The \
+              search varies retention, segment sizes and compaction lags, and keeps at least a \
+              minute of history.",
     action: "Relax one of the limits, or change what topic settings cannot: the brokers, the \
-        replicas, the rate, or the broker's log.retention.check.interval.ms.",
+             replicas, the rate, or the broker's log.retention.check.interval.ms.",
 };
 
 /// Halvings of the range of history, which leave about 1% of it.

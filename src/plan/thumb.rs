@@ -39,8 +39,8 @@ pub fn rules_of_thumb(broker: &BrokerPlan, topic: Option<&TopicPlan>) -> Vec<Rul
             in_bytes: true,
             by_rule: broker.replicas * (20 * MIB),
             planned: broker.preallocated_index_bytes,
-            reason: "That is their length, twice segment.index.bytes. Where files are sparse, as on \
-                     ext4, they take almost no blocks.",
+            reason: "That is their length, twice segment.index.bytes. Where files are sparse, as \
+                     on ext4, they take almost no blocks.",
         },
     ];
     rules.extend(topic.into_iter().flat_map(for_partition).flatten());

@@ -122,7 +122,8 @@ fn steady(cycle: &Cycle, retention: &Retention, traffic: &Traffic) -> Vec<Step> 
         step(
             "peak",
             format!(
-                "{} at the floor + {} in the oldest segment + {} until the next check = {} batches; × {batch} = {}",
+                "{} at the floor + {} in the oldest segment + {} until the next check = {} \
+                 batches; × {batch} = {}",
                 floor.number(),
                 oldest.number(),
                 peak.less(floor + oldest).number(),
@@ -188,7 +189,8 @@ fn erasure(plan: &TopicPlan) -> Option<[Step; 2]> {
         step(
             "old value gone",
             format!(
-                "cleanable after {closed} and chosen after {chosen}; + {pause} cleaner pause + {delay} delete delay = {}",
+                "cleanable after {closed} and chosen after {chosen}; + {pause} cleaner pause + \
+                 {delay} delete delay = {}",
                 erasure.old_value_ms.duration()
             ),
         ),

@@ -196,10 +196,13 @@ impl Workload {
         if self.brokers < least {
             let name = widest.and_then(|topic| topic.name.as_deref()).unwrap_or("the topic");
             let brokers = count(self.brokers, "broker");
-            return Err(Error::new(format_args!("the {least} replicas of {name} do not fit on {brokers}"))
-                .with_help(format_args!(
-                    "Each replica of a partition needs a broker of its own: give --brokers {least} or more."
-                )));
+            return Err(Error::new(format_args!(
+                "the {least} replicas of {name} do not fit on {brokers}"
+            ))
+            .with_help(format_args!(
+                "Each replica of a partition needs a broker of its own: give --brokers {least} or \
+                 more."
+            )));
         }
         Ok(self)
     }

@@ -127,7 +127,8 @@ impl History {
             all => format!(" The log has {all} such breaks."),
         };
         let message = format!(
-            "At offset {}, producer {} (epoch {}) has sequence {} where {} is due, so {effect}.{more}",
+            "At offset {}, producer {} (epoch {}) has sequence {} where {} is due, so \
+             {effect}.{more}",
             gap.offset, gap.producer_id, gap.producer_epoch, gap.sequence, gap.expected_sequence,
         );
         let finding = Finding::new(&SEQUENCE_GAP, Severity::Warning, message);

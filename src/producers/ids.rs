@@ -20,14 +20,14 @@ const HEAVY_IDS: u64 = 10_000;
 pub const FLOOD: Code = Code {
     name: "producer-id-flood",
     summary: "Producer ids pile up, most of them used for a single batch",
-    meaning: "Each new idempotent producer gets an id, and every replica keeps that id in memory and \
-              in each snapshot until producer.id.expiration.ms after its last write. A client that \
-              makes a producer for each send, as short-lived functions do, can fill the brokers' \
-              heaps. It is a warning while the broker holds 100 ids and 100 more come each hour, \
-              or while it holds 10,000.",
-    action: "Make the client reuse one producer, or set enable.idempotence=false in it. Until then, \
-             a lower producer.id.expiration.ms on the brokers makes them forget sooner; keep it \
-             above the clients' delivery.timeout.ms.",
+    meaning: "Each new idempotent producer gets an id, and every replica keeps that id in memory \
+              and in each snapshot until producer.id.expiration.ms after its last write. A client \
+              that makes a producer for each send, as short-lived functions do, can fill the \
+              brokers' heaps. It is a warning while the broker holds 100 ids and 100 more come \
+              each hour, or while it holds 10,000.",
+    action: "Make the client reuse one producer, or set enable.idempotence=false in it. Until \
+             then, a lower producer.id.expiration.ms on the brokers makes them forget sooner; \
+             keep it above the clients' delivery.timeout.ms.",
 };
 
 /// The producer ids of one partition.
@@ -83,8 +83,8 @@ impl Ids {
             format!(" New ones came at about {} an hour.", grouped(rate.round()))
         });
         let message = format!(
-            "{}% of {}{} wrote a single batch.{rate} The broker holds {} of them, each for {} after \
-             its last write, which makes a snapshot {}.",
+            "{}% of {}{} wrote a single batch.{rate} The broker holds {} of them, each for {} \
+             after its last write, which makes a snapshot {}.",
             self.one_shot * 100 / self.count,
             if self.capped { "the first " } else { "" },
             count(self.count, "producer id"),

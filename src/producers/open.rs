@@ -21,8 +21,8 @@ const HANGS_AFTER_MS: i64 = 15 * MINUTE;
 pub const HANGING: Code = Code {
     name: "hanging-transaction",
     summary: "A transaction has been open for 15 minutes or more",
-    meaning: "Its batches have no commit or abort marker after them, although a coordinator ends a \
-              transaction within transaction.max.timeout.ms, 15 minutes by default. The last \
+    meaning: "Its batches have no commit or abort marker after them, although a coordinator ends \
+              a transaction within transaction.max.timeout.ms, 15 minutes by default. The last \
               stable offset stays at its first record, so read_committed consumers get nothing \
               from there on, and the cleaner stops there too. It is only a warning if the files \
               end within those 15 minutes, since the transaction may have ended after them.",

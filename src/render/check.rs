@@ -189,7 +189,8 @@ fn limits(report: &Report<'_>) -> Vec<&'static str> {
             "Only what the start reads was read. Without --startup, every batch is verified."
         }
         Depth::Edges => {
-            "At depth edges the indexes are trusted, and only the segments to be recovered are verified."
+            "At depth edges the indexes are trusted, and only the segments to be recovered are \
+             verified."
         }
         Depth::Batches => {
             "Checksums were verified, but records not decompressed; --depth records does that."

@@ -175,8 +175,8 @@ fn overview(page: &mut Page, report: &Report, most: usize) {
         ["PARTITION", "CLEANER", ">CLEAN", ">DIRTY", ">RATIO", ">FREES", ">TOMBS", ">ERASED"];
     first_rows(page, &titles, partitions.iter().map(|it| overview_row(it)).collect(), most);
     page.note(
-        "FREES is what a pass would free, TOMBS counts tombstones, and ERASED their keys that still \
-         have a value on disk. Name one partition for its details.",
+        "FREES is what a pass would free, TOMBS counts tombstones, and ERASED their keys that \
+         still have a value on disk. Name one partition for its details.",
     );
 }
 
@@ -237,7 +237,10 @@ fn one_key(page: &mut Page, report: &Report, key: &str, most: usize) {
         first_rows(page, &["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows, most);
     }
     page.gap();
-    page.note("The key was matched byte for byte. Other replicas, backups and freed disk blocks were not seen.");
+    page.note(
+        "The key was matched byte for byte. Other replicas, backups and freed disk blocks were \
+         not seen.",
+    );
 }
 
 fn key_row(name: &str, record: &Occurrence, now_ms: i64) -> Vec<String> {
@@ -271,12 +274,13 @@ fn notes(report: &Report) -> Vec<String> {
         ),
         (
             |it| it.checkpoint_assumed,
-            "Without cleaner-offset-checkpoint the whole log counts as dirty; --first-dirty-offset \
-             gives its value.",
+            "Without cleaner-offset-checkpoint the whole log counts as dirty; \
+             --first-dirty-offset gives its value.",
         ),
         (
             |it| it.records.as_ref().is_some_and(|survey| survey.estimated),
-            "Counts are estimated from a sample of the keys. A larger --key-memory makes them exact.",
+            "Counts are estimated from a sample of the keys. A larger --key-memory makes them \
+             exact.",
         ),
         (
             |it| it.records.is_none() && it.key.is_none(),

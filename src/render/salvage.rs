@@ -49,8 +49,9 @@ pub fn draw(page: &mut Page, report: &Report, all: bool) {
         return page.note("This was a dry run: nothing was written.");
     }
     page.note(
-        "With the broker stopped, move each damaged partition out of the log directory, put its copy in its place, \
-         and give it to the broker's user. Keep the original until the broker has started.",
+        "With the broker stopped, move each damaged partition out of the log directory, put its \
+         copy in its place, and give it to the broker's user. Keep the original until the broker \
+         has started.",
     );
     let mut without_id =
         report.partitions.iter().filter(|partition| partition.topic_id.is_none()).peekable();

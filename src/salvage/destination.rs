@@ -16,10 +16,11 @@ pub fn check(out: &Path, case: &Case) -> Result<()> {
         let mut inputs =
             own.into_iter().chain(dir.partitions.iter().map(|partition| &partition.path));
         if let Some(input) = inputs.find(|input| target.starts_with(resolved(Path::new(input)))) {
-            return Err(Error::new(format_args!("{} lies inside {input}", out.display())).with_help(
-                "Name a directory elsewhere. The input is never changed, and a broker refuses to start with a \
-                 foreign directory among its partitions.",
-            ));
+            return Err(Error::new(format_args!("{} lies inside {input}", out.display()))
+                .with_help(
+                    "Name a directory elsewhere. The input is never changed, and a broker refuses \
+                     to start with a foreign directory among its partitions.",
+                ));
         }
     }
     Ok(())

@@ -103,11 +103,13 @@ fn add_dir(disk: &Disk, path: &Path, places: &mut Places) -> Result<()> {
             .problems
             .first()
             .map(|problem| format!(" {} could not be searched: {}.", problem.path, problem.why));
-        return Err(Error::new(format_args!("{} holds nothing of Kafka's", path.display())).with_help(format!(
-            "Give a partition directory (such as orders-0, with files like 00000000000000000000.log), a \
-             log directory (log.dirs in server.properties), or a folder above one.{}",
-            closed.unwrap_or_default()
-        )));
+        return Err(Error::new(format_args!("{} holds nothing of Kafka's", path.display()))
+            .with_help(format!(
+                "Give a partition directory (such as orders-0, with files like \
+                 00000000000000000000.log), a log directory (log.dirs in server.properties), or a \
+                 folder above one.{}",
+                closed.unwrap_or_default()
+            )));
     }
     places.extend(own);
     Ok(())

@@ -76,8 +76,8 @@ mod tests {
         let changes = [("cleanup.policy", Some("compact,delete".into())), ("segment.ms", None)];
         let fix = alter_topic("", "-a", &changes);
         assert!(fix.command.unwrap().ends_with(
-            "--entity-name=-a --add-config 'cleanup.policy=[compact,delete]' \
-             --delete-config segment.ms"
+            "--entity-name=-a --add-config 'cleanup.policy=[compact,delete]' --delete-config \
+             segment.ms"
         ));
         let patch = fix.strimzi.unwrap();
         assert!(patch.ends_with("    cleanup.policy: \"compact,delete\"\n    segment.ms: null"));

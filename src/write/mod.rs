@@ -101,8 +101,8 @@ impl Destination<'_> {
         if !self.names.insert(name.to_lowercase()) {
             return Err(Error::new(format_args!("the partition {name} would be written twice"))
                 .with_help(
-                    "Give each scenario its own `topic` or `partition`, and keep the \
-                            records of one partition together.",
+                    "Give each scenario its own `topic` or `partition`, and keep the records of \
+                     one partition together.",
                 ));
         }
         let writer = PartitionWriter::create(self.output.path().join(&name), scenario.config)?;

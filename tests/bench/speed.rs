@@ -85,7 +85,8 @@ fn batches(data: &Data) {
             let [cat, all, one, check] =
                 best([cat(&partition), scan(&partition, "batches"), on_threads("1"), check]);
             println!(
-                "| {batch_bytes} B | {codec} | {segments} | {:.0} ms | {:.2} | {:.2} | {:.2} | {} |",
+                "| {batch_bytes} B | {codec} | {segments} | {:.0} ms | {:.2} | {:.2} | {:.2} | {} \
+                 |",
                 cat.seconds * 1000.0,
                 all.seconds / cat.seconds,
                 one.seconds / cat.seconds,

@@ -11,11 +11,13 @@ use crate::units::{duration, size};
 pub const CODE: Code = Code {
     name: "files-contradict-config",
     summary: "The newest segments do not fit the settings given",
-    meaning: "A segment is larger than segment.bytes, or spans more than segment.ms, although it was written \
-        after that setting was made, as far as can be told. So the broker runs with other settings: a \
-        container was restarted but not recreated, the file is not the one in use, or a topic override wins. \
-        Only the newest segments count, since older ones may predate a change that worked.",
-    action: "Get the running settings with kafka-configs --describe --all, and give that output to --config.",
+    meaning: "A segment is larger than segment.bytes, or spans more than segment.ms, although it \
+              was written after that setting was made, as far as can be told. So the broker runs \
+              with other settings: a container was restarted but not recreated, the file is not \
+              the one in use, or a topic override wins. Only the newest segments count, since \
+              older ones may predate a change that worked.",
+    action: "Get the running settings with kafka-configs --describe --all, and give that output \
+             to --config.",
 };
 
 /// A setting that some source other than `--set` vouches for.

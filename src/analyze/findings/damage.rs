@@ -8,45 +8,49 @@ use crate::text::count;
 pub const CRC_MISMATCH: Code = Code {
     name: "crc-mismatch",
     summary: "A batch does not match its checksum",
-    meaning: "Its bytes changed after it was written. After a clean shutdown the broker does not notice, and \
-        consumers fail at that offset. A recovery cuts the log there and deletes every later segment.",
-    action: "Run klogscan check for what the next start will do. If another replica is in sync, refetch the \
-        partition from it; otherwise klogscan salvage keeps every intact batch.",
+    meaning: "Its bytes changed after it was written. After a clean shutdown the broker does not \
+              notice, and consumers fail at that offset. A recovery cuts the log there and \
+              deletes every later segment.",
+    action: "Run klogscan check for what the next start will do. If another replica is in sync, \
+             refetch the partition from it; otherwise klogscan salvage keeps every intact batch.",
 };
 
 pub const TORN_TAIL: Code = Code {
     name: "torn-tail",
     summary: "A segment ends inside a batch",
-    meaning: "A crash or a full disk stopped the last write halfway, or a copy was taken during it. At the end of \
-        the active segment this is ordinary after a crash, and recovery cuts it off. In a closed segment the \
-        file has been truncated, and the records up to the next segment are lost.",
-    action: "After a crash, just start the broker. For a closed segment, run klogscan check, and refetch or \
-        salvage the partition.",
+    meaning: "A crash or a full disk stopped the last write halfway, or a copy was taken during \
+              it. At the end of the active segment this is ordinary after a crash, and recovery \
+              cuts it off. In a closed segment the file has been truncated, and the records up to \
+              the next segment are lost.",
+    action: "After a crash, just start the broker. For a closed segment, run klogscan check, and \
+             refetch or salvage the partition.",
 };
 
 pub const UNREADABLE_BYTES: Code = Code {
     name: "unreadable-bytes",
     summary: "Part of a segment is not valid batches",
-    meaning: "The bytes are zeros, garbage, a batch with a wrong length or with records that cannot be decoded, \
-        or the disk refused to read them. klogscan goes on at the next good batch; the broker cannot.",
-    action: "Look at the disk's health. Run klogscan check, and refetch the partition from another replica or \
-        salvage it.",
+    meaning: "The bytes are zeros, garbage, a batch with a wrong length or with records that \
+              cannot be decoded, or the disk refused to read them. klogscan goes on at the next \
+              good batch; the broker cannot.",
+    action: "Look at the disk's health. Run klogscan check, and refetch the partition from \
+             another replica or salvage it.",
 };
 
 pub const OFFSETS_OUT_OF_ORDER: Code = Code {
     name: "offsets-out-of-order",
     summary: "Offsets go backwards, or do not fit their segment",
-    meaning: "No checksum covers a batch's offset. Replicas that recovered to different ends, a flipped bit or a \
-        misnamed file can leave batches that overlap. Consumers may skip or repeat records, and a recovery may \
-        empty the segment and delete the later ones.",
-    action: "Run klogscan check for what a start would lose, and klogscan diff against another replica.",
+    meaning: "No checksum covers a batch's offset. Replicas that recovered to different ends, a \
+              flipped bit or a misnamed file can leave batches that overlap. Consumers may skip \
+              or repeat records, and a recovery may empty the segment and delete the later ones.",
+    action: "Run klogscan check for what a start would lose, and klogscan diff against another \
+             replica.",
 };
 
 pub const DECOMPRESSION_CAP: Code = Code {
     name: "decompression-cap",
     summary: "A batch was not opened, because it passes the decompression cap",
-    meaning: "Its checksum is good, but it decompresses to more than klogscan will hold in memory: 128 MiB unless \
-        raised. Its records are not counted or shown.",
+    meaning: "Its checksum is good, but it decompresses to more than klogscan will hold in \
+              memory: 128 MiB unless raised. Its records are not counted or shown.",
     action: "Raise the cap with --max-decompressed, if the machine has the memory.",
 };
 

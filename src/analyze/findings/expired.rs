@@ -13,14 +13,14 @@ use crate::units::{DAY, HOUR, MINUTE, duration, size, time};
 pub const CODE: Code = Code {
     name: "expired-records-retained",
     summary: "Records are past their retention, and their segment keeps them",
-    meaning: "Kafka deletes whole segments, and only when a segment's newest record has expired. A quiet \
-        partition can take a week to roll a segment, and each write renews it, so a record lives for up to \
-        segment.ms plus retention.ms plus one check interval. Nearly every healthy partition has some \
-        expired records. This is a warning only when they are over by more than an hour and by more than \
-        half the retention.",
-    action: "Lower segment.ms on the topic, to about a tenth of the retention. It takes effect at the next \
-        write. Each segment costs a file descriptor and up to two memory maps; klogscan plan shows the \
-        trade-off.",
+    meaning: "Kafka deletes whole segments, and only when a segment's newest record has expired. \
+              A quiet partition can take a week to roll a segment, and each write renews it, so a \
+              record lives for up to segment.ms plus retention.ms plus one check interval. Nearly \
+              every healthy partition has some expired records. This is a warning only when they \
+              are over by more than an hour and by more than half the retention.",
+    action: "Lower segment.ms on the topic, to about a tenth of the retention. It takes effect at \
+             the next write. Each segment costs a file descriptor and up to two memory maps; \
+             klogscan plan shows the trade-off.",
 };
 
 /// The oldest record that a check now would leave, if it has expired.
@@ -89,7 +89,8 @@ pub fn find(verdict: &Verdict<'_>) -> Option<Finding> {
         .peak
         .map_or("the last write".to_owned(), |peak| format!("offset {}", peak.offset));
     let mut message = format!(
-        "Records from {} are {} past {}. About {} of segment {} has expired, and is kept by {pin}, from {}.",
+        "Records from {} are {} past {}. About {} of segment {} has expired, and is kept by \
+         {pin}, from {}.",
         time(oldest_ms),
         duration(over_ms),
         limit_phrase(log),
@@ -113,7 +114,8 @@ pub fn find(verdict: &Verdict<'_>) -> Option<Finding> {
         let check_ms = check_interval_ms(log.config());
         let newest_ms = if log.is_active(index) { log.now_ms } else { state.timestamp_ms };
         let summary = format!(
-            "Roll every {}, so that no record lives longer than {}. It takes effect at the next write. Look again after {}: this segment should be gone.",
+            "Roll every {}, so that no record lives longer than {}. It takes effect at the next \
+             write. Look again after {}: this segment should be gone.",
             duration(segment_ms),
             duration(retention_ms.saturating_add(segment_ms).saturating_add(check_ms)),
             time(newest_ms.saturating_add(retention_ms).saturating_add(check_ms)),

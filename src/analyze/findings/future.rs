@@ -11,14 +11,16 @@ use crate::units::{HOUR, MINUTE, duration, size, time};
 pub const CODE: Code = Code {
     name: "future-timestamp",
     summary: "A record dated in the future blocks deletion",
-    meaning: "A segment expires by its largest timestamp, and the time pass stops at the first segment that \
-        it cannot delete. So one record from a producer with a wrong clock keeps its own segment, and every \
-        later one, until that date plus the retention has passed. If it is in a segment's first batch, it \
-        also keeps that segment from rolling by time.",
-    action: "Mend the producer, and set message.timestamp.after.max.ms or message.timestamp.type=LogAppendTime, \
-        which protect only new writes. To free the space now, move the log start past that segment with \
-        kafka-delete-records, or set retention.bytes, since the size pass ignores timestamps. Both destroy \
-        the records in that segment.",
+    meaning: "A segment expires by its largest timestamp, and the time pass stops at the first \
+              segment that it cannot delete. So one record from a producer with a wrong clock \
+              keeps its own segment, and every later one, until that date plus the retention has \
+              passed. If it is in a segment's first batch, it also keeps that segment from \
+              rolling by time.",
+    action: "Mend the producer, and set message.timestamp.after.max.ms or \
+             message.timestamp.type=LogAppendTime, which protect only new writes. To free the \
+             space now, move the log start past that segment with kafka-delete-records, or set \
+             retention.bytes, since the size pass ignores timestamps. Both destroy the records in \
+             that segment.",
 };
 
 /// The record that keeps the segment at `index` by being dated after it was written.
@@ -98,8 +100,8 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
 
 /// Makes the broker refuse such records, if it does not already.
 pub fn prevention(log: &Log<'_>) -> Option<Fix> {
-    let summary = "Refuse records more than an hour ahead (Kafka 3.6 and later). This protects only new writes; \
-        the producer will get errors until it is mended.";
+    let summary = "Refuse records more than an hour ahead (Kafka 3.6 and later). This protects \
+                   only new writes; the producer will get errors until it is mended.";
     let limit = log.settings.get("message.timestamp.after.max.ms");
     let known = limit.is_some_and(|limit| limit.certainty == Certainty::Known);
     let refuses =
@@ -125,7 +127,8 @@ pub fn trim_through(log: &Log<'_>, index: usize) -> Option<Fix> {
         false => "at the next check",
     };
     let summary = format!(
-        "Delete all records below offset {end}. This frees {} {frees}, and loses {} for good. The log should then start at offset {end} or later.",
+        "Delete all records below offset {end}. This frees {} {frees}, and loses {} for good. The \
+         log should then start at offset {end} or later.",
         size(log.bytes_of(log.due_count()..index + 1 + unblocked)),
         unexpired_through(log, index),
     );

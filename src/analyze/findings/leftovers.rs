@@ -10,12 +10,14 @@ use crate::units::{duration, size};
 pub const CODE: Code = Code {
     name: "leftover-files",
     summary: "Files or directories take disk, but are no part of a served log",
-    meaning: "*.deleted files and *-delete directories wait out file.delete.delay.ms. *.cleaned files are a \
-        compaction in progress, dropped at a start. *.swap files are a finished one, and may be the only copy \
-        of their records: a start puts them in place. A *-future directory is a replica on its way from another \
-        volume. A *-stray directory has been set aside, and no setting ever removes it.",
-    action: "Leave .swap files and -future directories alone. The others go by themselves, except strays: remove \
-        one by hand once you are sure that its records exist elsewhere or are not wanted.",
+    meaning: "*.deleted files and *-delete directories wait out file.delete.delay.ms. *.cleaned \
+              files are a compaction in progress, dropped at a start. *.swap files are a finished \
+              one, and may be the only copy of their records: a start puts them in place. A \
+              *-future directory is a replica on its way from another volume. A *-stray directory \
+              has been set aside, and no setting ever removes it.",
+    action: "Leave .swap files and -future directories alone. The others go by themselves, except \
+             strays: remove one by hand once you are sure that its records exist elsewhere or are \
+             not wanted.",
 };
 
 /// Reports a directory that is not served, or else the leftovers in one that is.
@@ -70,7 +72,8 @@ pub fn find(broker: &Broker, log: &Log<'_>) -> Option<Finding> {
     };
     let fix = (partition.state == DirState::Stray).then(|| {
         Fix::advice(format!(
-            "Removing the directory frees {} and loses its records, unless another replica has them. klogscan dump shows what they are.",
+            "Removing the directory frees {} and loses its records, unless another replica has \
+             them. klogscan dump shows what they are.",
             size(bytes)
         ))
     });

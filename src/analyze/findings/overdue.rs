@@ -12,12 +12,13 @@ use crate::units::{MINUTE, duration, size, time};
 pub const CODE: Code = Code {
     name: "deletion-overdue",
     summary: "Segments should be gone by now, and nothing on disk blocks them",
-    meaning: "Several checks should have deleted these segments. If the files were last written before they \
-        came due, this is a stale copy or a stopped broker, and only a note. If the broker went on writing, \
-        then either its running settings are not the ones judged by, or its retention task has stopped.",
-    action: "For a copy, judge with --now newest. Otherwise compare with kafka-configs --describe --all; if the \
-        settings agree, look in the broker's log for errors from kafka-log-retention or the cleaner thread, \
-        and restart the broker.",
+    meaning: "Several checks should have deleted these segments. If the files were last written \
+              before they came due, this is a stale copy or a stopped broker, and only a note. If \
+              the broker went on writing, then either its running settings are not the ones \
+              judged by, or its retention task has stopped.",
+    action: "For a copy, judge with --now newest. Otherwise compare with kafka-configs --describe \
+             --all; if the settings agree, look in the broker's log for errors from \
+             kafka-log-retention or the cleaner thread, and restart the broker.",
 };
 
 /// The last signs that a node's broker was running.
@@ -106,7 +107,8 @@ pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
     let due = log.due_count();
     let bytes = log.bytes_of(0..due);
     let evidence = format!(
-        "Under {}, a check should have deleted {} ({}), the oldest by {}, and nothing on disk blocks that.",
+        "Under {}, a check should have deleted {} ({}), the oldest by {}, and nothing on disk \
+         blocks that.",
         limit_phrase(log),
         count(due, "segment"),
         size(bytes),
@@ -116,18 +118,21 @@ pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
         Some(seen_ms) if overdue(seen_ms) && is_stated(log) => {
             let late = duration(seen_ms.saturating_sub(since_ms));
             let cause = format!(
-                "The broker was still running {late} later, so its settings are not these or its retention task is stuck."
+                "The broker was still running {late} later, so its settings are not these or its \
+                 retention task is stuck."
             );
             (log.if_trusted(Severity::Warning), cause, log.ask_broker())
         }
         Some(seen_ms) if overdue(seen_ms) => {
-            let cause = "The broker was still running after that, so the assumed settings are probably wrong.";
+            let cause = "The broker was still running after that, so the assumed settings are \
+                         probably wrong.";
             (Severity::Info, cause.to_owned(), log.ask_broker())
         }
         seen_ms => {
             let last = seen_ms.map_or(String::new(), |at_ms| format!(" after {}", time(at_ms)));
             let cause = format!(
-                "Nothing shows the broker running{last}: this looks like a stale copy or a stopped broker, not a fault."
+                "Nothing shows the broker running{last}: this looks like a stale copy or a \
+                 stopped broker, not a fault."
             );
             (
                 Severity::Info,

@@ -11,8 +11,9 @@ use crate::units::duration;
 pub const CODE: Code = Code {
     name: "partition-unlike-siblings",
     summary: "One partition keeps far older records than the rest of its topic",
-    meaning: "The partitions of a topic share their settings, so the cause lies in this one's data: it is \
-        quieter and rolls less often, one of its segments blocks the others, or its deletion has stalled.",
+    meaning: "The partitions of a topic share their settings, so the cause lies in this one's \
+              data: it is quieter and rolls less often, one of its segments blocks the others, or \
+              its deletion has stalled.",
     action: "Run klogscan on that partition. Its other findings name the segment and the way out.",
 };
 

@@ -9,12 +9,12 @@ use crate::units::{HOUR, time};
 pub const CODE: Code = Code {
     name: "time-index-mismatch",
     summary: "A time index disagrees with the records",
-    meaning: "After a start, the broker takes a segment's largest timestamp from the last slot of its \
-        .timeindex, and does not read the log. An index that was cut short makes the segment older than it \
-        is. One left padded with zeros means 1970, so the first check after a start deletes fresh data. A \
-        missing or empty one means the file's mtime.",
-    action: "Before the next start, remove that segment's .index and .timeindex while the broker is stopped: it \
-        rebuilds both from the log. To be safe meanwhile, set retention.ms=-1.",
+    meaning: "After a start, the broker takes a segment's largest timestamp from the last slot of \
+              its .timeindex, and does not read the log. An index that was cut short makes the \
+              segment older than it is. One left padded with zeros means 1970, so the first check \
+              after a start deletes fresh data. A missing or empty one means the file's mtime.",
+    action: "Before the next start, remove that segment's .index and .timeindex while the broker \
+             is stopped: it rebuilds both from the log. To be safe meanwhile, set retention.ms=-1.",
 };
 
 /// The records' largest timestamp and the one that a start would load, if they differ.

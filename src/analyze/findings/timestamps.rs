@@ -13,38 +13,42 @@ use crate::units::{HOUR, duration, size, time};
 pub const WRONG_UNIT: Code = Code {
     name: "timestamp-unit",
     summary: "Timestamps are not in milliseconds",
-    meaning: "Kafka reads every timestamp as milliseconds since 1970. Seconds fall in January 1970, so the \
-        records expire at once and the next check deletes them. Microseconds and nanoseconds fall tens of \
-        thousands of years ahead, so nothing is ever deleted by time, and segments roll far too often.",
-    action: "Mend the producer, or set message.timestamp.type=LogAppendTime. That helps only new records. \
-        Records dated far ahead go only by retention.bytes or kafka-delete-records; records dated 1970 stay \
-        only under retention.ms=-1.",
+    meaning: "Kafka reads every timestamp as milliseconds since 1970. Seconds fall in January \
+              1970, so the records expire at once and the next check deletes them. Microseconds \
+              and nanoseconds fall tens of thousands of years ahead, so nothing is ever deleted \
+              by time, and segments roll far too often.",
+    action: "Mend the producer, or set message.timestamp.type=LogAppendTime. That helps only new \
+             records. Records dated far ahead go only by retention.bytes or kafka-delete-records; \
+             records dated 1970 stay only under retention.ms=-1.",
 };
 
 pub const OLD_EVENT_TIME: Code = Code {
     name: "old-event-time",
     summary: "Records arrive already old, so retention takes them early",
-    meaning: "Retention counts from a record's timestamp, not from its arrival. A replay, a mirror or a \
-        backfill that keeps the original times writes records that have used up part or all of their \
-        retention, and the next check may delete them before any consumer has read them. The evidence is a \
-        file written long after its newest timestamp. A copy that lost its mtimes looks the same.",
-    action: "Raise retention.ms for as long as the replay runs, or set message.timestamp.type=LogAppendTime. \
-        To rule out a copy, take it again with tar, rsync -a or cp -p.",
+    meaning: "Retention counts from a record's timestamp, not from its arrival. A replay, a \
+              mirror or a backfill that keeps the original times writes records that have used up \
+              part or all of their retention, and the next check may delete them before any \
+              consumer has read them. The evidence is a file written long after its newest \
+              timestamp. A copy that lost its mtimes looks the same.",
+    action: "Raise retention.ms for as long as the replay runs, or set \
+             message.timestamp.type=LogAppendTime. To rule out a copy, take it again with tar, \
+             rsync -a or cp -p.",
 };
 
 pub const NO_TIMESTAMP: Code = Code {
     name: "no-timestamp",
     summary: "Records have no timestamp, so the file's mtime decides",
-    meaning: "Format v0 has no timestamps, and some clients send -1. A segment without any ages from its .log \
-        file's mtime. A copy that lost its mtimes cannot be judged, and a segment that is replicated anew or \
-        restored from a backup starts its life again.",
-    action: "Set the client's protocol version, or message.timestamp.type=LogAppendTime. Copy such partitions \
-        with tar, rsync -a or cp -p.",
+    meaning: "Format v0 has no timestamps, and some clients send -1. A segment without any ages \
+              from its .log file's mtime. A copy that lost its mtimes cannot be judged, and a \
+              segment that is replicated anew or restored from a backup starts its life again.",
+    action: "Set the client's protocol version, or message.timestamp.type=LogAppendTime. Copy \
+             such partitions with tar, rsync -a or cp -p.",
 };
 
 fn broker_time(log: &Log<'_>) -> Option<Fix> {
-    let summary = "Let the broker stamp each record as it arrives. This helps only new records, and consumers \
-        no longer see the producer's time. Look again after the next roll.";
+    let summary = "Let the broker stamp each record as it arrives. This helps only new records, \
+                   and consumers no longer see the producer's time. Look again after the next \
+                   roll.";
     let change = [("message.timestamp.type", Some("LogAppendTime".to_owned()))];
     log.alter(summary.to_owned(), &change).filter(|_| !log.config().log_append_time)
 }
@@ -95,23 +99,23 @@ pub fn wrong_unit(log: &Log<'_>) -> Option<Finding> {
             format!("Waiting will not help: {} from there on will never go by time.", size(bytes))
         }
         (true, None) => "No time limit applies now, and none could delete them.".to_owned(),
-        (false, None) => {
-            "They stay only because no time limit applies; any would delete them at once."
-                .to_owned()
-        }
+        (false, None) => "They stay only because no time limit applies; any would delete them at \
+                          once."
+            .to_owned(),
         (false, Some(_)) if log.fates[first].due => {
             "The next retention check deletes them.".to_owned()
         }
-        (false, Some(_)) => {
-            "They have expired already, and stay only while a newer record keeps their segment."
-                .to_owned()
-        }
+        (false, Some(_)) => "They have expired already, and stay only while a newer record keeps \
+                             their segment."
+            .to_owned(),
     };
     let message = format!(
-        "Timestamps between offsets {first_offset} and {last_offset} {reading}, but Kafka reads it as {}. {effect}",
+        "Timestamps between offsets {first_offset} and {last_offset} {reading}, but Kafka reads \
+         it as {}. {effect}",
         time(timestamp)
     );
-    let rescue = "Keep what is here until it has been read. The log then grows without limit, so put the old value back afterwards.";
+    let rescue = "Keep what is here until it has been read. The log then grows without limit, so \
+                  put the old value back afterwards.";
     let way_out = match ahead {
         true => future::trim_through(log, last),
         false => log
@@ -196,7 +200,8 @@ pub fn no_timestamp(log: &Log<'_>) -> Option<Finding> {
 
     let mut message = match by_mtime.first() {
         Some(&index) => format!(
-            "There is no timestamp at all in {} ({}), so the mtime decides, which for segment {} is {}.",
+            "There is no timestamp at all in {} ({}), so the mtime decides, which for segment {} \
+             is {}.",
             count(by_mtime.len(), "segment"),
             size(bytes),
             segments[index].base_offset,
@@ -211,7 +216,8 @@ pub fn no_timestamp(log: &Log<'_>) -> Option<Finding> {
         || log.partition.newest_mtime_ms() > Some(log.now_ms.saturating_add(HOUR));
     let judged = !by_mtime.is_empty() && log.limits.ms.is_some();
     if judged && (lost || mtimes_look_copied(log.partition, log.now_ms)) {
-        message += " The mtimes look like those of a copy. If they are, when this goes cannot be told from it.";
+        message += " The mtimes look like those of a copy. If they are, when this goes cannot be \
+                    told from it.";
     }
     let severity = if judged && lost { Severity::Warning } else { Severity::Info };
     Some(

@@ -9,11 +9,13 @@ use crate::model::{Broker, Partition};
 pub const CODE: Code = Code {
     name: "topic-id-mismatch",
     summary: "A partition's topic id is wrong or missing",
-    meaning: "partition.metadata ties a directory to one incarnation of its topic. If the id is not the one in \
-        the cluster's metadata, or the file is missing, a KRaft broker sets the directory aside as a stray and \
-        starts an empty one; under ZooKeeper the broker rejects the partition's state.",
-    action: "If the records belong to the current topic, write the right id into partition.metadata while the \
-        broker is stopped. On a KRaft broker, removing the file is not a safe repair.",
+    meaning: "partition.metadata ties a directory to one incarnation of its topic. If the id is \
+              not the one in the cluster's metadata, or the file is missing, a KRaft broker sets \
+              the directory aside as a stray and starts an empty one; under ZooKeeper the broker \
+              rejects the partition's state.",
+    action: "If the records belong to the current topic, write the right id into \
+             partition.metadata while the broker is stopped. On a KRaft broker, removing the file \
+             is not a safe repair.",
 };
 
 /// Compares each id with the metadata log's, or else with the commonest among the topic's partitions.

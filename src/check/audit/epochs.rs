@@ -75,7 +75,11 @@ impl EpochTest {
         let mut ends = [run.first_offset, run.last_offset].into_iter().filter_map(listed);
         if let Some((offset, epoch)) = ends.find(|(_, epoch)| *epoch != run.epoch && !trails) {
             self.faults.add(None, Some(offset), || {
-                format!("It gives offset {offset} the leader epoch {epoch}, but the batch there has {}.", run.epoch)
+                format!(
+                    "It gives offset {offset} the leader epoch {epoch}, but the batch there has \
+                     {}.",
+                    run.epoch
+                )
             });
         }
     }

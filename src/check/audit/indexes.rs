@@ -263,6 +263,10 @@ pub fn reject_if_below(faults: &mut Faults, slot: Slot<TimeEntry>, earlier: i64)
 fn reject_time(faults: &mut Faults, (slot, entry): Slot<TimeEntry>, why: impl FnOnce() -> String) {
     let TimeEntry { timestamp, offset } = entry;
     faults.add(position_of::<TimeEntry>(slot), Some(offset), || {
-        format!("Entry {slot} gives {timestamp} as the largest timestamp up to offset {offset}, but {}.", why())
+        format!(
+            "Entry {slot} gives {timestamp} as the largest timestamp up to offset {offset}, but \
+             {}.",
+            why()
+        )
     });
 }

@@ -75,7 +75,10 @@ impl Sequence {
         match &open {
             Ok(open) => self.ids.add_open(open),
             Err(why) => faults.add(None, Some(offset), || {
-                format!("The broker drops this producer snapshot if it needs it, and replays the log: {why}.")
+                format!(
+                    "The broker drops this producer snapshot if it needs it, and replays the log: \
+                     {why}."
+                )
             }),
         }
         self.report(

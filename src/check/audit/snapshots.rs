@@ -43,7 +43,10 @@ impl Snapshot {
             open.extend(open_txn(&producer));
             if last_offset >= offset {
                 faults.add(None, Some(last_offset), || {
-                    format!("It has producer {producer_id} write offset {last_offset}, which is not before its own.")
+                    format!(
+                        "It has producer {producer_id} write offset {last_offset}, which is not \
+                         before its own."
+                    )
                 });
             } else if claims.len() < MOST_CLAIMS {
                 claims.push(Claim {
@@ -68,7 +71,10 @@ impl Snapshot {
             |claim: &Claim| claim.epoch < epoch || (0..last_offset).contains(&claim.last_offset);
         if last_offset < self.offset && claim.is_some_and(is_older) {
             self.faults.add(None, Some(last_offset), || {
-                format!("It is older than its name: it lacks the batch of producer {producer_id} at offset {last_offset}.")
+                format!(
+                    "It is older than its name: it lacks the batch of producer {producer_id} at \
+                     offset {last_offset}."
+                )
             });
         }
     }
@@ -82,7 +88,10 @@ impl Snapshot {
         for (producer_id, first) in &replayed.first_offsets {
             if own.get(producer_id).is_none_or(|own| own > first) {
                 faults.add(None, Some(*first), || {
-                    format!("It lacks the transaction that producer {producer_id} has open from offset {first}.")
+                    format!(
+                        "It lacks the transaction that producer {producer_id} has open from \
+                         offset {first}."
+                    )
                 });
             }
         }
@@ -91,7 +100,10 @@ impl Snapshot {
                 && !replayed.first_offsets.contains_key(producer_id)
             {
                 faults.add(None, Some(*first_offset), || {
-                    format!("It keeps a transaction of producer {producer_id} open from offset {first_offset}, and the log does not.")
+                    format!(
+                        "It keeps a transaction of producer {producer_id} open from offset \
+                         {first_offset}, and the log does not."
+                    )
                 });
             }
         }
@@ -132,7 +144,8 @@ impl<'a> ClaimTest<'a> {
             if producer_id != header.producer_id || !same_batch {
                 self.faults.add(None, Some(last_offset), || {
                     format!(
-                        "It has producer {producer_id} end with sequence {last_sequence} at offset {last_offset}, but the batch there is another."
+                        "It has producer {producer_id} end with sequence {last_sequence} at \
+                         offset {last_offset}, but the batch there is another."
                     )
                 });
             }

@@ -284,7 +284,10 @@ impl<'a> TxnTest<'a> {
     fn reject(&mut self, (slot, entry): Slot<AbortedTxn>, why: &str) {
         let AbortedTxn { producer_id, last_offset, .. } = entry;
         self.faults.add(position_of::<AbortedTxn>(slot), Some(last_offset), || {
-            format!("Entry {slot} has producer {producer_id} abort a transaction at offset {last_offset}, but {why}.")
+            format!(
+                "Entry {slot} has producer {producer_id} abort a transaction at offset \
+                 {last_offset}, but {why}."
+            )
         });
     }
 

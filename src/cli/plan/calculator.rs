@@ -246,8 +246,8 @@ mod tests {
         assert!(!calculator.press(KeyCode::Esc.into()));
         assert_eq!(
             calculator.command(),
-            "klogscan plan --set file.delete.delay.ms=0 --set retention.ms=10m --set segment.ms=1h \
-             --rate 1/min --batch-size 144"
+            "klogscan plan --set file.delete.delay.ms=0 --set retention.ms=10m --set \
+             segment.ms=1h --rate 1/min --batch-size 144"
         );
     }
 

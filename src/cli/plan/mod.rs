@@ -260,7 +260,8 @@ impl Args {
 fn require_topics(workload: &Workload) -> Result<()> {
     if workload.topics.is_empty() {
         return Err(Error::new("there is no topic here to plan").with_help(
-            "Give a log directory or a partition directory. To plan from a file of settings, use --config FILE.",
+            "Give a log directory or a partition directory. To plan from a file of settings, use \
+             --config FILE.",
         ));
     }
     Ok(())

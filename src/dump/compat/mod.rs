@@ -132,8 +132,8 @@ impl Tool<'_> {
             }
             writeln!(
                 self.out,
-                "version: 0 producerId: {producer_id} firstOffset: {first_offset} \
-                 lastOffset: {last_offset} lastStableOffset: {last_stable_offset}"
+                "version: 0 producerId: {producer_id} firstOffset: {first_offset} lastOffset: \
+                 {last_offset} lastStableOffset: {last_stable_offset}"
             )?;
         }
         Ok(())
@@ -165,8 +165,8 @@ impl Tool<'_> {
                 let first_sequence = last_sequence.wrapping_sub(offset_delta) & i32::MAX;
                 write!(
                     self.out,
-                    " firstSequence: {first_sequence} lastSequence: {last_sequence} \
-                     lastOffset: {last_offset} offsetDelta: {offset_delta} timestamp: {timestamp}"
+                    " firstSequence: {first_sequence} lastSequence: {last_sequence} lastOffset: \
+                     {last_offset} offsetDelta: {offset_delta} timestamp: {timestamp}"
                 )?;
             }
             writeln!(self.out)?;

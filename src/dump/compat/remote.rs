@@ -25,8 +25,8 @@ pub fn describe(message: &Message) -> Option<String> {
         }
         "RemotePartitionDeleteMetadataRecord" => "topicPartition state eventTimestampMs brokerId",
         _ => {
-            "segmentId startOffset endOffset maxTimestampMs segmentLeaderEpochs \
-             segmentSizeInBytes customMetadata state txnIdxEmpty"
+            "segmentId startOffset endOffset maxTimestampMs segmentLeaderEpochs segmentSizeInBytes \
+             customMetadata state txnIdxEmpty"
         }
     };
     let pair = |name| Some(format!("{name}={}", field(&message.data, name)?));

@@ -41,8 +41,8 @@ fn strays(site: &Site<'_>) -> Way {
     let strays: Vec<_> = in_state(site, DirState::Stray).collect();
 
     let fix = Fix::command(
-        "The broker has set these aside and never reads them again. First make sure that their topics \
-         are healthy on other brokers, or were meant to go: if not, this is the last copy.",
+        "The broker has set these aside and never reads them again. First make sure that their \
+         topics are healthy on other brokers, or were meant to go: if not, this is the last copy.",
         format!("rm -r {}", paths(strays.iter().copied()).unwrap_or_default()),
     );
     let bytes = strays.iter().map(|stray| Amount::from(stray.usage.disk_bytes())).sum();
@@ -70,8 +70,8 @@ fn leftovers(site: &Site<'_>) -> Way {
     ];
     let command = commands.into_iter().flatten().collect::<Vec<_>>().join(" && ");
     let fix = Fix::command(
-        "A running broker removes these itself after file.delete.delay.ms, and a starting one at once. \
-         Only while it is stopped, they can be removed by hand.",
+        "A running broker removes these itself after file.delete.delay.ms, and a starting one at \
+         once. Only while it is stopped, they can be removed by hand.",
         command,
     );
     Way::lossless(WayKind::Leftovers, "Clear files that are already deleted".into(), bytes, fix)
@@ -87,8 +87,8 @@ fn expired(site: &Site<'_>) -> Way {
     let bytes = due().map(|log| Amount::from(log.bytes_of(0..log.due_count()))).sum();
     let segments = count(due().map(Log::due_count).sum::<usize>(), "segment");
     let fix = Fix::advice(
-        "The next retention check deletes these under today's settings, if the broker is running. If \
-         they stay, those settings are not the ones in force.",
+        "The next retention check deletes these under today's settings, if the broker is running. \
+         If they stay, those settings are not the ones in force.",
     );
     Way::lossless(WayKind::Expired, format!("Wait for {segments} past retention to go"), bytes, fix)
         .within(due().map(removal_ms).max().unwrap_or_default())
@@ -160,8 +160,8 @@ fn move_fix(site: &Site<'_>, moved: &[Log<'_>], target: &LogDir) -> Fix {
             json!({"topic": topic, "partition": partition, "replicas": replicas, "log_dirs": log_dirs}),
         )
     };
-    let summary = "The running broker copies them, and then frees the originals. The directory must be \
-                   written as in its log.dirs.";
+    let summary = "The running broker copies them, and then frees the originals. The directory \
+                   must be written as in its log.dirs.";
     match moved.iter().map(entry).collect::<Option<Vec<Value>>>() {
         Some(partitions) => {
             let plan = shell_word(&json!({"version": 1, "partitions": partitions}).to_string());
@@ -172,8 +172,8 @@ fn move_fix(site: &Site<'_>, moved: &[Log<'_>], target: &LogDir) -> Fix {
             Fix::command(summary, format!("printf %s {plan} | {run}"))
         }
         None => Fix::advice(format!(
-            "{summary} Use kafka-reassign-partitions with today's replicas, which these files do not \
-             show, and that directory in log_dirs."
+            "{summary} Use kafka-reassign-partitions with today's replicas, which these files do \
+             not show, and that directory in log_dirs."
         )),
     }
 }

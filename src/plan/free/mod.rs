@@ -22,10 +22,10 @@ pub const NOT_ENOUGH_TO_FREE: Code = Code {
     name: "not-enough-to-free",
     summary: "No safe way frees as much space as was asked for",
     meaning: "Leftovers, moves and shorter retention together free less than --free. Internal and \
-        compacted topics are never trimmed, since they hold state that nothing can rebuild, and \
-        neither are topics whose settings could not be read.",
-    action: "Grow the volume, or reassign replicas to other brokers. Never remove a live segment's \
-        files by hand.",
+              compacted topics are never trimmed, since they hold state that nothing can rebuild, \
+              and neither are topics whose settings could not be read.",
+    action: "Grow the volume, or reassign replicas to other brokers. Never remove a live \
+             segment's files by hand.",
 };
 
 /// What kind of step a way is.

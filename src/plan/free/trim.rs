@@ -202,7 +202,8 @@ impl Candidate<'_> {
             ),
         };
         if overrides_unseen(site.node, first) {
-            summary += " Its settings are assumed: first make sure that it is not compacted, and note its overrides.";
+            summary += " Its settings are assumed: first make sure that it is not compacted, and \
+                        note its overrides.";
         }
         let fix = alter_topic(summary, topic, &[(key, Some(value.long().to_string()))]);
         let own = first.settings.get(key).filter(|setting| setting.winner.level >= Level::Topic);

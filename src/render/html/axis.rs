@@ -142,7 +142,8 @@ fn line(class: &str, x: f64, ys: &Range<f64>) -> String {
 /// Wraps the parts of a drawing. `description` is for those who cannot see it.
 pub fn figure(height: f64, description: &str, parts: &str) -> String {
     format!(
-        "<figure><svg viewBox=\"0 0 {WIDTH} {height}\" role=img aria-label=\"{}\">{parts}</svg></figure>",
+        "<figure><svg viewBox=\"0 0 {WIDTH} {height}\" role=img \
+         aria-label=\"{}\">{parts}</svg></figure>",
         escape(description)
     )
 }

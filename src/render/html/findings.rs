@@ -38,8 +38,8 @@ fn anchor(finding: &Finding) -> String {
 fn article(group: &[&Finding]) -> String {
     let (code, severity) = (group[0].code, group[0].severity.name());
     let mut markup = format!(
-        "<article id={} class={severity}><h3><span class=\"pill {severity}\">{severity}</span>{}\
-         <code>{}</code></h3>\n",
+        "<article id={} class={severity}><h3><span class=\"pill \
+         {severity}\">{severity}</span>{}<code>{}</code></h3>\n",
         anchor(group[0]),
         escape(code.summary),
         code.name
@@ -59,8 +59,8 @@ fn article(group: &[&Finding]) -> String {
     let (meaning, action) = (escape(code.meaning), escape(code.action));
     markup
         + &format!(
-            "<details><summary>What this means</summary><p>{meaning}</p><p>{action}</p></details>\
-             </article>"
+            "<details><summary>What this \
+             means</summary><p>{meaning}</p><p>{action}</p></details></article>"
         )
 }
 

@@ -77,8 +77,8 @@ fn segments(page: &mut Document, report: &Report) {
     page.markup(&timeline.markup());
     let (drawn, total) = (shown.len(), grouped(report.segments.len()));
     page.remark(&format!(
-        "{drawn} of {total} segments. The figure on the right is how long a segment's first record \
-         lives. The window is that of the record that lives longest."
+        "{drawn} of {total} segments. The figure on the right is how long a segment's first \
+         record lives. The window is that of the record that lives longest."
     ));
 }
 

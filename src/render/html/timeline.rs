@@ -69,8 +69,8 @@ impl Row {
     fn markup(&self, axis: &Axis, middle: f64) -> String {
         let (top, baseline) = (middle - BAR_HEIGHT / 2.0, middle + 4.0);
         let mut parts = format!(
-            "<g><title>{}</title><text x=0 y={baseline}>{}</text>\
-             <text x={WIDTH} y={baseline} text-anchor=end>{}</text>",
+            "<g><title>{}</title><text x=0 y={baseline}>{}</text><text x={WIDTH} y={baseline} \
+             text-anchor=end>{}</text>",
             escape(&self.hint),
             escape(&shorten(&self.label, LABEL_CHARACTERS)),
             escape(&self.figure),
@@ -79,7 +79,8 @@ impl Row {
             let (x, class) = (axis.x(times.start), paint.class());
             let width = (axis.x(times.end) - x).max(THINNEST);
             parts += &format!(
-                "<rect class=\"bar {class}\" x={x:.1} y={top} width={width:.1} height={BAR_HEIGHT} rx=2 />"
+                "<rect class=\"bar {class}\" x={x:.1} y={top} width={width:.1} \
+                 height={BAR_HEIGHT} rx=2 />"
             );
         }
         if let Some((at_ms, label)) = &self.pin {
@@ -88,9 +89,9 @@ impl Row {
             let (anchor, text_x) =
                 if x > WIDTH / 2.0 { ("end", x + 7.0) } else { ("start", x - 7.0) };
             parts += &format!(
-                "<line class=tie x1={from:.1} x2={x:.1} y1={middle} y2={middle} />\
-                 <path class=pin d=\"M{x:.1} {} l8 8 -8 8 -8 -8z\" />\
-                 <text class=\"strong halo\" x={text_x:.1} y={} text-anchor={anchor}>{}</text>",
+                "<line class=tie x1={from:.1} x2={x:.1} y1={middle} y2={middle} /><path class=pin \
+                 d=\"M{x:.1} {} l8 8 -8 8 -8 -8z\" /><text class=\"strong halo\" x={text_x:.1} \
+                 y={} text-anchor={anchor}>{}</text>",
                 middle - 8.0,
                 baseline - ROW_HEIGHT + 1.0,
                 escape(label),

@@ -41,7 +41,10 @@ pub fn doubts(report: &Report) -> Vec<String> {
     let glimpsed =
         topics(&|topic| topic.measured.iter().filter_map(|r| r.measured_over_ms).any(brief));
     let glimpsed = glimpsed.map(|names| {
-        format!("The rates of {names} rest on less than 10 minutes of writes. Give better ones with --rates.")
+        format!(
+            "The rates of {names} rest on less than 10 minutes of writes. Give better ones with \
+             --rates."
+        )
     });
     unsure.into_iter().chain(glimpsed).collect()
 }
@@ -87,12 +90,13 @@ pub fn erasure(topic: &TopicPlan) -> Option<String> {
     let besides = if topic.only_compacted() { "" } else { " but retention" };
     Some(match erasure.unbounded_because {
         Some(why) => format!(
-            "Nothing{besides} bounds how long an overwritten value or an erased key stays, because {}.",
+            "Nothing{besides} bounds how long an overwritten value or an erased key stays, \
+             because {}.",
             why.cause()
         ),
         None => format!(
-            "An overwritten or erased value is off the disk within {}, and a tombstone within {}, but \
-             only while writes go on. If they stop, nothing{besides} bounds either.",
+            "An overwritten or erased value is off the disk within {}, and a tombstone within {}, \
+             but only while writes go on. If they stop, nothing{besides} bounds either.",
             erasure.old_value_ms.duration(),
             erasure.tombstone_ms.duration()
         ),
@@ -107,7 +111,8 @@ pub fn tiers(topic: &TopicPlan) -> Option<String> {
         .get()
         .map_or(String::new(), |_| format!(", which holds up to {} a partition", remote.size()));
     Some(format!(
-        "They stay on the brokers for {} if uploads keep up, and then only in remote storage{held}.",
+        "They stay on the brokers for {} if uploads keep up, and then only in remote \
+         storage{held}.",
         local.steady.shown(Amount::duration)
     ))
 }
@@ -185,7 +190,8 @@ fn overview(topics: &[TopicPlan]) -> Vec<String> {
     if let Some((short, long)) = shortest.zip(expiring().max_by_key(|topic| topic.gone_after_ms()))
     {
         sentence += &format!(
-            " The shortest history is {} ({}). Of the records that expire, the last can stay for {} ({}).",
+            " The shortest history is {} ({}). Of the records that expire, the last can stay for \
+             {} ({}).",
             short.history_at_best_ms().duration(),
             short.label(),
             long.gone_after_ms().duration(),
@@ -215,7 +221,8 @@ pub fn broker(report: &Report) -> String {
         let rate = rate(broker.growth_bytes_per_second);
         let topics = list(&broker.growing_topics, 3);
         return format!(
-            "{who} take {figures}, and grow by {rate} without end, as retention does not limit {topics}."
+            "{who} take {figures}, and grow by {rate} without end, as retention does not limit \
+             {topics}."
         );
     }
     let lacks_rate =

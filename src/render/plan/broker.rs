@@ -134,13 +134,17 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
     );
     let restart = broker.restart;
     if let Some(segments) = restart.segments_to_load.get() {
-        canvas.item("restart", &format!(
-            "Loads {} in about {} with a warm cache, {} of them in one partition. After a crash it reads up to {} again.",
-            count(segments, "segment"),
-            restart.load_ms.duration(),
-            restart.longest_partition_segments.number(),
-            restart.recovery_bytes.size()
-        ));
+        canvas.item(
+            "restart",
+            &format!(
+                "Loads {} in about {} with a warm cache, {} of them in one partition. After a \
+                 crash it reads up to {} again.",
+                count(segments, "segment"),
+                restart.load_ms.duration(),
+                restart.longest_partition_segments.number(),
+                restart.recovery_bytes.size()
+            ),
+        );
     }
     let lost = report.cluster.after_losing_a_broker.as_ref();
     if lost.is_some_and(|lost| goals.missed_by_broker(Limit::Disk, lost))

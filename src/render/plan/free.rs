@@ -50,7 +50,10 @@ pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
     }
     canvas.heading("Left alone");
     let held = report.protected_bytes.size();
-    canvas.text(&format!("Internal and compacted topics, and any whose settings are unknown, are never trimmed: {held}."));
+    canvas.text(&format!(
+        "Internal and compacted topics, and any whose settings are unknown, are never trimmed: \
+         {held}."
+    ));
     if report.volumes_read == 1 {
         canvas.note(
             "If the broker has other volumes, give their log directories too, to plan a move.",

@@ -227,5 +227,8 @@ pub fn trade_off(canvas: &mut dyn Canvas, rows: &[TradeOff]) {
     canvas.heading("Small segments or large, on the busiest broker");
     let titles: Vec<_> = [first.key].into_iter().chain(TRADE_OFF_TITLES).collect();
     canvas.table(&titles, rows.iter().map(trade_off_row).collect());
-    canvas.note("Overshoot is how long a record can outlive the history. Recovery is read again after a crash.");
+    canvas.note(
+        "Overshoot is how long a record can outlive the history. Recovery is read again after a \
+         crash.",
+    );
 }

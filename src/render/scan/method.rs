@@ -35,7 +35,8 @@ pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
                 > NOTABLE.max(usage.apparent_bytes / 10) =>
         {
             text += &format!(
-                " The filesystem holds {} beyond the files' lengths. Deleted files that are still open cannot be seen from here.",
+                " The filesystem holds {} beyond the files' lengths. Deleted files that are still \
+                 open cannot be seen from here.",
                 size(allocated - usage.apparent_bytes)
             );
         }
@@ -135,11 +136,13 @@ pub fn settings(page: &mut Page, log: &Log<'_>) {
         && !log.config().compact
         && log.partition.checkpoints.first_dirty.is_some()
     {
-        text += " The cleaner has a checkpoint for this log, so it is probably compacted: try --set cleanup.policy=compact.";
+        text += " The cleaner has a checkpoint for this log, so it is probably compacted: try \
+                 --set cleanup.policy=compact.";
     }
     page.labelled(DIM, "Settings: ", &text);
     if !log.dir.is_brokers {
-        let unchecked = "The high watermark and the log start offset could not be checked: no checkpoint files lie beside this directory.";
+        let unchecked = "The high watermark and the log start offset could not be checked: no \
+                         checkpoint files lie beside this directory.";
         page.labelled(DIM, "Unknown:  ", unchecked);
     }
 }
@@ -173,7 +176,8 @@ pub fn draw(page: &mut Page, report: &Report<'_>) {
             page.note(&format!("Of this listing, note that {gaps}."));
         }
         page.note(&format!(
-            "This is approximate, judged at {}: Kafka goes by the records' timestamps, which a listing does not show. To settle it, run this where the data is:",
+            "This is approximate, judged at {}: Kafka goes by the records' timestamps, which a \
+             listing does not show. To settle it, run this where the data is:",
             time(report.now_ms)
         ));
         let path = if report.partitions.len() == 1 {
@@ -193,7 +197,8 @@ pub fn draw(page: &mut Page, report: &Report<'_>) {
         .fold(0, u64::saturating_add);
     let how = match report.depth {
         Depth::Edges => {
-            "edges, which trusts the indexes and checks only the two ends of each segment; --depth batches checks every CRC"
+            "edges, which trusts the indexes and checks only the two ends of each segment; --depth \
+             batches checks every CRC"
         }
         Depth::Batches => "batches: every header and CRC",
         Depth::Records => "records: every CRC and record",

@@ -38,8 +38,8 @@ const MAX_FILE_BYTES: u64 = 256 * MIB;
 /// The files that are tried in a folder, beside `server.log` and `.env`.
 const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "tf", "properties", "env", "txt", "sh"];
 const FORMS: &str = "--config reads server.properties, server.log, KAFKA_* variables, the output \
-    or commands of kafka-configs and kafka-topics, Strimzi resources, Helm values, Terraform and \
-    AsyncAPI.";
+                     or commands of kafka-configs and kafka-topics, Strimzi resources, Helm \
+                     values, Terraform and AsyncAPI.";
 
 impl Settings {
     /// Adds a file in any supported form, standard input for `-`, or every file of settings below a

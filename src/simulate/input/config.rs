@@ -70,8 +70,8 @@ impl<'a> Overrides<'a> {
         if config.remote_storage_enable {
             let error = self.error("remote.storage.enable", "a scenario has no remote tier".into());
             return Err(error.with_help(
-                "`klogscan plan` covers tiered topics. To see the local disk here, set retention.ms \
-                 and retention.bytes to the local limits.",
+                "`klogscan plan` covers tiered topics. To see the local disk here, set \
+                 retention.ms and retention.bytes to the local limits.",
             ));
         }
         Ok(())

@@ -84,9 +84,13 @@ impl Reader {
         }
         let earlier = std::mem::replace(&mut self.partition, partition);
         if earlier.is_some() && !self.options.keep_names && !self.options.renumber {
-            return Err(self.lines.error("the records of a second partition begin here").with_help(
-                "--keep-names writes each partition under its own name, and --renumber joins them.",
-            ));
+            return Err(self
+                .lines
+                .error("the records of a second partition begin here")
+                .with_help(
+                    "--keep-names writes each partition under its own name, and --renumber joins \
+                     them.",
+                ));
         }
         Ok(self.options.keep_names)
     }

@@ -57,8 +57,8 @@ pub fn draw(page: &mut Document, report: &Report<'_>) {
     let layers: Vec<_> = (0..names.len()).map(layer).collect();
     page.section("Disk over time");
     page.remark(
-        "The bytes that are on disk now: when they arrived, and when they leave if writes go on at \
-         their recent rate. What is already deleted, or not yet written, is not drawn.",
+        "The bytes that are on disk now: when they arrived, and when they leave if writes go on \
+         at their recent rate. What is already deleted, or not yet written, is not drawn.",
     );
     page.legend(&layers.iter().zip(&names).map(|(l, name)| (l.0, &**name)).collect::<Vec<_>>());
     let description = "The bytes now on disk, by topic, over time".to_owned();
