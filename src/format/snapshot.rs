@@ -55,7 +55,8 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<ProducerEntry>, SnapshotError> {
 }
 
 /// Reads a snapshot in pieces, since a flood of producers can make it very large. What `each` is
-/// given counts only if the result is `Ok(Ok(()))`.
+/// given counts only if the result is `Ok(Ok(()))`. A run of zeros gives it one entry, so that a
+/// hole after a damaged count does not become millions of open transactions.
 pub fn read(
     input: &mut impl Input,
     mut each: impl FnMut(ProducerEntry),
@@ -71,6 +72,7 @@ pub fn read(
     let mut digest = Digest::new(CrcAlgorithm::Crc32Iscsi);
     digest.update(&bytes[CHECKSUMMED_FROM..EMPTY_SIZE]);
     let (mut position, mut left) = (EMPTY_SIZE, count as usize);
+    let mut in_zeros = false;
     loop {
         let bytes = input.fill(position as u64, ENTRY_SIZE)?;
         let entries = (bytes.len() / ENTRY_SIZE).min(left);
@@ -81,7 +83,11 @@ pub fn read(
             ([], _) => return Ok(Err(SnapshotError::Short(position + bytes.len()))),
             _ => digest.update(taken),
         }
-        let parsed = taken.chunks_exact(ENTRY_SIZE).take(entries).flat_map(entry);
+        let is_new = |slot: &&[u8]| {
+            let was_in_zeros = std::mem::replace(&mut in_zeros, **slot == [0; ENTRY_SIZE]);
+            !(was_in_zeros && in_zeros)
+        };
+        let parsed = taken.chunks_exact(ENTRY_SIZE).take(entries).filter(is_new).flat_map(entry);
         parsed.for_each(|(_, producer)| each(producer));
         (position, left) = (position + taken.len(), left - entries);
     }
@@ -135,6 +141,17 @@ mod tests {
         assert_eq!((open.producer_id, open.last_offset, open.last_sequence), (1, 48, 4));
         assert_eq!(open.current_txn_first_offset, Some(44));
         assert_eq!(encode(&producers), RECORDED);
+    }
+
+    #[test]
+    fn zeros_after_a_damaged_count_are_not_a_flood_of_producers() {
+        let mut bytes = RECORDED.to_vec();
+        bytes[CHECKSUMMED_FROM] = 0x7f;
+        bytes.resize(1 << 16, 0);
+        let mut given = 0;
+        let result = read(&mut &bytes[..], |_| given += 1).unwrap();
+        assert_eq!(result, Err(SnapshotError::Short(1 << 16)));
+        assert_eq!(given, parse(RECORDED).unwrap().len() + 1);
     }
 
     #[test]

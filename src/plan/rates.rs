@@ -9,7 +9,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 use regex::Regex;
 
 use super::traffic::{Rate, parse_batch_size};
@@ -29,7 +29,7 @@ type Entry = (Rate, Option<u64>);
 #[derive(Clone, Debug, Default)]
 pub struct Rates {
     by_name: HashMap<String, Entry>,
-    by_glob: Vec<(GlobMatcher, Entry)>,
+    by_glob: Vec<(GlobSet, Entry)>,
 }
 
 impl Rates {
@@ -79,7 +79,8 @@ impl Rates {
         };
         let entry = (rate.as_str().parse().ok()?, batch_bytes);
         if name.contains(['*', '?', '[']) {
-            self.by_glob.push((Glob::new(name).ok()?.compile_matcher(), entry));
+            // A set, because a lone glob panics if it is too large to compile.
+            self.by_glob.push((GlobSet::new([Glob::new(name).ok()?]).ok()?, entry));
         } else {
             self.by_name.insert(name.to_owned(), entry);
         }

@@ -42,7 +42,8 @@ pub fn aborted_transactions(disk: &Disk, partition: &Partition, from: usize) -> 
     for segment in partition.segments.iter().skip(from) {
         let path = partition.file(&FileKind::TxnIndex.name_at(segment.base_offset));
         if let Ok(index) = IndexFile::<AbortedTxn>::open(disk, path.as_ref(), segment.base_offset) {
-            aborted.extend(index.iter());
+            // A hole reads as entries, but a marker comes after the batch that it aborts.
+            aborted.extend(index.iter().filter(|entry| entry.last_offset != 0));
         }
     }
     aborted

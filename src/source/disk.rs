@@ -17,6 +17,10 @@ use crate::format::walker::Walker;
 
 /// The largest checkpoint file or producer snapshot that is read whole.
 const SMALL_FILE_CAP: u64 = 256 << 20;
+/// A broker maps an index, and reads a producer snapshot into an array, and Java allows neither
+/// more than this. A `.txnindex` is smaller than its segment, which has the same limit.
+const LARGEST_SIDE_FILE: u64 = i32::MAX as u64;
+const TOO_LARGE: &str = "it is far larger than any such file of Kafka's";
 
 /// The user's limits on reading.
 #[derive(Clone, Copy, Debug)]
@@ -109,9 +113,19 @@ impl Disk {
         std::thread::sleep(until - now);
     }
 
-    /// Opens a file for reading.
+    /// Opens a file for reading. An index or snapshot of an impossible size is refused, since a
+    /// sparse one could take days to go through.
     pub fn open(&self, path: &Path) -> io::Result<DiskFile<'_>> {
-        Ok(DiskFile { disk: self, file: File::open(real_path(path))? })
+        use FileKind::{OffsetIndex, ProducerSnapshot, TimeIndex, TxnIndex};
+        let file = DiskFile { disk: self, file: File::open(real_path(path))? };
+        let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
+        let is_side_file = name.is_some_and(|name| {
+            matches!(name.kind, OffsetIndex | TimeIndex | TxnIndex | ProducerSnapshot)
+        });
+        if is_side_file && file.length()? > LARGEST_SIDE_FILE {
+            return Err(io::Error::other(TOO_LARGE));
+        }
+        Ok(file)
     }
 
     /// Walks the batches of a file as long as it is now. Its name gives the base offset, if it is a
@@ -130,7 +144,7 @@ impl Disk {
         let file = self.open(path)?;
         let length = file.length()?;
         if length > SMALL_FILE_CAP {
-            return Err(io::Error::other("it is far larger than any such file of Kafka's"));
+            return Err(io::Error::other(TOO_LARGE));
         }
         file.read_range(0, length as usize)
     }

@@ -1,0 +1,38 @@
+//! Inputs that once caused a panic, a hang or a large allocation. `tests/fuzz` looks for more.
+
+mod support;
+
+use std::fs;
+
+use support::testdata;
+use tempfile::tempdir;
+
+#[test]
+fn a_glob_too_large_to_compile_is_a_bad_line_of_rates() {
+    let dir = tempdir().unwrap();
+    let rates = dir.path().join("rates.txt");
+    fs::write(&rates, format!("a{} 1MiB/s\n", "?".repeat(400_000))).unwrap();
+    klogscan!("plan", testdata("broker-2.8/upgraded-0"), "--rates", rates)
+        .exits(2)
+        .says("is not a topic and its rate");
+}
+
+/// Elsewhere a file's holes may take up disk.
+#[cfg(unix)]
+#[test]
+fn a_sparse_index_or_snapshot_of_an_impossible_size_is_not_read_through() {
+    use std::os::unix::fs::FileExt;
+
+    for (base_offset, extension) in
+        [(0, "index"), (0, "timeindex"), (0, "txnindex"), (19, "snapshot")]
+    {
+        let dir = tempdir().unwrap();
+        let partition = support::copy_of("broker-4.4/balances-changelog-0", dir.path());
+        let path = partition.join(format!("{base_offset:020}.{extension}"));
+        // With bytes after it, the hole is not padding.
+        let file = fs::File::options().write(true).open(path).unwrap();
+        file.write_all_at(&[1; 100], 1 << 40).unwrap();
+        klogscan!("check", partition, "--all").says("far larger than any such file");
+        assert!(klogscan!("producers", partition).status < 2, "{extension}");
+    }
+}
