@@ -36,3 +36,13 @@ fn a_sparse_index_or_snapshot_of_an_impossible_size_is_not_read_through() {
         assert!(klogscan!("producers", partition).status < 2, "{extension}");
     }
 }
+
+#[test]
+fn a_meta_properties_that_ends_inside_a_character_does_not_stop_a_scan() {
+    let dir = tempdir().unwrap();
+    support::copy_of("broker-2.8/upgraded-0", dir.path());
+    for bytes in [&b"\xfe\xff5\0\xff"[..], b"\xff\xfea", b"\xef\xbb\xbf\xe2\x82", b"\xef\xbb"] {
+        fs::write(dir.path().join("meta.properties"), bytes).unwrap();
+        support::partition(&klogscan!("scan", dir.path(), "--json").exits(0).json(), "upgraded-0");
+    }
+}

@@ -10,8 +10,11 @@
 //!
 //! The parsers are as strict as Kafka's, since a file that they refuse stops a broker.
 
+use std::collections::HashMap;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use java_properties::PropertiesIter;
 use serde::{Deserialize, Serialize};
 
 /// Why Kafka would refuse one of these files.
@@ -164,7 +167,11 @@ pub fn encode_topic_id(topic_id: &str) -> String {
 /// Reads a `meta.properties`.
 pub fn parse_meta_properties(bytes: &[u8]) -> Result<MetaProperties, Malformed> {
     let malformed = |why: String| Malformed { position: 0, why };
-    let mut values = java_properties::read(bytes)
+    // The reader follows a byte order mark, and panics if the text then ends inside a character.
+    let text = crate::text::decode(bytes);
+    let mut values = HashMap::new();
+    PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
+        .read_into(|key, value| drop(values.insert(key, value)))
         .map_err(|_| malformed("it is not a properties file".into()))?;
     let number = |key: &str| {
         let parsed = values.get(key).map(|value| value.parse::<i32>()).transpose();
