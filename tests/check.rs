@@ -259,8 +259,8 @@ fn a_kraft_broker_sets_aside_a_log_without_its_topic_id() {
 fn a_large_segment_is_tested_across_its_parts_and_skipped_at_startup() {
     let root = tempdir().unwrap();
     let scenario = root.path().join("large.yaml");
-    let text = "log_dir: true\nduration: 900s\nconfig: {segment.bytes: 50000000}\ntraffic: \
-                [{every: 1s, value_bytes: 60000, transactions: {batches: 7, abort_every: 2}}]";
+    let text = "log_dir: true\nduration: 900s\nconfig: {segment.bytes: 50000000}\n\
+        traffic: [{every: 1s, value_bytes: 60000, transactions: {batches: 7, abort_every: 2}}]";
     fs::write(&scenario, text).unwrap();
     let out = root.path().join("data");
     klogscan!("write", scenario, out).exits(0);

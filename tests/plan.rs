@@ -57,8 +57,8 @@ fn file(dir: &TempDir, name: &str, content: &str) -> PathBuf {
 fn topics(dir: &TempDir, folder: &str, topics: &[(&str, &str)]) -> PathBuf {
     for (name, config) in topics {
         let resource = format!(
-            "apiVersion: kafka.strimzi.io/v1beta2\nkind: KafkaTopic\nmetadata:\n  name: \
-             {name}\nspec:\n  partitions: 1\n  replicas: 1\n  config: {{{config}}}\n"
+            "apiVersion: kafka.strimzi.io/v1beta2\nkind: KafkaTopic\nmetadata:\n  name: {name}\n\
+             spec:\n  partitions: 1\n  replicas: 1\n  config: {{{config}}}\n"
         );
         file(dir, &format!("{folder}/{name}.yaml"), &resource);
     }
@@ -82,8 +82,7 @@ fn broker(dir: &TempDir) -> PathBuf {
 
 #[test]
 fn a_topic_on_three_brokers() {
-    let flags = "--set retention.ms=12h --rate 2MiB/s --batch-size 16KiB --partitions 9 \
-                 --replicas 3 --brokers 3";
+    let flags = "--set retention.ms=12h --rate 2MiB/s --batch-size 16KiB --partitions 9 --replicas 3 --brokers 3";
     let report = report(flags);
     let (topic, broker) = (&report["topics"][0], &report["broker"]);
     assert_eq!(topic["name"], Value::Null);
@@ -455,8 +454,7 @@ fn extremes_give_an_answer_or_a_clear_error() {
     let traffics = [
         "--rate 0 --disk 0 --deadline 0".to_owned(),
         format!(
-            "--rate {long}/ms --batch-size 1 --spike 999999999x --keep-at-least {long} \
-             --max-files 1"
+            "--rate {long}/ms --batch-size 1 --spike 999999999x --keep-at-least {long} --max-files 1"
         ),
         format!("--rate 1/{long} --outage {long} --disk {long} --live-size {long}"),
         "--rate 7EiB/s --partitions 2147483647 --replicas 2147483647 --skew 9x --disk 1TiB"

@@ -53,12 +53,10 @@ fn reports_what_kafka_did() {
 
 #[test]
 fn yaml_and_flags_say_the_same_as_json() {
-    let yaml = "duration: 10d\r\nconfig:\r\n  retention.ms: 12h\r\ntraffic:\r\n- every: 1m\r\n  \
-                value_bytes: 74 B\r\n";
+    let yaml = "duration: 10d\r\nconfig:\r\n  retention.ms: 12h\r\ntraffic:\r\n- every: 1m\r\n  value_bytes: 74 B\r\n";
     assert_as_recorded(&report(yaml), "slow-topic");
     assert_as_recorded(&report(&format!("```yaml\n{yaml}```\n")), "slow-topic");
-    let tabs = "\u{feff}{\n\t\"duration_ms\":864000000,\"config\":{\"retention.ms\":43200000},\n\\
-                t\"traffic\":[{\"every_ms\":60000,\"value_bytes\":74}]}";
+    let tabs = "\u{feff}{\n\t\"duration_ms\":864000000,\"config\":{\"retention.ms\":43200000},\n\t\"traffic\":[{\"every_ms\":60000,\"value_bytes\":74}]}";
     assert_as_recorded(&report(tabs), "slow-topic");
     let flags = "simulate --json --duration 10d --every 1m --value-bytes 74 --set retention.ms=12h";
     assert_as_recorded(&run(&flags.split(' ').collect::<Vec<_>>(), b"").json(), "slow-topic");
@@ -110,8 +108,7 @@ fn jitter_shortens_segments_within_its_bound_and_follows_the_seed() {
 }
 
 /// Segment 0 holds offsets 0 to 60, and goes at 1h 10m 30s.
-const HOURLY: &str = "{duration: 2h, config: {retention.ms: 10m, segment.ms: 1h}, traffic: \
-                      [{every: 1m, value_bytes: 74}]}";
+const HOURLY: &str = "{duration: 2h, config: {retention.ms: 10m, segment.ms: 1h}, traffic: [{every: 1m, value_bytes: 74}]}";
 
 #[test]
 fn a_consumer_loses_what_is_deleted_during_its_outage() {
@@ -140,8 +137,7 @@ fn deleted_files_stay_on_disk_for_the_delay() {
 
 #[test]
 fn idle_time_costs_nothing() {
-    let scenario = "{start: 0, duration_ms: 9223372036854775807, check_interval: 1, first_check: \
-                    0,
+    let scenario = "{start: 0, duration_ms: 9223372036854775807, check_interval: 1, first_check: 0,
         traffic: [{every: 100y, until: 150y, value_bytes: 1}]}";
     assert_eq!(times(&report(scenario), "deletions")[0], 168 * HOUR + 1);
     simulate(scenario, &[]).exits(0).says("deletes 2 segments");

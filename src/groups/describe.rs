@@ -173,23 +173,26 @@ mod tests {
 
     #[test]
     fn rows_are_found_among_prompts_logs_and_other_tables() {
-        let text = "$ kafka-consumer-groups.sh --describe --all-groups\r\n[2026-01-01 \
-                    10:00:00,000] WARN Connection to node 1 failed\r\nGROUP TOPIC PARTITION \
-                    CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\r\nbilling \
-                    orders 0 5 9 4 c-1 /10.0.0.1 c\r\nbilling orders 1 - 9 - c-1 /10.0.0.1 \
-                    c\r\nbilling - - - - - c-2 /10.0.0.2 c\r\nnight job 2 orders 3 7 9 2 - - \
-                    -\r\nProcessed in 3 seconds or so\r\nGROUP COORDINATOR (ID) \
-                    ASSIGNMENT-STRATEGY STATE #MEMBERS\r\nbilling host:9092 (1) range Stable 2\r\n";
+        let text = "$ kafka-consumer-groups.sh --describe --all-groups\r\n\
+            [2026-01-01 10:00:00,000] WARN Connection to node 1 failed\r\n\
+            GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\r\n\
+            billing orders 0 5 9 4 c-1 /10.0.0.1 c\r\n\
+            billing orders 1 - 9 - c-1 /10.0.0.1 c\r\n\
+            billing - - - - - c-2 /10.0.0.2 c\r\n\
+            night job 2 orders 3 7 9 2 - - -\r\n\
+            Processed in 3 seconds or so\r\n\
+            GROUP COORDINATOR (ID) ASSIGNMENT-STRATEGY STATE #MEMBERS\r\n\
+            billing host:9092 (1) range Stable 2\r\n";
         assert_eq!(read(text), ["billing/orders/0/5", "night job 2/orders/3/7"]);
     }
 
     #[test]
     fn columns_are_found_by_their_titles() {
-        let verbose = "GROUP TOPIC PARTITION LEADER-EPOCH CURRENT-OFFSET LOG-END-OFFSET LAG\ng t \
-                       0 3 50 60 10\ng t 1 - 51 60 9";
+        let verbose = "GROUP TOPIC PARTITION LEADER-EPOCH CURRENT-OFFSET LOG-END-OFFSET LAG\n\
+                       g t 0 3 50 60 10\ng t 1 - 51 60 9";
         assert_eq!(read(verbose), ["g/t/0/50", "g/t/1/51"]);
-        let old = "$ kafka-consumer-groups --describe --group 'etl'\nTOPIC PARTITION \
-                   CURRENT-OFFSET LOG-END-OFFSET LAG\nt 2 8 9 1";
+        let old = "$ kafka-consumer-groups --describe --group 'etl'\n\
+                   TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG\nt 2 8 9 1";
         assert_eq!(read(old), ["etl/t/2/8"]);
         let markdown =
             "| GROUP | TOPIC | PARTITION | CURRENT-OFFSET |\n|-|-|-|-|\n| a b | t | 1 | 4 |";

@@ -201,8 +201,8 @@ mod tests {
     #[test]
     fn saved_settings_resolve_alike_and_lose_to_new_files() {
         let mut original = Settings::default();
-        let paste = "log.retention.hours=2\nsegment.ms=5\nssl.key.password=hunter2\nkafka-topics \
-                     --create --topic t --partitions 3 --config segment.ms=9";
+        let paste = "log.retention.hours=2\nsegment.ms=5\nssl.key.password=hunter2\n\
+                     kafka-topics --create --topic t --partitions 3 --config segment.ms=9";
         original.read_text("old", paste).unwrap();
         let json = serde_json::to_string(&original.save()).unwrap();
         assert!(!json.contains("hunter2"));

@@ -10,8 +10,7 @@ use crate::render::plan::Canvas;
 use crate::text::count;
 
 /// How every page starts. A file that does may be replaced by a newer page.
-const OPENING: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta \
-                       name=\"generator\" content=\"klogscan\">";
+const OPENING: &str = "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"generator\" content=\"klogscan\">";
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("sort.js");
 /// Ticket systems refuse attachments from about 5 MB. Tables stop well short of that, to leave room
@@ -156,16 +155,14 @@ impl Document {
         let hash = STANDARD.encode(Sha256::digest(SCRIPT.replace("\r\n", "\n")));
         let version = env!("CARGO_PKG_VERSION");
         format!(
-            "{OPENING}\n<meta http-equiv=\"Content-Security-Policy\" content=\"default-src \
-             'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'\">\n<meta \
-             name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>klogscan \
-             {command}: \
-             {subject}</title>\n<style>\n{STYLE}</style></head><body>\n<header><b>klogscan \
-             {command}</b><span>{subject}</span><span>{stamp}</span></header>\n<main><section \
-             id=verdict \
-             class={tone}><h1>{headline}</h1>\n{verdict}{pills}</section>\n{body}</main>\\
-             n<footer>{cut}Made by klogscan {version}. Times are in UTC. The page holds no keys, \
-             values or headers of records.</footer>\n<script>{SCRIPT}</script></body></html>\n"
+            "{OPENING}\n<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; \
+             style-src 'unsafe-inline'; script-src 'sha256-{hash}'\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>klogscan {command}: {subject}</title>\n<style>\n{STYLE}</style></head><body>\n\
+             <header><b>klogscan {command}</b><span>{subject}</span><span>{stamp}</span></header>\n\
+             <main><section id=verdict class={tone}><h1>{headline}</h1>\n{verdict}{pills}</section>\n\
+             {body}</main>\n<footer>{cut}Made by klogscan {version}. Times are in UTC. The page holds \
+             no keys, values or headers of records.</footer>\n<script>{SCRIPT}</script></body></html>\n"
         )
     }
 

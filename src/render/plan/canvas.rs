@@ -191,8 +191,8 @@ mod tests {
         let mut markdown = Markdown::default();
         markdown.table(&["topic", ">size"], vec![vec!["__a|<b>\n".into(), "1".into()]]);
         markdown.fix(&Fix::command("Run it.", "echo '```'"));
-        let expected = "| topic | size |\n| --- | --: |\n| \\_\\_a\\|&lt;b&gt;\\\\n | 1 |\n\nRun \
-                        it.\n\n````sh\necho '```'\n````\n";
+        let expected = "| topic | size |\n| --- | --: |\n| \\_\\_a\\|&lt;b&gt;\\\\n | 1 |\n\n\
+                        Run it.\n\n````sh\necho '```'\n````\n";
         assert_eq!(markdown.as_str(), expected);
     }
 }
