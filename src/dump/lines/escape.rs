@@ -29,59 +29,62 @@ pub fn string(out: &mut Vec<u8>, text: &str) {
     quoted(out, text.as_bytes());
 }
 
-/// Copies eight bytes at a time, then takes back what follows the first that needs an escape.
-/// Payloads are often JSON themselves, with runs too short to be worth a call to `memcpy`.
-fn quoted(out: &mut Vec<u8>, mut text: &[u8]) {
-    out.push(b'"');
-    while let Some((word, rest)) = text.split_first_chunk::<8>() {
-        out.extend_from_slice(word);
-        let special = special_bytes(u64::from_le_bytes(*word));
-        if special == 0 {
-            text = rest;
-            continue;
-        }
-        let plain = special.trailing_zeros() as usize / 8;
-        out.truncate(out.len() - 8 + plain);
-        escape(out, word[plain]);
-        text = &text[plain + 1..];
+/// Text is escaped in blocks whose longest form, six bytes for each, still has a one-byte length.
+const BLOCK: usize = 32;
+
+/// What each byte becomes in a JSON string, with the length of that in the last place.
+static FORMS: [[u8; 8]; 256] = {
+    let mut forms = [[0; 8]; 256];
+    let mut index = 0;
+    while index < forms.len() {
+        let byte = index as u8;
+        let [high, low] = hex(byte);
+        forms[index] = match byte {
+            b'"' | b'\\' => [b'\\', byte, 0, 0, 0, 0, 0, 2],
+            b'\n' => *b"\\n\0\0\0\0\0\x02",
+            b'\r' => *b"\\r\0\0\0\0\0\x02",
+            b'\t' => *b"\\t\0\0\0\0\0\x02",
+            ..b' ' => [b'\\', b'u', b'0', b'0', high, low, 0, 6],
+            _ => [byte, 0, 0, 0, 0, 0, 0, 1],
+        };
+        index += 1;
     }
-    for &byte in text {
-        if byte < b' ' || byte == b'"' || byte == b'\\' {
-            escape(out, byte);
+    forms
+};
+
+/// Payloads are often JSON themselves, with quotes too frequent for a branch to predict. So a block
+/// that needs any escape goes through the table, byte by byte.
+fn quoted(out: &mut Vec<u8>, text: &[u8]) {
+    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    out.push(b'"');
+    let (blocks, rest) = text.as_chunks::<BLOCK>();
+    for block in blocks {
+        if block.iter().fold(false, |any, byte| any | is_special(*byte)) {
+            escape(out, block);
         } else {
-            out.push(byte);
+            out.extend_from_slice(block);
         }
     }
+    escape(out, rest);
     out.push(b'"');
 }
 
-/// The lowest bit set is in the first byte that is a control character, `"` or `\`.
-#[inline]
-fn special_bytes(word: u64) -> u64 {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    (below(word, b' ') | equal(b'"') | equal(b'\\')) & (ONES << 7)
-}
-
-#[inline]
-fn escape(out: &mut Vec<u8>, byte: u8) {
-    match byte {
-        b'"' | b'\\' => out.extend_from_slice(&[b'\\', byte]),
-        b'\n' => out.extend_from_slice(br"\n"),
-        b'\r' => out.extend_from_slice(br"\r"),
-        b'\t' => out.extend_from_slice(br"\t"),
-        _ => {
-            let [high, low] = hex(byte);
-            out.extend_from_slice(&[b'\\', b'u', b'0', b'0', high, low]);
-        }
+#[inline(always)]
+fn escape(out: &mut Vec<u8>, block: &[u8]) {
+    let (mut escaped, mut length) = ([0; 256 + 8], 0u8);
+    for byte in block {
+        let form = &FORMS[usize::from(*byte)];
+        escaped[usize::from(length)..][..8].copy_from_slice(form);
+        length += form[7];
     }
+    out.extend_from_slice(&escaped[..length.into()]);
 }
 
 /// A byte's two hexadecimal digits.
 #[inline]
-pub fn hex(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
+pub const fn hex(byte: u8) -> [u8; 2] {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    [DIGITS[byte as usize >> 4], DIGITS[byte as usize & 15]]
 }
 
 #[cfg(test)]
@@ -95,7 +98,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn serde_json_reads_back_any_string(text in "[\\x00-\\x7f\"\\\\é鍵\u{a2}\u{dc}]{0,40}") {
+        fn serde_json_reads_back_any_string(text in "[\\x00-\\x7f\"\\\\é鍵\u{a2}\u{dc}]{0,100}") {
             let mut out = Vec::new();
             payload(&mut out, Some(text.as_bytes()));
             prop_assert_eq!(serde_json::from_slice::<String>(&out).unwrap(), text);
