@@ -46,3 +46,17 @@ fn a_meta_properties_that_ends_inside_a_character_does_not_stop_a_scan() {
         support::partition(&klogscan!("scan", dir.path(), "--json").exits(0).json(), "upgraded-0");
     }
 }
+
+#[test]
+fn no_trim_is_offered_for_a_wrongly_stamped_segment_that_is_already_due() {
+    let dir = tempdir().unwrap();
+    let partition = support::copy_of("broker-4.4/micros-0", dir.path());
+    for base_offset in [1000, 2000] {
+        fs::write(partition.join(format!("{base_offset:020}.log")), "").unwrap();
+    }
+    fs::write(dir.path().join("log-start-offset-checkpoint"), "0\n1\nmicros 0 2000\n").unwrap();
+    let report =
+        klogscan!("scan", dir.path(), "--set", "retention.ms=1000", "--json").exits(0).json();
+    let finding = support::findings(&report, "timestamp-unit")[0].to_string();
+    assert!(!finding.contains("kafka-delete-records"), "{finding}");
+}
