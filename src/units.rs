@@ -27,6 +27,10 @@ pub const GIB: u64 = 1 << 30;
 /// Parses `1048576`, `500GB` (powers of 1000) or `1.5GiB` (powers of 1024), up to Kafka's largest
 /// long.
 pub fn parse_size(text: &str) -> Result<u64, String> {
+    // The crate overflows as it rounds a number with more digits than a long has.
+    if text.bytes().filter(u8::is_ascii_digit).count() > 19 {
+        return Err(format!("`{text}` is too large a size, or has too many digits"));
+    }
     match parse_size::parse_size(text.trim()) {
         Ok(bytes) if i64::try_from(bytes).is_ok() => Ok(bytes),
         Ok(_) | Err(parse_size::Error::PosOverflow) => Err(format!("`{text}` is too large a size")),
@@ -147,6 +151,8 @@ mod tests {
         assert_eq!(parse_size("1GB"), Ok(1_000_000_000));
         assert_eq!(parse_size("1.5 GiB"), Ok(3 << 29));
         assert_eq!(parse_size("4096"), Ok(4096));
+        assert!(parse_size("18446744073709551615.5K").unwrap_err().contains("too large"));
+        assert_eq!(parse_size("9223372036854775807"), Ok(i64::MAX as u64));
         assert!(parse_size("9EiB").unwrap_err().contains("too large"));
         assert_eq!([size(150), size(8784), size(GIB)], ["150 B", "8.58 KiB", "1 GiB"]);
     }
