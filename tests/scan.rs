@@ -200,7 +200,11 @@ fn a_large_segment_reads_alike_on_any_number_of_threads() {
     });
     edit(&partition.join(FIRST_LOG), |bytes| bytes[30 << 20] ^= 1);
     let reports = ["1", "2", "7"].map(|threads| {
-        klogscan!(partition, "--json", "--now", CAPTURED, "--threads", threads).json()
+        let mut report =
+            klogscan!(partition, "--json", "--now", CAPTURED, "--threads", threads).json();
+        // The filesystem may add blocks of its own to a new file, whenever it writes the file out.
+        report["partitions"][0]["disk"]["allocated_bytes"].take();
+        report
     });
     for report in &reports {
         assert_eq!(report["partitions"][0]["segments"][0]["batches"], 799);
