@@ -48,19 +48,19 @@ def batches():
 
 
 def files():
-    kinds = {"__cluster_metadata": [2, 7], "__consumer_offsets": [3, 9], "__transaction_state": [4]}
-    kinds |= {"__share_group_state": [5], "__remote_log_metadata": [6]}
+    kinds = {"__cluster_metadata": [0, 5], "__consumer_offsets": [1, 7], "__transaction_state": [2]}
+    kinds |= {"__share_group_state": [3], "__remote_log_metadata": [4]}
     for path in (path for path in DATA.glob("**/*") if path.is_file()):
         content, topic = path.read_bytes(), path.parent.name.rpartition("-")[0]
         if path.suffix == ".checkpoint":
-            save("files", [8], content)
+            save("internal_topics", [6], content)
         elif path.suffix == ".log":
             for kind in kinds.get(topic, []):
                 for piece in [content[: 4 * SMALL], *pieces(content)]:
-                    save("files", [kind], piece)
+                    save("internal_topics", [kind], piece)
         elif any(broker in path.parents for broker in BROKERS):
-            save("files", [path.suffix == ".snapshot"], content[:SMALL])
-            save("files", [0], f"{path.name}\n{path.parent.name}".encode())
+            save("side_files", [path.suffix == ".snapshot"], content[:SMALL])
+            save("side_files", [0], f"{path.name}\n{path.parent.name}".encode())
 
 
 def literals(*patterns):
@@ -102,20 +102,18 @@ def text():
     scenarios = heads("testdata/scenarios/*[!d].json", "src/simulate/presets/*.yaml", "testdata/*/*.yaml")
     lines = [head.rpartition(b"\n")[0] for head in heads("testdata/dump/records/*")]
     lines += [line for line in literals("tests/write.rs") if line.startswith(b"{")]
-    by_reader = [
-        settings,
-        [*literals("src/settings/strict.rs", "src/units.rs"), b"1.5GiB\n36h\nretention.ms=1h"],
-        listings(),
-        literals("src/groups/describe.rs"),
-        scenarios + [text for text in literals("tests/simulate.rs") if b":" in text],
-        lines,
-        lines,
-        literals("src/plan/rates.rs"),
-        plans(),
-    ]
-    for reader, texts in enumerate(by_reader):
+    flags = [*literals("src/settings/strict.rs", "src/units.rs"), b"1.5GiB\n36h\nretention.ms=1h"]
+    by_target = {
+        "config": settings,
+        "flags": [*flags, *plans()],
+        "consumer_groups": literals("src/groups/describe.rs"),
+        "scenario": scenarios + [text for text in literals("tests/simulate.rs") if b":" in text],
+        "record_lines": lines,
+        "rates": literals("src/plan/rates.rs"),
+    }
+    for target, texts in by_target.items():
         for content in texts:
-            save("text", [reader], content)
+            save(target, [], content)
 
 
 def partitions():
@@ -188,16 +186,19 @@ def bundles():
         yield json.dumps(bundle, separators=(",", ":")).encode()
 
 
-def containers():
-    inputs = [*bundles(), *sparse_tars(), *(text for text in listings() if b"\n" in text)]
+def sent():
+    archives = list(sparse_tars())
     forms = [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT]
     for index, members in enumerate(list(partitions())[::4]):
         few = dict(list(members.items())[:4])
         archive = tar(few, forms[index % 3])
-        inputs += [archive, gzip.compress(archive), zipped(few, 8 * (index % 2))]
-    for index, content in enumerate(inputs):
-        for command in [0, index % 17, (index + 8) % 17]:
-            save("containers", [0, command, index % 4], content)
+        archives += [archive, gzip.compress(archive), zipped(few, 8 * (index % 2))]
+    for target, inputs in [("archive", archives), ("bundle", bundles()), ("listing", listings())]:
+        for index, content in enumerate(inputs):
+            for command in [0, index % 17, (index + 8) % 17]:
+                save(target, [0, command, index % 4], content)
+    for content in listings():
+        save("listing", [1, 0, 0], content)
 
 
 def directory():
@@ -210,5 +211,5 @@ def directory():
             save("directory", [0, command, 4 * (index % 3)], packed(1, members) + second)
 
 
-for build in [batches, files, text, containers, directory]:
+for build in [batches, files, text, sent, directory]:
     build()

@@ -2,10 +2,22 @@
 
 pub mod mutate;
 pub mod repair;
+pub mod sent;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, process};
+
+/// Defines a target whose whole input is text, in which numbers are pushed to their edges.
+#[macro_export]
+macro_rules! text_target {
+    (|$text:ident: &[u8]| $body:expr) => {
+        libfuzzer_sys::fuzz_target!(|$text: &[u8]| { $body });
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+            $crate::mutate::with($crate::mutate::decimal, 0, data, (size, max_size), seed)
+        });
+    };
+}
 
 /// A moment shortly after the test data was recorded.
 pub const NOW_MS: i64 = 1_798_176_000_000;
