@@ -246,6 +246,29 @@ fn the_file_that_stops_a_start_is_named() {
 }
 
 #[test]
+fn a_new_volume_keeps_the_broker_up_when_the_other_goes_offline() {
+    let (root, dir) = broker("broker-4.4");
+    let add_volume = |name: &str, directory_id: &str| {
+        let identity = fs::read_to_string(dir.join("meta.properties")).unwrap();
+        let volume = root.path().join(name);
+        fs::create_dir(&volume).unwrap();
+        let identity = identity.replace("kaFO4oR0gcVAzovqj74pcQ", directory_id);
+        fs::write(volume.join("meta.properties"), identity).unwrap();
+        volume
+    };
+    let outcome = || {
+        let report = klogscan!("check", root.path(), "--startup", "--json").exits(1).json();
+        report["starts"][0]["outcome"].clone()
+    };
+    let metadata = add_volume("metadata", "bWV0YWRhdGEtdm9sdW1lIQ");
+    fs::rename(dir.join("__cluster_metadata-0"), metadata.join("__cluster_metadata-0")).unwrap();
+    fs::write(dir.join("payments-0/leader-epoch-checkpoint"), [0; 8]).unwrap();
+    assert_eq!(outcome(), "refuses");
+    add_volume("new", "YS1uZXctZW1wdHktZGlzaw");
+    assert_eq!(outcome(), "directory_offline");
+}
+
+#[test]
 fn a_kraft_broker_sets_aside_a_log_without_its_topic_id() {
     let (_root, dir) = broker("broker-4.4");
     remove(dir.join("payments-0/partition.metadata"));

@@ -69,8 +69,8 @@ pub fn of_node<'a>(
     };
     let holds_metadata = |dir: &LogDir| has(dir, &format!("{METADATA_TOPIC}-0"));
     let dirs = || node.broker.dirs.iter();
-    // A volume that holds only the metadata log is not among log.dirs.
-    let is_data = |dir: &&LogDir| has(dir, FileKind::RecoveryPoints.name());
+    // A volume that holds only the metadata log is not among log.dirs. A new, empty one is.
+    let is_data = |dir: &&LogDir| !holds_metadata(dir) || has(dir, FileKind::RecoveryPoints.name());
     let fatal = dirs().any(|dir| offline(dir) && holds_metadata(dir))
         || dirs().filter(is_data).all(offline);
     for blocker in blockers.iter_mut().filter(|b| fatal && b.failure.effect == Effect::DirOffline) {
