@@ -1,46 +1,124 @@
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.CreateTopicsResult;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
 
 /** A one-node KRaft cluster on loopback, whose metadata lies apart from its log directory. */
 final class Broker {
     static final String CLUSTER_ID = "Y29uZm9ybWFuY2Utc3VpdA";
     private static final int PATIENCE_SECONDS = 180;
 
-    final Path logDir = Harness.SCRATCH.resolve("data");
+    /** The folder above all of its directories. */
+    final Path home = Harness.SCRATCH.resolve("node");
+    final Path logDir = home.resolve("data");
     final String address;
+    private final String controller;
     private final Path properties = Harness.SCRATCH.resolve("server.properties");
     private final Path output = Harness.SCRATCH.resolve("server.log");
+    private final Map<String, String> topicIds = new HashMap<>();
     private volatile Process process;
 
     Broker() throws Exception {
-        String controller;
         try (ServerSocket one = loopback(); ServerSocket other = loopback()) {
             address = "127.0.0.1:" + one.getLocalPort();
             controller = "127.0.0.1:" + other.getLocalPort();
         }
+        Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
+        format(logDir.toString());
+    }
+
+    /** Gives the stopped broker a second, empty log directory. */
+    void addLogDir(Path dir) throws Exception {
+        format(logDir + "," + dir);
+    }
+
+    private void format(String logDirs) throws Exception {
         Files.write(properties, List.of("node.id=1", "process.roles=broker,controller",
             "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller,
             "advertised.listeners=PLAINTEXT://" + address, "controller.listener.names=CONTROLLER",
-            "controller.quorum.voters=1@" + controller, "log.dirs=" + logDir,
-            "metadata.log.dir=" + Harness.SCRATCH.resolve("metadata"), "log.retention.ms=-1",
+            "controller.quorum.voters=1@" + controller, "log.dirs=" + logDirs,
+            "metadata.log.dir=" + home.resolve("metadata"), "log.retention.ms=-1",
             "log.cleaner.dedupe.buffer.size=2097152", "auto.create.topics.enable=false"));
-        Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
         process = Harness.kafka(output, "error", "kafka.tools.StorageTool",
-            List.of("format", "--cluster-id", CLUSTER_ID, "--config", properties.toString()));
+            List.of("format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config", properties.toString()));
         awaitExit();
         Harness.require(process.exitValue() == 0, "formatting failed:\n" + log());
     }
 
+    /** Runs the broker just long enough to create topics of one partition, each with these settings. */
+    void createTopics(Collection<String> names, Map<String, String> settings) throws Exception {
+        start();
+        try (Admin admin = admin()) {
+            CreateTopicsResult created = admin.createTopics(
+                names.stream().map(name -> new NewTopic(name, 1, (short) 1).configs(settings)).toList());
+            for (String name : names) topicIds.put(name, created.topicId(name).get().toString());
+        }
+        // Once every partition answers, the controller has been told where each one lies.
+        offsets(names, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+        stop();
+    }
+
+    /** Replaces the whole log directory with one that klogscan writes from a scenario for each topic. */
+    void write(Map<String, ObjectNode> scenarios, boolean running) throws Exception {
+        // The controller has assigned each replica to this directory by its id.
+        Path identity = logDir.resolve("meta.properties");
+        List<String> directoryId = Files.readAllLines(identity).stream().filter(line -> line.startsWith("directory.id")).toList();
+        Harness.remove(logDir);
+        List<Object> command = new ArrayList<>(List.of("write", "--cluster-id", CLUSTER_ID));
+        if (running) command.add("--running");
+        for (String name : scenarios.keySet()) {
+            ObjectNode scenario = scenarios.get(name).deepCopy().put("topic", name).put("topic_id", topicIds.get(name));
+            command.add(Files.writeString(Harness.SCRATCH.resolve(name + ".json"), scenario.toString()));
+        }
+        command.add(logDir);
+        Harness.output(command.toArray());
+        Files.write(identity, directoryId, StandardOpenOption.APPEND);
+    }
+
     void start() throws Exception {
+        Harness.require(starts(), "the broker did not start:\n" + log());
+    }
+
+    /** False if the broker exits instead. */
+    boolean starts() throws Exception {
         process = Harness.kafka(output, "info", "kafka.Kafka", List.of(properties.toString()));
         for (int tries = 0; !log().contains("Kafka Server started"); tries++) {
-            Harness.require(process.isAlive() && tries < 5 * PATIENCE_SECONDS, "the broker did not start:\n" + log());
+            if (!process.isAlive()) return false;
+            Harness.require(tries < 5 * PATIENCE_SECONDS, "the broker neither starts nor exits:\n" + log());
             Thread.sleep(200);
+        }
+        return true;
+    }
+
+    Admin admin() {
+        return Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", 1000 * PATIENCE_SECONDS));
+    }
+
+    /** Asks for one offset of each topic. */
+    Map<String, Long> offsets(Collection<String> topics, OffsetSpec spec, IsolationLevel isolation) throws Exception {
+        try (Admin admin = admin()) {
+            var asked = topics.stream().collect(Collectors.toMap(name -> new TopicPartition(name, 0), name -> spec));
+            Map<String, Long> offsets = new HashMap<>();
+            admin.listOffsets(asked, new ListOffsetsOptions(isolation)).all().get()
+                .forEach((partition, answer) -> offsets.put(partition.topic(), answer.offset()));
+            return offsets;
         }
     }
 

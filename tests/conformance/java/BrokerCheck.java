@@ -2,7 +2,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,9 +11,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.CreateTopicsResult;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -40,7 +36,6 @@ final class BrokerCheck {
 
     private final Broker broker = new Broker();
     private final Map<String, JsonNode> topics = new TreeMap<>();
-    private final Map<String, String> ids = new HashMap<>();
 
     private BrokerCheck(Path dir) throws Exception {
         Harness.JSON.readTree(dir.resolve("topics.json").toFile()).properties()
@@ -50,7 +45,7 @@ final class BrokerCheck {
 
     public static void main(String[] arguments) throws Exception {
         BrokerCheck check = new BrokerCheck(Path.of(arguments[0]));
-        check.createTopics();
+        check.broker.createTopics(check.topics.keySet(), Map.of());
         Map<Path, byte[]> clean = check.write(false);
         check.dumpLog(clean);
         check.serve(clean, 0);
@@ -61,32 +56,11 @@ final class BrokerCheck {
         check.serve(clean, check.topics.size());
     }
 
-    private void createTopics() throws Exception {
-        broker.start();
-        try (Admin admin = Admin.create(Map.of("bootstrap.servers", broker.address))) {
-            CreateTopicsResult created = admin.createTopics(
-                topics.keySet().stream().map(name -> new NewTopic(name, 1, (short) 1)).toList());
-            for (String name : topics.keySet()) ids.put(name, created.topicId(name).get().toString());
-        }
-        broker.stop();
-    }
-
     /** Replaces the whole log directory, and returns the content of its segments' files. */
     private Map<Path, byte[]> write(boolean running) throws Exception {
-        // The controller has assigned each replica to this directory by its id.
-        Path identity = broker.logDir.resolve("meta.properties");
-        List<String> directoryId = Files.readAllLines(identity).stream().filter(line -> line.startsWith("directory.id")).toList();
-        Harness.remove(broker.logDir);
-        List<Object> command = new ArrayList<>(List.of("write", "--cluster-id", Broker.CLUSTER_ID));
-        if (running) command.add("--running");
-        for (String name : topics.keySet()) {
-            ObjectNode scenario = topics.get(name).get("scenario").deepCopy();
-            scenario.put("topic", name).put("topic_id", ids.get(name)).put("end", "2026-06-01");
-            command.add(Files.writeString(Harness.SCRATCH.resolve(name + ".json"), scenario.toString()));
-        }
-        command.add(broker.logDir);
-        Harness.output(command.toArray());
-        Files.write(identity, directoryId, StandardOpenOption.APPEND);
+        Map<String, ObjectNode> scenarios = new TreeMap<>();
+        topics.forEach((name, topic) -> scenarios.put(name, topic.get("scenario").<ObjectNode>deepCopy().put("end", "2026-06-01")));
+        broker.write(scenarios, running);
         writeBack(running);
 
         Map<Path, byte[]> contents = new TreeMap<>();

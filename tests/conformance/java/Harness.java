@@ -1,5 +1,6 @@
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +27,10 @@ final class Harness {
     /** The same, for a command that prints one JSON document. */
     static JsonNode report(Object... arguments) throws Exception {
         return JSON.readTree(output(arguments));
+    }
+
+    static ObjectNode object(String json) throws IOException {
+        return (ObjectNode) JSON.readTree(json);
     }
 
     /** A JVM that runs one of Kafka's classes, with all its output going to a file. */
