@@ -126,13 +126,24 @@ impl<'a> Log<'a> {
     /// the high watermark holds a deletion back now, it is taken to catch up.
     fn foreseen_state(&self) -> LogState<'_> {
         let state = self.state();
-        let due = |state| retention::retain(state, &self.limits, self.now_ms).len();
-        let replicated = LogState { high_watermark: i64::MAX, ..state };
-        if self.dir.may_be_running() && due(&state) == due(&replicated) {
-            replicated
+        if self.dir.may_be_running() && self.due_in(&state) == self.due_if_replicated() {
+            self.replicated_state()
         } else {
             state
         }
+    }
+
+    fn replicated_state(&self) -> LogState<'_> {
+        LogState { high_watermark: i64::MAX, ..self.state() }
+    }
+
+    fn due_in(&self, state: &LogState<'_>) -> usize {
+        retention::retain(state, &self.limits, self.now_ms).len()
+    }
+
+    /// How many segments a check now would delete if every record were replicated.
+    pub fn due_if_replicated(&self) -> usize {
+        self.due_in(&self.replicated_state())
     }
 
     /// The largest timestamp of a segment as the broker holds it, and where it has that from.

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use crate::analyze::outcome::Question;
 use crate::analyze::{Case, Node, Report};
 use crate::finding::Finding;
-use crate::groups::Commits;
+use crate::groups::{Commits, Lag};
 use crate::plan;
 
-/// Judges a case. `nodes` are the case's own.
-pub fn report<'a>(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>) -> Report<'a> {
+/// Judges a case, and sets its groups' commits against the logs. `nodes` are the case's own.
+pub fn report<'a>(
+    case: &'a Case,
+    nodes: &[Node<'a>],
+    question: Option<Question>,
+) -> (Report<'a>, Vec<Lag>) {
     let mut report = Report::new(case, nodes, question);
     let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
     let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
@@ -19,7 +23,8 @@ pub fn report<'a>(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>
         .collect();
     report.findings.extend(found);
     let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
-    report.findings.extend(Commits::of(case).findings(judged.map(|verdict| &verdict.log)));
+    let lags = Commits::of(case).lags(judged.map(|verdict| &verdict.log));
+    report.findings.extend(lags.iter().flat_map(Lag::findings));
     report.findings.sort_by_key(Finding::rank);
-    report
+    (report, lags)
 }

@@ -12,7 +12,6 @@ use crate::analyze::outcome::Question;
 use crate::cluster::{Comparison, Looks};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::groups::Commits;
 use crate::model::Depth;
 use crate::render::{self, scan::View};
 use crate::scan::{Groups, Options};
@@ -91,9 +90,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let looks = Looks::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
-    let mut report = super::judge::report(&case, &looks.latest, question);
-    let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
-    let lags = Commits::of(&case).lags(judged.map(|verdict| &verdict.log));
+    let (mut report, lags) = super::judge::report(&case, &looks.latest, question);
     let mut comparison = Comparison::of(&looks, &lags);
     report.findings.append(&mut comparison.findings);
     report.findings.sort_by_key(Finding::rank);

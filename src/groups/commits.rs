@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use super::lag::Lag;
-use super::{Writer, warnings};
+use super::Writer;
 use crate::analyze::{Case, Log};
 use crate::finding::Finding;
 use crate::model::Broker;
@@ -77,7 +77,7 @@ impl<'a> Commits<'a> {
         &self,
         logs: impl IntoIterator<Item = &'l Log<'m>>,
     ) -> Vec<Finding> {
-        self.lags(logs).iter().flat_map(warnings::of_lag).collect()
+        self.lags(logs).iter().flat_map(Lag::findings).collect()
     }
 
     /// Every commit, set against the replica of its partition that reaches furthest.

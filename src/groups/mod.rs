@@ -85,7 +85,7 @@ pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Fi
         writers.retain(|writer| shown.contains(writer.group.as_str()));
     }
 
-    let mut findings: Vec<Finding> = groups.iter().flat_map(warnings::of_lag).collect();
+    let mut findings: Vec<Finding> = groups.iter().flat_map(Lag::findings).collect();
     findings.extend(commits.offsets_logs().filter_map(warnings::of_offsets_log));
     findings.extend(of_case(case, &nodes).into_iter().filter(|it| it.severity > Severity::Info));
     let topics = nodes.iter().filter_map(|n| n.broker.metadata.as_ref()?.topics.get(OFFSETS_TOPIC));

@@ -44,13 +44,15 @@ pub const OFFSETS_UNREADABLE: Code = Code {
              output of `kafka-consumer-groups --describe --all-groups` to --offsets.",
 };
 
-/// The findings of one group in one partition.
-pub fn of_lag(lag: &Lag) -> impl Iterator<Item = Finding> {
-    let place = |finding: Finding| {
-        let name = format!("{}-{}", lag.topic, lag.partition);
-        finding.in_partition(name).at_offset(lag.committed_offset)
-    };
-    [lost(lag), at_risk(lag)].into_iter().flatten().map(place)
+impl Lag {
+    /// The findings of this group in this partition.
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        let place = |finding: Finding| {
+            let name = format!("{}-{}", self.topic, self.partition);
+            finding.in_partition(name).at_offset(self.committed_offset)
+        };
+        [lost(self), at_risk(self)].into_iter().flatten().map(place)
+    }
 }
 
 fn lost(lag: &Lag) -> Option<Finding> {

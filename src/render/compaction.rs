@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use super::findings::findings;
-use super::groups::first_rows;
 use super::page::{BOLD, DIM, Page};
 use crate::compaction::erasure::when;
 use crate::compaction::{Compaction, KeyState, Occurrence, Report, Stage, Standing, Survey};
@@ -173,7 +172,7 @@ fn overview(page: &mut Page, report: &Report, most: usize) {
     page.gap();
     let titles =
         ["PARTITION", "CLEANER", ">CLEAN", ">DIRTY", ">RATIO", ">FREES", ">TOMBS", ">ERASED"];
-    first_rows(page, &titles, partitions.iter().map(|it| overview_row(it)).collect(), most);
+    page.first_rows(&titles, partitions.iter().map(|it| overview_row(it)).collect(), most);
     page.note(
         "FREES is what a pass would free, TOMBS counts tombstones, and ERASED their keys that \
          still have a value on disk. Name one partition for its details.",
@@ -234,7 +233,7 @@ fn one_key(page: &mut Page, report: &Report, key: &str, most: usize) {
     let rows: Vec<_> = rows.collect();
     if !rows.is_empty() {
         page.gap();
-        first_rows(page, &["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows, most);
+        page.first_rows(&["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows, most);
     }
     page.gap();
     page.note(

@@ -1,7 +1,6 @@
 //! The text report of `klogscan diff`.
 
 use super::findings::findings;
-use super::groups::first_rows;
 use super::page::{BOLD, Page};
 use crate::diff::{Comparison, Pair, Report};
 use crate::finding::Finding;
@@ -19,7 +18,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, found: &[Finding], all: bool) 
     if !rows.is_empty() {
         page.gap();
         let titles = ["REPLICA", ">LOG START", ">LOG END", "AGAINST THE OTHERS"];
-        first_rows(page, &titles, rows, if all { usize::MAX } else { MOST_ROWS });
+        page.first_rows(&titles, rows, if all { usize::MAX } else { MOST_ROWS });
     }
     findings(page, found, all);
     page.gap();

@@ -171,7 +171,7 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
         ]
     });
     let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
-    first_rows(page, &titles, rows.collect(), if all { usize::MAX } else { MOST_WRITERS });
+    page.first_rows(&titles, rows.collect(), if all { usize::MAX } else { MOST_WRITERS });
 }
 
 fn notes(report: &Report) -> Vec<String> {
@@ -203,13 +203,4 @@ fn notes(report: &Report) -> Vec<String> {
         ));
     }
     notes
-}
-
-/// A table of the first `most` rows, and a note on the rest.
-pub(super) fn first_rows(page: &mut Page, titles: &[&str], rows: Vec<Vec<String>>, most: usize) {
-    let rest = rows.len().saturating_sub(most);
-    page.table(titles, rows.into_iter().take(most));
-    if rest > 0 {
-        page.note(&format!("And {}, which --all lists.", count(rest, "more row")));
-    }
 }

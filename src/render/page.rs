@@ -11,7 +11,7 @@ use tabled::settings::{Alignment, Padding};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::finding::Severity;
-use crate::text::printable;
+use crate::text::{count, printable};
 
 /// No line is wider than this, except one word of a command, which must survive being pasted.
 pub const WIDTH: usize = 100;
@@ -126,6 +126,15 @@ impl Page {
         for (number, line) in table.to_string().lines().enumerate() {
             let style = if number == 0 { DIM } else { Style::new() };
             self.raw(&format!("{style}{}{style:#}", line.trim_end()));
+        }
+    }
+
+    /// A table of the first `most` rows, and a note on the rest.
+    pub fn first_rows(&mut self, titles: &[&str], rows: Vec<Vec<String>>, most: usize) {
+        let rest = rows.len().saturating_sub(most);
+        self.table(titles, rows.into_iter().take(most));
+        if rest > 0 {
+            self.note(&format!("And {}, which --all lists.", count(rest, "more row")));
         }
     }
 

@@ -84,7 +84,7 @@ fn answer(report: &Report, open: &[(&Producers, &OpenTransaction)], found: &[Fin
 fn section(page: &mut Page, title: &str, titles: &[&str], rows: Vec<Vec<String>>, all: bool) {
     if !rows.is_empty() {
         page.heading(title);
-        super::groups::first_rows(page, titles, rows, if all { usize::MAX } else { MOST_ROWS });
+        page.first_rows(titles, rows, if all { usize::MAX } else { MOST_ROWS });
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::analyze::Log;
 use crate::finding::{Code, Finding, Fix, Severity};
-use crate::rules::retention::{LogState, retain};
 use crate::settings::advice::{option, tool};
 use crate::text::count;
 use crate::units::size;
@@ -19,20 +18,15 @@ pub const CODE: Code = Code {
              after the watermark has moved.",
 };
 
-/// How many segments a check would delete if every record were replicated.
-fn due_if_replicated(log: &Log<'_>) -> usize {
-    retain(&LogState { high_watermark: i64::MAX, ..log.state() }, &log.limits, log.now_ms).len()
-}
-
 /// The high watermark, if it alone keeps the oldest segment that stays.
 pub fn holding(log: &Log<'_>) -> Option<i64> {
-    log.partition.checkpoints.high_watermark.filter(|_| due_if_replicated(log) > log.due_count())
+    log.partition.checkpoints.high_watermark.filter(|_| log.due_if_replicated() > log.due_count())
 }
 
 /// Reports the segments that wait for it.
 pub fn find(log: &Log<'_>) -> Option<Finding> {
     let high_watermark = holding(log)?;
-    let waiting = log.due_count()..due_if_replicated(log);
+    let waiting = log.due_count()..log.due_if_replicated();
     let bytes = log.bytes_of(waiting.clone());
     let message = format!(
         "{} ({}) would be deleted, but the high watermark is {high_watermark} and segment {} ends \
