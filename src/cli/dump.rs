@@ -247,6 +247,10 @@ fn run_own(args: &Args, paths: &[PathBuf], out: &mut dyn Write) -> Result<bool> 
 fn stdout() -> io::BufWriter<Box<dyn Write>> {
     #[cfg(unix)]
     if let Ok(descriptor) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {
+        // A pipe that holds a whole buffer of lines spares most switches to its reader. Anything
+        // else refuses, which costs nothing.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&descriptor, dump::FULL_BYTES);
         return io::BufWriter::new(Box::new(std::fs::File::from(descriptor)));
     }
     io::BufWriter::new(Box::new(io::stdout()))

@@ -19,7 +19,7 @@ mod target;
 use std::path::PathBuf;
 
 pub use self::filter::Filter;
-pub use self::sink::Sink;
+pub use self::sink::{FULL_BYTES, Sink};
 use self::sink::Stop;
 use self::target::Target;
 use crate::error::Result;

@@ -52,9 +52,19 @@ static FORMS: [[u8; 8]; 256] = {
     forms
 };
 
-/// Payloads are often JSON themselves, with quotes too frequent for a branch to predict. So a block
-/// that needs any escape goes through the table, byte by byte.
+/// Payloads are often JSON themselves, with quotes too frequent for a branch to predict. The crates
+/// for this job branch on each, so both ways here go through a table instead.
+#[inline]
 fn quoted(out: &mut Vec<u8>, text: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt") {
+        // SAFETY: the processor has both features that the function is compiled for.
+        return unsafe { super::shuffle::quoted(out, text, escape) };
+    }
+    quoted_bytewise(out, text);
+}
+
+fn quoted_bytewise(out: &mut Vec<u8>, text: &[u8]) {
     let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     out.push(b'"');
     let (blocks, rest) = text.as_chunks::<BLOCK>();
@@ -98,10 +108,14 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn serde_json_reads_back_any_string(text in "[\\x00-\\x7f\"\\\\é鍵\u{a2}\u{dc}]{0,100}") {
-            let mut out = Vec::new();
-            payload(&mut out, Some(text.as_bytes()));
-            prop_assert_eq!(serde_json::from_slice::<String>(&out).unwrap(), text);
+        fn serde_json_reads_back_any_string(
+            text in prop_oneof!["[\\x00-\\x7fé鍵\u{a2}\u{dc}]{0,100}", "[a \"\\\\é\u{a2}\u{dc}]{0,300}"],
+        ) {
+            for write in [quoted, quoted_bytewise] {
+                let mut out = Vec::new();
+                write(&mut out, text.as_bytes());
+                prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::escape::{self, number};
 use super::{Shown, Summary, codec_name, serialize};
-use crate::format::batch::{Batch, NO_TIMESTAMP};
+use crate::format::batch::{Batch, Header, NO_TIMESTAMP};
 
 #[inline]
 fn text(out: &mut Vec<u8>, text: &str) {
@@ -18,6 +18,13 @@ fn nullable(out: &mut Vec<u8>, label: &str, value: Option<impl itoa::Integer>) {
             text(out, "null");
         }
     }
+}
+
+#[inline]
+fn codec(out: &mut Vec<u8>, header: &Header) {
+    text(out, r#","codec":""#);
+    text(out, codec_name(header));
+    out.push(b'"');
 }
 
 /// Kafka's -1 for "none".
@@ -64,8 +71,7 @@ pub fn batch_of_record(out: &mut Vec<u8>, batch: &Batch) {
     number(out, r#","last_offset":"#, header.last_offset);
     number(out, r#","position":"#, batch.position);
     number(out, r#","magic":"#, header.magic);
-    text(out, r#","codec":"#);
-    escape::string(out, codec_name(header));
+    codec(out, header);
     if header.is_log_append_time() {
         text(out, r#","timestamp_type":"append""#);
     }
@@ -102,8 +108,7 @@ pub fn batch(out: &mut Vec<u8>, summary: &Summary, place: [&[u8]; 2]) {
     number(out, r#","position":"#, summary.position);
     number(out, r#","size_bytes":"#, header.size_bytes);
     number(out, r#","magic":"#, header.magic);
-    text(out, r#","codec":"#);
-    escape::string(out, codec_name(header));
+    codec(out, header);
     number(out, r#","crc":"#, header.crc);
     text(out, r#","timestamp_type":"#);
     text(

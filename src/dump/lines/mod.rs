@@ -2,6 +2,8 @@
 
 mod escape;
 mod json;
+#[cfg(target_arch = "x86_64")]
+mod shuffle;
 mod text;
 
 use std::path::Path;
