@@ -19,8 +19,8 @@ mod target;
 use std::path::PathBuf;
 
 pub use self::filter::Filter;
-pub use self::sink::{FULL_BYTES, Sink};
 use self::sink::Stop;
+pub use self::sink::{FULL_BYTES, Sink};
 use self::target::Target;
 use crate::error::Result;
 use crate::format::schema::InternalTopic;

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use super::lag::Lag;
 use super::Writer;
+use super::lag::Lag;
 use crate::analyze::{Case, Log};
 use crate::finding::Finding;
 use crate::model::Broker;

@@ -15,13 +15,22 @@ pub fn number(out: &mut Vec<u8>, label: &str, number: impl itoa::Integer) {
 pub fn payload(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     match bytes {
         None => out.extend_from_slice(b"null"),
-        Some(bytes) if bytes.is_ascii() || str::from_utf8(bytes).is_ok() => quoted(out, bytes),
+        Some(bytes) if is_ascii(bytes) || str::from_utf8(bytes).is_ok() => quoted(out, bytes),
         Some(bytes) => {
             out.extend_from_slice(br#"{"base64":""#);
             out.extend_from_slice(BASE64_STANDARD.encode(bytes).as_bytes());
             out.extend_from_slice(br#""}"#);
         }
     }
+}
+
+/// The standard library's test goes byte by byte through the last 63, which is half of a usual value.
+#[inline]
+fn is_ascii(bytes: &[u8]) -> bool {
+    const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+    let Some(last) = bytes.last_chunk() else { return bytes.is_ascii() };
+    let blocks = bytes.as_chunks().0.iter().chain([last]);
+    blocks.fold(0, |all, block| all | u128::from_ne_bytes(*block)) & HIGH_BITS == 0
 }
 
 /// Appends a string.
@@ -116,6 +125,15 @@ mod tests {
                 write(&mut out, text.as_bytes());
                 prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
             }
+        }
+
+        #[test]
+        fn one_stray_byte_anywhere_makes_a_payload_binary(length in 1..80usize, place: usize) {
+            let (mut bytes, mut out) = (vec![b'a'; length], Vec::new());
+            bytes[place % length] = 0x80;
+            payload(&mut out, Some(&bytes));
+            let json: serde_json::Value = serde_json::from_slice(&out).unwrap();
+            prop_assert_eq!(BASE64_STANDARD.decode(json["base64"].as_str().unwrap()).unwrap(), bytes);
         }
     }
 }

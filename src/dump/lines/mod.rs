@@ -32,7 +32,8 @@ pub struct Printer<'a> {
 struct Shown<'a> {
     header: &'a Header,
     record: &'a Record<'a>,
-    decoded: Option<Decoded<'a>>,
+    /// Boxed, so that the usual record has little to move.
+    decoded: Option<Box<Decoded<'a>>>,
     /// Its raw value may hold a secret.
     withheld: bool,
 }
@@ -141,7 +142,7 @@ impl<'a> Printer<'a> {
             return Shown {
                 header,
                 record,
-                decoded: Some(Decoded::control(record)),
+                decoded: Some(Box::new(Decoded::control(record))),
                 withheld: false,
             };
         }
@@ -150,7 +151,7 @@ impl<'a> Printer<'a> {
             self.topic == Some(metadata) || recognise::may_hold_secret(header, record);
         let topic = self.decoded_as().or(is_metadata.then_some(metadata));
         let show_secrets = self.options.show_secrets;
-        let decoded = topic.map(|topic| Decoded::data(topic, record, show_secrets));
+        let decoded = topic.map(|topic| Box::new(Decoded::data(topic, record, show_secrets)));
         let withheld = (is_metadata || topic == Some(metadata)) && !show_secrets;
         Shown { header, record, decoded, withheld }
     }
