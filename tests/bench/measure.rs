@@ -76,17 +76,40 @@ pub fn scan(path: &Path, depth: &str) -> Command {
 
 /// Runs a command once, and throws its output away.
 pub fn once(command: &mut Command) -> Usage {
+    timed(command.stdout(Stdio::null()))
+}
+
+/// Runs a command once, with its output in a pipe that `cat` empties.
+pub fn piped(command: &mut Command) -> Usage {
+    let (reader, writer) = std::io::pipe().unwrap();
+    let mut cat = Command::new("cat").stdin(reader).stdout(Stdio::null()).spawn().unwrap();
+    let usage = timed(command.stdout(writer));
+    // The command holds its end of the pipe open until it is given another.
+    command.stdout(Stdio::null());
+    assert!(cat.wait().unwrap().success());
+    usage
+}
+
+fn timed(command: &mut Command) -> Usage {
     let start = Instant::now();
-    let (succeeded, peak_bytes) = wait(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    let (succeeded, peak_bytes) = wait(command.stderr(Stdio::null()));
     assert!(succeeded, "{command:?} failed");
     Usage { seconds: start.elapsed().as_secs_f64(), peak_bytes }
 }
 
 /// Runs the commands in turn, so that a change in the machine's load falls on all alike.
 pub fn best<const N: usize>(mut commands: [Command; N]) -> [Usage; N] {
+    best_by(once, commands.each_mut())
+}
+
+/// The same, with another way to run each.
+pub fn best_by<const N: usize>(
+    run: fn(&mut Command) -> Usage,
+    mut commands: [&mut Command; N],
+) -> [Usage; N] {
     let mut best = [Usage { seconds: f64::INFINITY, peak_bytes: 0 }; N];
     for _ in 0..ROUNDS {
-        for (best, usage) in best.iter_mut().zip(commands.iter_mut().map(once)) {
+        for (best, usage) in best.iter_mut().zip(commands.iter_mut().map(|it| run(it))) {
             best.seconds = best.seconds.min(usage.seconds);
             best.peak_bytes = best.peak_bytes.max(usage.peak_bytes);
         }

@@ -19,7 +19,7 @@ use std::process::Command;
 
 use data::{BATCH_SIZES, CODECS, Data, logs_in};
 use kafka_protocol::records::RecordBatchDecoder;
-use measure::{Usage, best, command, klogscan, once, scan, scanned};
+use measure::{Usage, best, best_by, command, klogscan, once, piped, scan, scanned};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -163,20 +163,19 @@ fn kafka(data: &Data) {
             "java",
             ["-Xmx1g", "-cp", &classpath, "org.apache.kafka.tools.DumpLogSegments"],
         );
-        once(java.args(flags).arg("--files").args(logs_in(partition)))
+        java.args(flags).arg("--files").args(logs_in(partition));
+        java
     };
     table(
-        "Against `kafka-dump-log`",
-        &["klogscan", "batch", "kafka-dump-log", "times faster", "memory"],
+        "Against `kafka-dump-log`: how many times faster, and that tool's time",
+        &["klogscan", "batch", "into a pipe", "into `/dev/null`", "memory"],
     );
-    let row = |name: &str, batch: String, theirs: Usage, ours: Command| {
-        let [ours] = best([ours]);
-        println!(
-            "| {name} | {batch} | {:.1} s | {:.0} | {} |",
-            theirs.seconds,
-            theirs.seconds / ours.seconds,
-            memory(ours)
-        );
+    let row = |name: &str, batch: String, mut theirs: Command, mut ours: Command| {
+        let cells = [piped, once].map(|run| {
+            let (theirs, [ours]) = (run(&mut theirs), best_by(run, [&mut ours]));
+            format!("{:.0} ({:.1} s)", theirs.seconds / ours.seconds, theirs.seconds)
+        });
+        println!("| {name} | {batch} | {} | {} |", cells.join(" | "), memory(once(&mut ours)));
     };
     for bytes in BATCH_SIZES {
         let partition = data.partition(bytes, "none", 1);
