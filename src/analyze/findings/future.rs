@@ -74,14 +74,16 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
     let queued_bytes =
         queue(log, index).map(|later| log.states[later].size_bytes).fold(0, u64::saturating_add);
     let ends_at_ms = log.fates[index].deletable_at_ms;
+    let behind = match queue(log, index).count() {
+        0 => "no expired segment".to_owned(),
+        queued => format!("{} ({})", count(queued, "expired segment"), size(queued_bytes)),
+    };
     message += &match ends_at_ms {
         Some(at_ms) => format!(
-            " It keeps segment {} ({}) until {}, with {} ({}) queued behind it so far.",
+            " It keeps segment {} ({}) until {}, with {behind} queued behind it so far.",
             segment.base_offset,
             size(segment.data_bytes()),
-            time(at_ms),
-            count(queue(log, index).count(), "expired segment"),
-            size(queued_bytes)
+            time(at_ms)
         ),
         None if log.limits.ms.is_some() => {
             " No check by time will get past its segment.".to_owned()
