@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,7 +19,30 @@ pub const CODECS: [&str; 3] = ["none", "lz4", "zstd"];
 pub struct Data {
     dir: PathBuf,
     total_bytes: u64,
-    _temporary: Option<TempDir>,
+    temporary: Option<TempDir>,
+}
+
+/// The path of generated logs. Unless `BENCH_DIR` keeps them, they are removed on drop, so that one
+/// input at a time fills the disk and the page cache.
+pub struct Logs {
+    path: PathBuf,
+    to_remove: Option<PathBuf>,
+}
+
+impl Deref for Logs {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Logs {
+    fn drop(&mut self) {
+        if let Some(folder) = &self.to_remove {
+            fs::remove_dir_all(folder).ok();
+        }
+    }
 }
 
 impl Data {
@@ -30,7 +54,7 @@ impl Data {
         let dir = kept.or(temporary.as_ref().map(|dir| dir.path().to_owned())).unwrap();
         fs::create_dir_all(&dir).unwrap();
         let mib: u64 = std::env::var("BENCH_MIB").map_or(1024, |mib| mib.parse().unwrap());
-        Self { dir, total_bytes: mib << 20, _temporary: temporary }
+        Self { dir, total_bytes: mib << 20, temporary }
     }
 
     /// The folder itself.
@@ -39,16 +63,16 @@ impl Data {
     }
 
     /// A full-sized partition in about this many segments.
-    pub fn partition(&self, batch_bytes: u64, codec: &str, segments: u64) -> PathBuf {
+    pub fn partition(&self, batch_bytes: u64, codec: &str, segments: u64) -> Logs {
         self.made(batch_bytes, codec, self.total_bytes, segments)
     }
 
     /// An eighth of that in one segment, for jobs that decode every record.
-    pub fn sample(&self, batch_bytes: u64, codec: &str) -> PathBuf {
+    pub fn sample(&self, batch_bytes: u64, codec: &str) -> Logs {
         self.made(batch_bytes, codec, self.total_bytes / 8, 1)
     }
 
-    fn made(&self, batch_bytes: u64, codec: &str, total_bytes: u64, segments: u64) -> PathBuf {
+    fn made(&self, batch_bytes: u64, codec: &str, total_bytes: u64, segments: u64) -> Logs {
         let out = self.dir.join(format!("{batch_bytes}-{codec}-{total_bytes}-{segments}"));
         if !out.exists() {
             let shape = self.shape(batch_bytes, codec);
@@ -61,7 +85,11 @@ impl Data {
                 &format!("segment.bytes={segment_bytes}"),
             ]));
         }
-        out.join("scenario-0")
+        self.logs(out.join("scenario-0"), out)
+    }
+
+    fn logs(&self, path: PathBuf, folder: PathBuf) -> Logs {
+        Logs { path, to_remove: self.temporary.is_some().then_some(folder) }
     }
 
     /// The command that writes a full-sized, uncompressed partition with the simplest values.
@@ -83,7 +111,7 @@ impl Data {
     }
 
     /// A log directory of 1,000 partitions with 100 segments each, every one with index entries.
-    pub fn many_segments(&self) -> PathBuf {
+    pub fn many_segments(&self) -> Logs {
         let out = self.dir.join("many-segments");
         if !out.exists() {
             let traffic = [
@@ -98,7 +126,7 @@ impl Data {
             ];
             once(klogscan(["write", "--log-dir", "--partitions", "1000"]).args(traffic).arg(&out));
         }
-        out
+        self.logs(out.clone(), out)
     }
 
     /// A file of Strimzi `KafkaTopic` resources.

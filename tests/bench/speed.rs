@@ -14,6 +14,7 @@ mod data;
 mod measure;
 
 use std::fs;
+use std::iter;
 use std::path::Path;
 use std::process::Command;
 
@@ -81,7 +82,7 @@ fn batches(data: &Data) {
                 scan
             };
             let mut check = klogscan(["check", "--json"]);
-            check.arg(&partition);
+            check.arg(&*partition);
             let [cat, all, one, check] =
                 best([cat(&partition), scan(&partition, "batches"), on_threads("1"), check]);
             println!(
@@ -133,12 +134,11 @@ fn records(data: &Data) {
 
 fn edges(data: &Data) {
     table("`scan --depth edges`", &["input", "read per segment", "time / du", "memory"]);
-    let large = BATCH_SIZES.map(|bytes| {
+    let large = BATCH_SIZES.into_iter().map(|bytes| {
         (format!("128 segments, {bytes} B batches"), data.partition(bytes, "none", 128))
     });
-    for (name, path) in
-        large.into_iter().chain([("100,000 segments".to_owned(), data.many_segments())])
-    {
+    let many = iter::once_with(|| ("100,000 segments".to_owned(), data.many_segments()));
+    for (name, path) in large.chain(many) {
         let report = scanned(&path, "edges");
         let segments: f64 = report.log_dirs.iter().map(|dir| dir.segments).sum();
         let [du, ours] =
