@@ -25,8 +25,8 @@ use crate::{Result, groups, plan, simulate, text, units, write};
 /// The most that a batch may decompress to. It is small, so that bombs are quick to refuse.
 const CAP: usize = 2 << 20;
 
-fn walker(log: &[u8], base_offset: Option<i64>) -> Walker<&[u8]> {
-    Walker::new(log, log.len() as u64, base_offset)
+fn walker(log: &[u8], base_offset: Option<i64>) -> Walker<Vec<u8>> {
+    Walker::new(log.to_vec(), log.len() as u64, base_offset)
 }
 
 /// Visits each record that can be read, and whether it is a control record.
@@ -47,12 +47,16 @@ pub fn records(log: &[u8]) {
     });
 }
 
-/// Gathers a segment's facts, at both depths that walk it.
+/// Gathers a segment's facts, at both depths that walk it. Runs and single batches must agree.
 pub fn tally(log: &[u8], base_offset: Option<i64>, mtime_ms: i64) {
     for depth in [Depth::Batches, Depth::Records] {
-        let mut tally = Tally::new(depth, Some(mtime_ms), CAP);
-        tally.walk(&mut walker(log, base_offset), log.len() as u64);
-        black_box(tally.finish(Coverage::Whole));
+        let [mut by_run, mut by_batch] = [(); 2].map(|()| Tally::new(depth, Some(mtime_ms), CAP));
+        by_run.walk(&mut walker(log, base_offset), log.len() as u64);
+        let mut walker = walker(log, base_offset);
+        while let Some(event) = walker.next_event() {
+            by_batch.note(&event, log.len() as u64);
+        }
+        assert_eq!(by_run.finish(Coverage::Whole), by_batch.finish(Coverage::Whole));
     }
 }
 
@@ -158,7 +162,7 @@ pub fn replay_metadata(name: &str, log: &[u8]) {
 /// Gathers the commits in a segment of `__consumer_offsets`.
 pub fn digest_offsets(log: &[u8]) {
     let mut digester = offsets::Digester::new(Decoder::new(CAP));
-    walker(log, None).for_each(|event| digester.note(event));
+    walker(log, None).for_each(|step| step.for_each(|event| digester.note(event)));
     black_box(offsets::assemble([(0, digester.finish())]));
 }
 

@@ -26,6 +26,8 @@ use super::codec::Codec;
 pub const LOG_OVERHEAD: usize = 12;
 /// Where every format keeps its version.
 pub const MAGIC_POSITION: usize = 16;
+/// The first byte of a v2 batch that its checksum covers.
+pub const V2_CHECKSUMMED_FROM: usize = 21;
 /// The size of a v2 batch without records, and so the most that a header needs.
 pub const HEADER_SIZE: usize = 61;
 /// The timestamp of a record that has none.
@@ -192,7 +194,7 @@ impl Header {
     /// The first byte of the batch that its checksum covers.
     #[inline]
     pub fn checksummed_from(&self) -> usize {
-        if self.magic == 2 { 21 } else { MAGIC_POSITION }
+        if self.magic == 2 { V2_CHECKSUMMED_FROM } else { MAGIC_POSITION }
     }
 
     /// The checksum that the whole batch `bytes` should carry.
@@ -246,7 +248,7 @@ impl<'data> Batch<'data> {
 /// CRC-32C, by the crate that is faster for this length on this processor. Without AVX-512, `crc-fast`
 /// takes half as long again as `crc32c` on a batch of 1 KiB, since it derives its constants anew.
 #[inline(always)]
-fn castagnoli(bytes: &[u8]) -> u32 {
+pub(super) fn castagnoli(bytes: &[u8]) -> u32 {
     #[cfg(target_arch = "x86_64")]
     if bytes.len() > 256 && !is_x86_feature_detected!("avx512vl") {
         return crc32c::crc32c(bytes);

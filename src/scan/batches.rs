@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::local::SegmentFile;
 use super::tally::append;
 use crate::format::index::OffsetEntry;
-use crate::format::walker::Event;
+use crate::format::walker::Step;
 use crate::model::{Coverage, Depth, LogFacts};
 use crate::source::index_file::IndexFile;
 use crate::source::window::CHUNK;
@@ -22,8 +22,8 @@ pub trait Observer {
     /// What it has learnt.
     type Output: Send;
 
-    /// Takes the next event.
-    fn note(&mut self, event: &Event<'_>);
+    /// Takes the next step.
+    fn note(&mut self, step: &Step<'_>);
 
     /// Ends the part.
     fn finish(self) -> Self::Output;
@@ -34,7 +34,7 @@ impl Observer for () {
     type Output = ();
 
     #[inline(always)]
-    fn note(&mut self, _: &Event<'_>) {}
+    fn note(&mut self, _: &Step<'_>) {}
 
     fn finish(self) {}
 }
@@ -117,13 +117,10 @@ fn walk<O: Observer>(
     walker.seek(range.start, last_offset);
     walker.stop_at(range.end);
     let mut tally = file.tally(depth);
-    walker.for_each(
-        #[inline(always)]
-        |event| {
-            tally.note(event, file.size_bytes);
-            observer.note(event);
-        },
-    );
+    walker.for_each(|step| {
+        tally.step(step, file.size_bytes);
+        observer.note(step);
+    });
     let (facts, end) = (tally.finish(Coverage::Whole), walker.position());
     Ok(Part { facts, end, observed: observer.finish() })
 }

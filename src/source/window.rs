@@ -5,11 +5,15 @@
 
 use std::cell::Cell;
 use std::io;
+use std::ops::Range;
 
-use crate::format::walker::Input;
+use crate::format::walker::{Input, OwnedInput};
 
 /// The size of one read: large enough to hide the call, and small enough to stay in the CPU's cache.
-pub const CHUNK: usize = 256 << 10;
+pub const CHUNK: usize = 512 << 10;
+/// A byte lies as far into a cache line of the buffer as it does in the file. Where the two are a few
+/// bytes apart, some processors take twice as long over the kernel's copy.
+const CACHE_LINE: usize = 64;
 
 /// Where a window's bytes come from.
 pub trait Fetch {
@@ -35,16 +39,18 @@ pub struct Window<F> {
     source: F,
     length: u64,
     buffer: Vec<u8>,
-    /// The position of the buffer's first byte, and how many of its bytes are valid.
-    start: u64,
+    /// The buffer is valid from `front` to `filled`, and holds the bytes from position `start` on.
+    front: usize,
     filled: usize,
+    start: u64,
     read_ahead: usize,
 }
 
 impl<F: Fetch> Window<F> {
     /// A window over the first `length` bytes of `source`.
     pub fn new(source: F, length: u64) -> Self {
-        Self { source, length, buffer: SPARE.take(), start: 0, filled: 0, read_ahead: CHUNK }
+        let buffer = SPARE.take();
+        Self { source, length, buffer, front: 0, filled: 0, start: 0, read_ahead: CHUNK }
     }
 
     /// Reads only this many bytes at a time unless more are wanted, for looking at a few places.
@@ -53,29 +59,42 @@ impl<F: Fetch> Window<F> {
         self
     }
 
+    fn grow_to(&mut self, length: usize) {
+        if self.buffer.len() < length {
+            self.buffer.resize(length, 0);
+        }
+    }
+
+    /// Where the bytes from `position` on are in the buffer. Empty if they are not there.
+    #[inline(always)]
+    fn place_of(&self, position: u64) -> Range<usize> {
+        let skipped = position.wrapping_sub(self.start).min((self.filled - self.front) as u64);
+        self.front + skipped as usize..self.filled
+    }
+
     fn refill(&mut self, position: u64, wanted: usize) -> io::Result<()> {
         let kept = self.buffered(position).len();
         let mut from = self.filled - kept;
         // Moving a long rest to gain a little room would make a run of such calls quadratic.
         if kept <= from.max(CHUNK) {
-            self.buffer.copy_within(from..self.filled, 0);
-            (self.start, self.filled, from) = (position, kept, 0);
+            let front = (position as usize).wrapping_sub(self.buffer.as_ptr().addr()) % CACHE_LINE;
+            self.grow_to(front + kept);
+            self.buffer.copy_within(from..self.filled, front);
+            (self.front, self.filled, self.start, from) = (front, front + kept, position, front);
         }
         if self.buffer.len() > 8 * CHUNK && self.filled.max(wanted) <= CHUNK {
             self.buffer.truncate(2 * CHUNK);
             self.buffer.shrink_to_fit();
         }
         while self.filled - from < wanted {
-            let at = self.start + self.filled as u64;
+            let at = self.start + (self.filled - self.front) as u64;
             let missing = (wanted - (self.filled - from)).min(4 * CHUNK);
             let step = (self.length.saturating_sub(at)).min(missing.max(self.read_ahead) as u64);
             let end = self.filled + step as usize;
             if step == 0 {
                 break;
             }
-            if self.buffer.len() < end {
-                self.buffer.resize(end, 0);
-            }
+            self.grow_to(end);
             match self.source.fetch(&mut self.buffer[self.filled..end], at) {
                 Ok(0) => break,
                 Ok(read) => self.filled += read,
@@ -97,8 +116,7 @@ impl<F: Fetch> Input for Window<F> {
 
     #[inline(always)]
     fn buffered(&self, position: u64) -> &[u8] {
-        let from = usize::try_from(position.wrapping_sub(self.start)).unwrap_or(usize::MAX);
-        self.buffer.get(from..self.filled).unwrap_or_default()
+        &self.buffer[self.place_of(position)]
     }
 
     fn can_rewind(&self) -> bool {
@@ -110,10 +128,59 @@ impl<F: Fetch> Input for Window<F> {
     }
 }
 
+impl<F: Fetch> OwnedInput for Window<F> {
+    #[inline(always)]
+    fn buffered_mut(&mut self, position: u64) -> &mut [u8] {
+        let place = self.place_of(position);
+        &mut self.buffer[place]
+    }
+}
+
 impl<F> Drop for Window<F> {
     fn drop(&mut self) {
         if self.buffer.len() <= 2 * CHUNK {
             SPARE.set(std::mem::take(&mut self.buffer));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Bytes that come in reads of any length.
+    struct Uneven<'a>(&'a [u8], fastrand::Rng);
+
+    impl Fetch for Uneven<'_> {
+        const SEEKS: bool = true;
+
+        fn fetch(&mut self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+            let length = self.1.usize(1..=buffer.len());
+            buffer[..length].copy_from_slice(&self.0[position as usize..][..length]);
+            Ok(length)
+        }
+    }
+
+    #[test]
+    fn a_window_shows_the_files_bytes_wherever_it_is_moved() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut file = vec![0; 10 * CHUNK];
+        random.fill(&mut file);
+        for read_ahead in [100, CHUNK] {
+            let mut window = Window::new(Uneven(&file, random.fork()), file.len() as u64)
+                .with_read_ahead(read_ahead);
+            let mut position = 0usize;
+            for _ in 0..1000 {
+                let [reach, most] = [(); 2].map(|()| 1isize << random.u32(..24));
+                let step = random.isize(-reach / 2..reach);
+                position = position.saturating_add_signed(step) % (file.len() + 50);
+                let (wanted, rest) =
+                    (random.isize(0..most) as usize, &file[position.min(file.len())..]);
+                let bytes = window.fill(position as u64, wanted).unwrap();
+                assert!(bytes.len() >= wanted.min(rest.len()) && rest.starts_with(bytes));
+                let before = position.saturating_sub(random.usize(..100)).min(file.len());
+                assert!(file[before..].starts_with(window.buffered_mut(before as u64)));
+            }
         }
     }
 }

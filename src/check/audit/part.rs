@@ -8,7 +8,7 @@ use super::transactions::{Transactions, TxnTest};
 use crate::format::batch::Batch;
 use crate::format::damage::Damage;
 use crate::format::index::{AbortedTxn, TimeEntry};
-use crate::format::walker::Event;
+use crate::format::walker::{Event, Step};
 use crate::scan::batches::Observer;
 use crate::scan::local::OpenSegment;
 use crate::source::index_file::IndexFile;
@@ -187,12 +187,15 @@ impl Observer for PartTest<'_> {
     type Output = Part;
 
     #[inline(always)]
-    fn note(&mut self, event: &Event<'_>) {
-        match event {
-            Event::Batch(batch) => self.batch(batch),
-            Event::Damage(damage) => self.damage(damage),
-            Event::Padding { .. } => {}
-        }
+    fn note(&mut self, step: &Step<'_>) {
+        step.for_each(
+            #[inline(always)]
+            |event| match event {
+                Event::Batch(batch) => self.batch(batch),
+                Event::Damage(damage) => self.damage(damage),
+                Event::Padding { .. } => {}
+            },
+        );
     }
 
     fn finish(mut self) -> Part {

@@ -4,10 +4,13 @@
 //! happens after damage is in [`resume`].
 
 mod resume;
+mod run;
 
 use std::io;
+use std::ops::Deref;
 
-use super::batch::{Batch, HEADER_SIZE, Header, MAGIC_POSITION};
+pub use self::run::Run;
+use super::batch::{Batch, HEADER_SIZE, Header};
 use super::damage::{Cause, Damage};
 use super::record::DEFAULT_DECOMPRESSED_CAP;
 
@@ -33,7 +36,7 @@ pub trait Input {
     }
 }
 
-impl Input for &[u8] {
+impl<T: Deref<Target = [u8]>> Input for T {
     fn fill(&mut self, position: u64, _wanted: usize) -> io::Result<&[u8]> {
         Ok(self.buffered(position))
     }
@@ -47,6 +50,19 @@ impl Input for &[u8] {
     }
 }
 
+/// An input whose buffer is its own copy of the file's bytes.
+pub trait OwnedInput: Input {
+    /// Like [`Input::buffered`], for a caller that puts back whatever it changes.
+    fn buffered_mut(&mut self, position: u64) -> &mut [u8];
+}
+
+impl OwnedInput for Vec<u8> {
+    fn buffered_mut(&mut self, position: u64) -> &mut [u8] {
+        let start = self.len() - self.buffered(position).len();
+        &mut self[start..]
+    }
+}
+
 /// The next thing in a file.
 #[derive(Debug)]
 pub enum Event<'data> {
@@ -56,6 +72,28 @@ pub enum Event<'data> {
     Damage(Box<Damage>),
     /// Zeros from `position` to the end, as in a preallocated segment.
     Padding { position: u64 },
+}
+
+/// What a walk in one go meets.
+#[derive(Debug)]
+pub enum Step<'data> {
+    Run(Run<'data>),
+    Event(Event<'data>),
+}
+
+impl Step<'_> {
+    /// Gives it to `visit` as single events.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(&Event<'_>)) {
+        match self {
+            Self::Run(run) => {
+                for batch in run.batches() {
+                    visit(&Event::Batch(batch));
+                }
+            }
+            Self::Event(event) => visit(event),
+        }
+    }
 }
 
 /// A walk through one file.
@@ -141,36 +179,34 @@ impl<I: Input> Walker<I> {
         Some(Event::Batch(Batch { header, position, bytes }))
     }
 
-    /// Gives every remaining event to `visit`. With small batches this is much faster than
-    /// [`Self::next_event`], because runs of good v2 batches are walked in one tight loop.
+    /// Gives all that is left to `visit`. With small batches this is much faster than
+    /// [`Self::next_event`], because most of them come a [`Run`] at a time.
     #[inline(always)]
-    pub fn for_each(&mut self, mut visit: impl FnMut(&Event<'_>)) {
+    pub fn for_each(&mut self, mut visit: impl FnMut(&Step<'_>))
+    where
+        I: OwnedInput,
+    {
+        let mut checker = run::Checker::new();
         loop {
-            let (mut position, mut floor) = (self.position, self.floor());
-            let ceiling = self.ceiling();
-            let mut rest = self.input.buffered(position);
+            let (position, offsets) = (self.position, self.floor()..self.ceiling());
             // Once checksums have been wasted, long batches are left to the careful path.
-            rest = &rest[..rest.len().min(usize::try_from(self.patience).unwrap_or(usize::MAX))];
-            while position < self.stop
-                && let Some(header) = rest
-                    .first_chunk()
-                    .filter(|bytes| bytes[MAGIC_POSITION] == 2)
-                    .and_then(Header::parse_v2)
-                && let Some((bytes, after)) = rest.split_at_checked(header.size_bytes)
-                && header.base_offset >= floor
-                && header.last_offset < ceiling
-                && header.checksum(bytes) == header.crc
-            {
-                visit(&Event::Batch(Batch { header, position, bytes }));
-                (rest, position, floor) =
-                    (after, position + bytes.len() as u64, header.last_offset + 1);
-            }
-            if position > self.position {
-                self.seek(position, Some(floor - 1));
-            }
-            match self.next_event() {
-                Some(event) => visit(&event),
-                None => return,
+            let most = self.stop.saturating_sub(position).min(self.patience);
+            let buffered = self.input.buffered_mut(position);
+            let most = most.min(buffered.len() as u64) as usize;
+            match checker.check(&mut buffered[..most], position, offsets) {
+                Ok(run) => {
+                    visit(&Step::Run(run));
+                    let (end, last_offset) = (position + run.size_bytes(), run.last().last_offset);
+                    self.seek(end, Some(last_offset));
+                }
+                // A run with a fault in it is not tried again, so that the walk stays linear.
+                Err(in_vain) => loop {
+                    let Some(event) = self.next_event() else { return };
+                    visit(&Step::Event(event));
+                    if self.position >= position + in_vain as u64 {
+                        break;
+                    }
+                },
             }
         }
     }

@@ -21,17 +21,91 @@ fn log(offsets: impl IntoIterator<Item = i64>) -> Vec<u8> {
 }
 
 /// The offsets read, the damage met, and where padding starts.
-fn walk(bytes: &[u8]) -> (Vec<i64>, Vec<Damage>, Option<u64>) {
-    let mut walker = Walker::new(bytes, bytes.len() as u64, Some(0));
-    let (mut offsets, mut damage, mut padding) = (Vec::new(), Vec::new(), None);
-    while let Some(event) = walker.next_event() {
-        match event {
-            Event::Batch(batch) => offsets.push(batch.header.base_offset),
-            Event::Damage(found) => damage.push(*found),
-            Event::Padding { position } => padding = Some(position),
+type Walked = (Vec<i64>, Vec<Damage>, Option<u64>);
+
+fn note((offsets, damage, padding): &mut Walked, event: &Event<'_>) {
+    match event {
+        Event::Batch(batch) => {
+            assert_eq!(Header::parse(batch.bytes), Some(batch.header));
+            offsets.push(batch.header.base_offset);
         }
+        Event::Damage(found) => damage.push(Damage::clone(found)),
+        Event::Padding { position } => *padding = Some(*position),
     }
-    (offsets, damage, padding)
+}
+
+/// Walks by single events and by runs, which must come to the same.
+fn walk(bytes: &[u8]) -> Walked {
+    let walker = || Walker::new(bytes.to_vec(), bytes.len() as u64, Some(0));
+    let (mut by_event, mut by_run) = (Walked::default(), Walked::default());
+    let mut single = walker();
+    while let Some(event) = single.next_event() {
+        note(&mut by_event, &event);
+    }
+    let mut in_one_go = walker();
+    in_one_go.for_each(|step| step.for_each(|event| note(&mut by_run, event)));
+    assert!(in_one_go.input == bytes, "the walk has changed its buffer");
+    assert_eq!(by_run, by_event);
+    by_event
+}
+
+#[test]
+fn intact_batches_of_any_size_come_in_runs() {
+    let bytes: Vec<u8> = (0..700).flat_map(|n| batch(n, &vec![n as u8; n as usize])).collect();
+    let (length, mut offsets, mut runs) = (bytes.len() as u64, Vec::new(), 0);
+    Walker::new(bytes, length, Some(0)).for_each(|step| {
+        let Step::Run(run) = step else { panic!("{step:?}") };
+        offsets.extend(run.batches().map(|batch| batch.header.base_offset));
+        runs += 1;
+    });
+    assert_eq!(offsets, (0..700).collect::<Vec<_>>());
+    assert!(runs < 10, "{runs}");
+}
+
+#[test]
+fn faults_in_one_run_do_not_hide_each_other() {
+    let intact: Vec<u8> = (0..7).flat_map(|n| batch(n, &[n as u8; 39])).collect();
+    for bit in 17 * 8..100 * 8 {
+        let mut bytes = intact.clone();
+        for start in [100, 300] {
+            bytes[start + bit / 8] ^= 1 << (bit % 8);
+        }
+        assert_eq!(walk(&bytes).0, [0, 2, 4, 5, 6], "bit {bit}");
+    }
+    for field in [17..21, 21..100] {
+        let mut bytes = intact.clone();
+        field.for_each(|place| bytes.swap(100 + place, 300 + place));
+        assert_eq!(walk(&bytes).0, [0, 2, 4, 5, 6]);
+    }
+}
+
+#[test]
+fn no_batch_with_a_changed_byte_gets_through_and_all_others_do() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..100 {
+        let (mut bytes, mut expected, one_in) = (Vec::new(), Vec::new(), random.u32(2..200));
+        for offset in 0..300 {
+            let mut batch = batch(offset, &vec![random.u8(..); random.usize(..400)]);
+            if random.u32(..one_in) == 0 {
+                let place = random.usize(17..batch.len());
+                batch[place] ^= random.u8(1..);
+            } else {
+                expected.push(offset);
+            }
+            bytes.extend(batch);
+        }
+        assert_eq!(walk(&bytes).0, expected);
+    }
+}
+
+#[test]
+fn a_walk_ends_with_the_batch_that_crosses_its_stop() {
+    for (stop, last) in [(1, 0), (300, 2), (301, 3), (999, 9)] {
+        let (mut walker, mut walked) = (Walker::new(log(0..20), 2000, Some(0)), Walked::default());
+        walker.stop_at(stop);
+        walker.for_each(|step| step.for_each(|event| note(&mut walked, event)));
+        assert_eq!(walked.0, (0..=last).collect::<Vec<_>>());
+    }
 }
 
 #[test]

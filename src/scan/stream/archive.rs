@@ -8,7 +8,7 @@ use super::unpacked::Unpacked;
 use super::{Source, unreadable};
 use crate::error::{Error, Result};
 use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
-use crate::format::walker::{Input, Walker};
+use crate::format::walker::{OwnedInput, Walker};
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::scan::input::Inputs;
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
@@ -83,7 +83,7 @@ impl Source<'_> {
     }
 
     /// A walk through the member at `path`.
-    pub(super) fn walker(self, path: &Path, body: &mut Body<'_>) -> Walker<impl Input> {
+    pub(super) fn walker(self, path: &Path, body: &mut Body<'_>) -> Walker<impl OwnedInput> {
         let (length, base_offset) = (body.length(), file_name(path).and_then(|name| name.offset));
         Walker::new(Window::new(body, length), length, base_offset)
             .with_cap(self.disk.options().decompressed_cap)

@@ -1,4 +1,6 @@
-//! Sums a run of batches up into the facts of a segment.
+//! Sums batches up into the facts of a segment.
+
+mod run;
 
 use std::sync::Mutex;
 
@@ -6,7 +8,7 @@ use crate::format::batch::{Batch, HEADER_SIZE, Header};
 use crate::format::codec::CodecError;
 use crate::format::damage::Damage;
 use crate::format::record::{Decoder, RecordError};
-use crate::format::walker::{Event, Input, Walker};
+use crate::format::walker::{Event, OwnedInput, Step, Walker};
 use crate::model::{Ahead, Counts, Coverage, Depth, FirstBatch, LogFacts, Peak};
 use crate::units::{HOUR, MINUTE};
 
@@ -57,11 +59,19 @@ impl Tally {
     }
 
     /// Notes all that is left of a walk through a file of `length` bytes.
-    pub fn walk(&mut self, walker: &mut Walker<impl Input>, length: u64) {
-        walker.for_each(
-            #[inline(always)]
-            |event| self.note(event, length),
-        );
+    pub fn walk(&mut self, walker: &mut Walker<impl OwnedInput>, length: u64) {
+        walker.for_each(|step| self.step(step, length));
+    }
+
+    /// Notes one step of a walk through a file of `length` bytes.
+    #[inline]
+    pub fn step(&mut self, step: &Step<'_>, length: u64) {
+        if !matches!(step, Step::Run(run) if self.ordinary_run(run)) {
+            step.for_each(
+                #[inline(always)]
+                |event| self.note(event, length),
+            );
+        }
     }
 
     /// Notes one event of a walk through a file of `length` bytes.
@@ -113,9 +123,7 @@ impl Tally {
         // As unsigned numbers, missing timestamps are larger than any real one.
         self.min_timestamp = self.min_timestamp.min(header.first_timestamp() as u64);
         if timestamp > self.peak.timestamp {
-            let (offset, exact) = (header.last_offset, header.base_offset == header.last_offset);
-            self.peak =
-                Peak { timestamp, offset, exact, position, producer_id: Some(header.producer_id) };
+            self.peak = peak(header, position);
         }
         if timestamp > self.horizon {
             self.note_ahead(header);
@@ -258,6 +266,17 @@ impl Tally {
 /// Kafka takes any negative timestamp or id as none.
 fn known(value: i64) -> Option<i64> {
     (value >= 0).then_some(value)
+}
+
+#[inline(always)]
+fn peak(header: &Header, position: u64) -> Peak {
+    Peak {
+        timestamp: header.max_timestamp,
+        offset: header.last_offset,
+        exact: header.base_offset == header.last_offset,
+        position,
+        producer_id: Some(header.producer_id),
+    }
 }
 
 #[cold]
