@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use std::path::Path;
 
 use super::archive::real_path;
-use super::window::CHUNK;
 use super::{Disk, DiskFile};
 use crate::format::index::{Entry, is_padding};
 use crate::format::names::FileKind;
@@ -17,6 +16,8 @@ use crate::model::IndexFacts;
 const LOADED_SIZE: u64 = 4096;
 /// Below this size, mapping a file costs more than the reads that it saves.
 const MAPPED_SIZE: u64 = 1 << 20;
+/// Entries in a row are read this many bytes at a time. A thread often needs only a few such pieces.
+const PIECE_SIZE: usize = 16 << 10;
 
 enum Bytes<'a> {
     Loaded(Vec<u8>),
@@ -133,9 +134,9 @@ impl<'a, E: Entry> IndexFile<'a, E> {
         self.iter_from(0)
     }
 
-    /// The entries from a slot on, read in large pieces.
+    /// The entries from a slot on, read a piece at a time.
     pub fn iter_from(&self, slot: u64) -> impl Iterator<Item = E> {
-        let step = CHUNK / 4 / E::SIZE;
+        let step = PIECE_SIZE / E::SIZE;
         (slot..self.entries).step_by(step).flat_map(move |first| {
             let count = (self.entries - first).min(step as u64) as usize;
             self.with_slots(first, count, |bytes| {
