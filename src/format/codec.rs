@@ -155,8 +155,8 @@ impl Decompressor {
         Ok(start + written.map_err(failed)?)
     }
 
-    /// Blocks go straight to `lz4_flex`. Its frame reader rejects the v0 header checksum, and sets
-    /// up buffers for each frame, which costs more than decoding a typical batch.
+    /// The frame is read here. The crates' frame readers reject the v0 header checksum, and set up
+    /// buffers for each frame, which costs more than decoding a typical batch.
     fn lz4(&mut self, input: &[u8], magic: u8, cap: usize) -> Result<usize, CodecError> {
         const STORED: u32 = 1 << 31;
         const BEST_RATIO: usize = 255;
@@ -183,7 +183,7 @@ impl Decompressor {
             let written = if frame.linked {
                 lz4_flex::block::decompress_into_with_dict(block, room, earlier)
             } else {
-                lz4_flex::block::decompress_into(block, room)
+                lz4_block(block, room)
             };
             length += written.map_err(|cause| invalid(Codec::Lz4, cause))?;
         }
@@ -211,6 +211,14 @@ impl Decompressor {
             self.buffer = vec![0; room];
         }
     }
+}
+
+/// The reference library, which Kafka uses too, is a third faster than `lz4_flex`. But it does not
+/// say what is wrong with a block, and its crate takes no dictionary.
+fn lz4_block(block: &[u8], room: &mut [u8]) -> Result<usize, lz4_flex::block::DecompressError> {
+    let most = i32::try_from(room.len()).unwrap_or(i32::MAX);
+    lz4::block::decompress_to_buffer(block, Some(most), room)
+        .or_else(|_| lz4_flex::block::decompress_into(block, room))
 }
 
 /// What an LZ4 frame's descriptor says about its blocks.
