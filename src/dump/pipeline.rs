@@ -8,11 +8,10 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::mpsc::{self, Receiver};
 
-use super::lines::Printer;
+use super::lines::{Printer, Scratch};
 use super::sink::{FULL_BYTES, Flow, Lines, Sink, Stop};
-use crate::format::batch::{Batch, Header};
+use crate::format::batch::Batch;
 use crate::format::damage::Damage;
-use crate::format::record::Decoder;
 
 /// One thread cannot write faster than this many format.
 const MOST_WORKERS: usize = 6;
@@ -25,32 +24,32 @@ const WORKER_CAP: usize = 1 << 20;
 #[derive(Default)]
 struct Chunk {
     bytes: Vec<u8>,
-    /// The header and position of each batch in `bytes` that is not yet formatted.
-    batches: VecDeque<(Header, u64)>,
+    /// The position of each batch in `bytes` that is not yet formatted.
+    positions: VecDeque<u64>,
     /// Where the first of them starts in `bytes`.
     start: usize,
     lines: Lines,
-    decoder: Decoder,
+    scratch: Scratch,
 }
 
 impl Chunk {
     fn first(&self) -> Option<Batch<'_>> {
-        let (header, position) = *self.batches.front()?;
-        Some(Batch { header, position, bytes: &self.bytes[self.start..][..header.size_bytes] })
+        Batch::parse(&self.bytes[self.start..], *self.positions.front()?)
     }
 
-    fn drop_first(&mut self) {
-        self.start += self.batches.pop_front().map_or(0, |(header, _)| header.size_bytes);
+    fn drop_first(&mut self, size_bytes: usize) {
+        self.positions.pop_front();
+        self.start += size_bytes;
     }
 
     /// Formats as many batches as fit.
     fn format(&mut self, printer: &Printer) {
-        let (mut lines, mut decoder) = (mem::take(&mut self.lines), mem::take(&mut self.decoder));
-        decoder.cap = WORKER_CAP.min(printer.options.decompressed_cap);
+        let (mut lines, mut scratch) = (mem::take(&mut self.lines), mem::take(&mut self.scratch));
+        scratch.decoder.cap = WORKER_CAP.min(printer.options.decompressed_cap);
         while let Some(batch) = self.first() {
             let mark = lines.mark();
-            match printer.batch(&batch, &mut decoder, &mut lines, &mut |_| Err(Stop::Enough)) {
-                Ok(None) => self.drop_first(),
+            match printer.batch(&batch, &mut scratch, &mut lines, &mut |_| Err(Stop::Enough)) {
+                Ok(None) => self.drop_first(batch.bytes.len()),
                 // Too many lines, too large, or damaged: all are for the calling thread.
                 _ => {
                     lines.rewind(mark);
@@ -58,7 +57,7 @@ impl Chunk {
                 }
             }
         }
-        (self.lines, self.decoder) = (lines, decoder);
+        (self.lines, self.scratch) = (lines, scratch);
     }
 }
 
@@ -75,7 +74,7 @@ pub struct Pipeline<'a, 'scope, 'sink> {
     /// How much input should fill half a buffer of lines, going by the last chunk.
     chunk_bytes: usize,
     lines: Lines,
-    decoder: Decoder,
+    scratch: Scratch,
 }
 
 /// Lets `feed` fill a pipeline, and writes all that comes of it to `sink`.
@@ -92,8 +91,9 @@ pub fn run(printer: &Printer, sink: &mut Sink, feed: impl FnOnce(&mut Pipeline) 
             spare: Vec::new(),
             chunk_bytes: 8 * CHUNK_BYTES.start(),
             lines: Lines::default(),
-            decoder: Decoder::new(printer.options.decompressed_cap),
+            scratch: Scratch::default(),
         };
+        pipeline.scratch.decoder.cap = printer.options.decompressed_cap;
         feed(&mut pipeline)?;
         pipeline.flush()
     })
@@ -108,7 +108,7 @@ impl Pipeline<'_, '_, '_> {
             return self.format_here(batch);
         }
         self.filling.bytes.extend_from_slice(batch.bytes);
-        self.filling.batches.push_back((batch.header, batch.position));
+        self.filling.positions.push_back(batch.position);
         if self.filling.bytes.len() >= self.chunk_bytes { self.dispatch() } else { Ok(()) }
     }
 
@@ -154,7 +154,7 @@ impl Pipeline<'_, '_, '_> {
         self.sink.write(&mut chunk.lines)?;
         while let Some(batch) = chunk.first() {
             self.format_here(&batch)?;
-            chunk.drop_first();
+            chunk.drop_first(batch.bytes.len());
         }
         chunk.bytes.clear();
         chunk.start = 0;
@@ -162,11 +162,11 @@ impl Pipeline<'_, '_, '_> {
     }
 
     fn format_here(&mut self, batch: &Batch) -> Flow {
-        let Self { printer, decoder, lines, sink, .. } = self;
-        if let Some(error) = printer.batch(batch, decoder, lines, &mut |lines| sink.write(lines))? {
+        let Self { printer, scratch, lines, sink, .. } = self;
+        if let Some(error) = printer.batch(batch, scratch, lines, &mut |lines| sink.write(lines))? {
             lines.add_damage(Damage::in_records(batch, &error));
         }
-        decoder.release();
+        scratch.decoder.release();
         if batch.bytes.len() > *CHUNK_BYTES.end() { sink.write(lines) } else { Ok(()) }
     }
 

@@ -73,7 +73,7 @@ fn starts_like_metadata(disk: &Disk, path: &Path) -> Option<bool> {
 
 /// The controller writes plain v2 batches, without a producer id.
 #[inline]
-fn could_be_metadata(header: &Header) -> bool {
+pub fn could_be_metadata(header: &Header) -> bool {
     header.magic == 2 && header.producer_id == -1 && header.codec() == Some(Codec::None)
 }
 

@@ -36,6 +36,14 @@ pub struct Record<'data> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Headers<'data>(&'data [u8]);
 
+impl Headers<'_> {
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 impl<'data> Iterator for Headers<'data> {
     type Item = (&'data [u8], Option<&'data [u8]>);
 
@@ -236,16 +244,27 @@ fn nullable(input: &[u8]) -> Parsed<'_, Nullable<'_>> {
     Ok((rest, Some(bytes)))
 }
 
+/// Nearly all are of one or two bytes, which are read without a loop.
 #[inline(always)]
 fn varint(input: &[u8]) -> Parsed<'_, i64> {
+    let (zigzag, rest) = match input {
+        [low @ ..0x80, rest @ ..] => (u64::from(*low), rest),
+        [low, high @ ..0x80, rest @ ..] => (u64::from(low & 0x7f) | u64::from(*high) << 7, rest),
+        _ => long_varint(input).ok_or(INVALID)?,
+    };
+    Ok((rest, (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)))
+}
+
+#[inline(always)]
+fn long_varint(input: &[u8]) -> Option<(u64, &[u8])> {
     let mut zigzag = 0u64;
     for (index, byte) in input.iter().take(10).enumerate() {
         zigzag |= u64::from(byte & 0x7f) << (7 * index);
         if byte & 0x80 == 0 {
-            return Ok((&input[index + 1..], (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64)));
+            return Some((zigzag, &input[index + 1..]));
         }
     }
-    Err(INVALID)
+    None
 }
 
 /// The key and value of a v0 or v1 message.

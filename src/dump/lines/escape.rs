@@ -11,31 +11,32 @@ pub fn number(out: &mut Vec<u8>, label: &str, number: impl itoa::Integer) {
 }
 
 /// Appends a key or value: `null`, a string if it is UTF-8, or else `{"base64":"..."}`.
-#[inline]
+#[inline(always)]
 pub fn payload(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
-    match bytes {
-        None => out.extend_from_slice(b"null"),
-        Some(bytes) if is_ascii(bytes) || str::from_utf8(bytes).is_ok() => quoted(out, bytes),
-        Some(bytes) => {
-            out.extend_from_slice(br#"{"base64":""#);
-            out.extend_from_slice(BASE64_STANDARD.encode(bytes).as_bytes());
-            out.extend_from_slice(br#""}"#);
-        }
+    let Some(bytes) = bytes else { return out.extend_from_slice(b"null") };
+    let start = out.len();
+    out.push(b'"');
+    match escape_printable::<true>(out, bytes) {
+        [] => out.push(b'"'),
+        rest => end_payload(out, start, bytes, rest),
     }
 }
 
-/// The standard library's test goes byte by byte through the last 63, which is half of a usual value.
-#[inline]
-fn is_ascii(bytes: &[u8]) -> bool {
-    const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
-    let Some(last) = bytes.last_chunk() else { return bytes.is_ascii() };
-    let blocks = bytes.as_chunks().0.iter().chain([last]);
-    blocks.fold(0, |all, block| all | u128::from_ne_bytes(*block)) & HIGH_BITS == 0
+/// Ends the payload `bytes` that begins at `start` in `out`, and is ASCII up to its `rest`.
+fn end_payload(out: &mut Vec<u8>, start: usize, bytes: &[u8], rest: &[u8]) {
+    if str::from_utf8(rest).is_ok() {
+        return end_string(out, rest);
+    }
+    out.truncate(start);
+    out.extend_from_slice(br#"{"base64":""#);
+    out.extend_from_slice(BASE64_STANDARD.encode(bytes).as_bytes());
+    out.extend_from_slice(br#""}"#);
 }
 
 /// Appends a string.
 pub fn string(out: &mut Vec<u8>, text: &str) {
-    quoted(out, text.as_bytes());
+    out.push(b'"');
+    end_string(out, text.as_bytes());
 }
 
 /// Text is escaped in blocks whose longest form, six bytes for each, still has a one-byte length.
@@ -62,34 +63,49 @@ static FORMS: [[u8; 8]; 256] = {
 };
 
 /// Payloads are often JSON themselves, with quotes too frequent for a branch to predict. The crates
-/// for this job branch on each, so both ways here go through a table instead.
-#[inline]
-fn quoted(out: &mut Vec<u8>, text: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt") {
-        // SAFETY: the processor has both features that the function is compiled for.
-        return unsafe { super::shuffle::quoted(out, text, escape) };
+/// for this job branch on each, which none of the ways here does.
+fn end_string(out: &mut Vec<u8>, mut text: &[u8]) {
+    while !text.is_empty() {
+        let rest = escape_printable::<false>(out, text);
+        let block;
+        (block, text) = rest.split_at(rest.len().min(BLOCK));
+        escape(out, block);
     }
-    quoted_bytewise(out, text);
+    out.push(b'"');
 }
 
-fn quoted_bytewise(out: &mut Vec<u8>, text: &[u8]) {
-    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-    out.push(b'"');
-    let (blocks, rest) = text.as_chunks::<BLOCK>();
-    for block in blocks {
-        if block.iter().fold(false, |any, byte| any | is_special(*byte)) {
-            escape(out, block);
-        } else {
-            out.extend_from_slice(block);
-        }
+/// Appends a part of `text` that has no control characters, and under `ASCII` nothing but ASCII, by
+/// the fastest way that the processor has. Returns what is left.
+#[inline(always)]
+fn escape_printable<'a, const ASCII: bool>(out: &mut Vec<u8>, text: &'a [u8]) -> &'a [u8] {
+    #[cfg(target_arch = "x86_64")]
+    if super::compress::is_supported() {
+        // SAFETY: the processor has the features that the function is compiled for.
+        return unsafe { super::compress::escape_printable::<ASCII>(out, text) };
+    } else if super::shuffle::is_supported() {
+        // SAFETY: as above.
+        return unsafe { super::shuffle::escape_printable::<ASCII>(out, text) };
     }
-    escape(out, rest);
-    out.push(b'"');
+    copy_plain::<ASCII>(out, text)
+}
+
+/// The same for any processor, which also stops at a block with a quote or a backslash.
+fn copy_plain<'a, const ASCII: bool>(out: &mut Vec<u8>, text: &'a [u8]) -> &'a [u8] {
+    let is_special =
+        |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (ASCII & (byte > 0x7f));
+    let is_plain =
+        |block: &&[u8; BLOCK]| !block.iter().fold(false, |any, byte| any | is_special(*byte));
+    let blocks = text.as_chunks().0.iter().take_while(is_plain).count();
+    let (plain, rest) = text.split_at(blocks * BLOCK);
+    out.extend_from_slice(plain);
+    rest
 }
 
 #[inline(always)]
 fn escape(out: &mut Vec<u8>, block: &[u8]) {
+    if block.is_empty() {
+        return;
+    }
     let (mut escaped, mut length) = ([0; 256 + 8], 0u8);
     for byte in block {
         let form = &FORMS[usize::from(*byte)];
@@ -108,21 +124,54 @@ pub const fn hex(byte: u8) -> [u8; 2] {
 
 #[cfg(test)]
 mod tests {
+    use std::iter::repeat;
+
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    type Way = for<'a> fn(&mut Vec<u8>, &'a [u8]) -> &'a [u8];
+
+    /// Every form of `escape_printable` that this processor can run.
+    fn ways<const ASCII: bool>() -> Vec<Way> {
+        let mut ways: Vec<Way> = vec![escape_printable::<ASCII>];
+        #[cfg(target_arch = "x86_64")]
+        if super::super::shuffle::is_supported() {
+            // SAFETY: the processor has the features that the function is compiled for.
+            ways.push(|out, text| unsafe {
+                super::super::shuffle::escape_printable::<ASCII>(out, text)
+            });
+        }
+        ways.push(copy_plain::<ASCII>);
+        ways
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
         fn serde_json_reads_back_any_string(
-            text in prop_oneof!["[\\x00-\\x7fé鍵\u{a2}\u{dc}]{0,100}", "[a \"\\\\é\u{a2}\u{dc}]{0,300}"],
+            text in prop_oneof![
+                "[\\x00-\\x7fé鍵\u{a2}\u{dc}]{0,100}",
+                "[a \"\\\\é\u{a2}\u{dc}]{0,300}",
+                "[a\"\\\\]{0,70}[\\n鍵]?[a\"\\\\]{0,20}",
+                "[a-z]{0,100}é{0,40}",
+            ],
         ) {
-            for write in [quoted, quoted_bytewise] {
-                let mut out = Vec::new();
-                write(&mut out, text.as_bytes());
+            let (mut as_payload, mut as_string) = (Vec::new(), Vec::new());
+            payload(&mut as_payload, Some(text.as_bytes()));
+            string(&mut as_string, &text);
+            for out in [as_payload, as_string] {
+                prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
+            }
+            let ways = [true, false].into_iter().zip([ways::<true>(), ways::<false>()]);
+            for (ascii, way) in ways.flat_map(|(ascii, ways)| repeat(ascii).zip(ways)) {
+                let mut out = b"\"".to_vec();
+                let rest = way(&mut out, text.as_bytes());
+                let stops = |byte: &u8| *byte < b' ' || (ascii && !byte.is_ascii());
+                prop_assert!(!out.iter().any(stops));
+                end_string(&mut out, rest);
                 prop_assert_eq!(&serde_json::from_slice::<String>(&out).unwrap(), &text);
             }
         }

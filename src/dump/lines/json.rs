@@ -1,8 +1,10 @@
 //! JSON Lines.
 
 use super::escape::{self, number};
+use super::head::Head;
 use super::{Shown, Summary, codec_name, serialize};
 use crate::format::batch::{Batch, Header, NO_TIMESTAMP};
+use crate::format::record::Headers;
 
 #[inline]
 fn text(out: &mut Vec<u8>, text: &str) {
@@ -33,22 +35,56 @@ fn known(value: impl Into<i64>) -> Option<i64> {
     Some(value.into()).filter(|value| *value != NO_TIMESTAMP)
 }
 
-/// Appends a record's line, which ends with the fields that it shares with its batch.
-#[inline]
-pub fn record(out: &mut Vec<u8>, shown: &Shown, batch_fields: &[u8]) {
-    let record = shown.record;
-    number(out, r#"{"offset":"#, record.offset);
-    nullable(out, r#","timestamp":"#, known(record.timestamp));
-    text(out, r#","key":"#);
-    escape::payload(out, record.key);
-    text(out, r#","value":"#);
-    if shown.withheld {
-        text(out, r#"null,"value_withheld":true"#);
-    } else {
-        escape::payload(out, record.value);
+/// Writes the lines of records, and keeps what one line has in common with the next.
+#[derive(Debug, Default)]
+pub struct RecordLines {
+    head: Head,
+    /// The end of a line after its value, which is the same for most records of a batch.
+    ending: Vec<u8>,
+}
+
+const NO_HEADERS: &str = r#","headers":[]"#;
+
+impl RecordLines {
+    /// Appends the whole line of a record of the [present batch](Self::begin_batch).
+    #[inline(always)]
+    pub fn record(&mut self, out: &mut Vec<u8>, shown: &Shown) {
+        let record = shown.record;
+        self.head.append(out, record.offset, record.timestamp);
+        if record.key.is_none() {
+            text(out, r#"null,"value":"#);
+        } else {
+            escape::payload(out, record.key);
+            text(out, r#","value":"#);
+        }
+        if shown.withheld {
+            text(out, r#"null,"value_withheld":true"#);
+        } else {
+            escape::payload(out, record.value);
+        }
+        if record.headers.is_empty() && shown.decoded.is_none() {
+            return out.extend_from_slice(&self.ending);
+        }
+        headers(out, record.headers);
+        if let Some(decoded) = &shown.decoded {
+            text(out, r#","decoded":"#);
+            serialize(out, decoded);
+        }
+        out.extend_from_slice(&self.ending[NO_HEADERS.len()..]);
     }
+
+    /// Takes the batch of the next records, and the field that names its partition.
+    pub fn begin_batch(&mut self, batch: &Batch, partition_field: &[u8]) {
+        self.ending.clear();
+        text(&mut self.ending, NO_HEADERS);
+        self.ending.extend_from_slice(partition_field);
+        batch_of_record(&mut self.ending, batch);
+    }
+}
+
+fn headers(out: &mut Vec<u8>, headers: Headers) {
     text(out, r#","headers":["#);
-    for (place, (name, value)) in record.headers.enumerate() {
+    for (place, (name, value)) in headers.enumerate() {
         text(out, if place == 0 { r#"{"key":"# } else { r#",{"key":"# });
         escape::string(out, &crate::dump::java::string(name));
         text(out, r#","value":"#);
@@ -56,16 +92,11 @@ pub fn record(out: &mut Vec<u8>, shown: &Shown, batch_fields: &[u8]) {
         out.push(b'}');
     }
     out.push(b']');
-    if let Some(decoded) = &shown.decoded {
-        text(out, r#","decoded":"#);
-        serialize(out, decoded);
-    }
-    out.extend_from_slice(batch_fields);
 }
 
 /// Appends the `batch` field and the end of a record's line. It is repeated for every record, so it
 /// leaves out what does not apply.
-pub fn batch_of_record(out: &mut Vec<u8>, batch: &Batch) {
+fn batch_of_record(out: &mut Vec<u8>, batch: &Batch) {
     let header = &batch.header;
     number(out, r#","batch":{"base_offset":"#, header.base_offset);
     number(out, r#","last_offset":"#, header.last_offset);
@@ -95,7 +126,7 @@ pub fn batch_of_record(out: &mut Vec<u8>, batch: &Batch) {
     if let Some(horizon_ms) = header.delete_horizon_ms() {
         number(out, r#","delete_horizon_ms":"#, horizon_ms);
     }
-    text(out, "}}");
+    text(out, "}}\n");
 }
 
 /// Appends a batch's line, with the fields that say where it is.

@@ -1,6 +1,9 @@
 //! From a batch to its lines, in each of the three forms.
 
+#[cfg(target_arch = "x86_64")]
+mod compress;
 mod escape;
+mod head;
 mod json;
 #[cfg(target_arch = "x86_64")]
 mod shuffle;
@@ -11,10 +14,11 @@ use std::path::Path;
 pub use self::escape::number;
 pub use self::text::time;
 use super::decoded::Decoded;
+use super::filter::ANY;
 use super::sink::{Flow, Lines, Stop};
 use super::{Form, Options, recognise};
 use crate::format::batch::{Batch, Header};
-use crate::format::record::{Decoder, Record, RecordError};
+use crate::format::record::{Decoder, Record, RecordError, Records};
 use crate::format::schema::InternalTopic;
 use crate::text::printable;
 
@@ -26,6 +30,13 @@ pub struct Printer<'a> {
     /// The JSON fields `partition` and `file`, each with a comma before it.
     partition_field: Vec<u8>,
     file_field: Vec<u8>,
+}
+
+/// What one thread keeps from one batch to the next.
+#[derive(Default)]
+pub struct Scratch {
+    pub decoder: Decoder,
+    json: json::RecordLines,
 }
 
 /// A record, and what is to be shown of it.
@@ -67,7 +78,7 @@ impl<'a> Printer<'a> {
     pub fn batch(
         &self,
         batch: &Batch,
-        decoder: &mut Decoder,
+        Scratch { decoder, json }: &mut Scratch,
         lines: &mut Lines,
         spill: &mut dyn FnMut(&mut Lines) -> Flow,
     ) -> Result<Option<RecordError>, Stop> {
@@ -79,11 +90,60 @@ impl<'a> Printer<'a> {
             Ok(records) => records,
             Err(error) => return Ok(Some(error)),
         };
-        let (mut first_error, mut batch_fields) = (None, Vec::new());
+        match &self.options.form {
+            Form::Json => {
+                json.begin_batch(batch, &self.partition_field);
+                self.records(
+                    &batch.header,
+                    records,
+                    lines,
+                    spill,
+                    #[inline(always)]
+                    |shown, lines| {
+                        json.record(&mut lines.bytes, shown);
+                        lines.end_line(b"");
+                    },
+                )
+            }
+            Form::Text { longest_bytes } => {
+                self.records(&batch.header, records, lines, spill, |shown, lines| {
+                    text::record(&mut lines.bytes, shown, *longest_bytes);
+                    lines.end_line(b"\n");
+                })
+            }
+            Form::Raw { delimiter, escaped } => {
+                self.records(&batch.header, records, lines, spill, |shown, lines| {
+                    raw(lines, shown, delimiter, *escaped)
+                })
+            }
+        }
+    }
+
+    fn decoded_as(&self) -> Option<InternalTopic> {
+        self.options.decoder.or(self.topic)
+    }
+
+    /// Gives the wanted records to `print`. Each form gets a loop of its own, with no calls in it.
+    #[inline(never)]
+    fn records(
+        &self,
+        header: &Header,
+        records: Records,
+        lines: &mut Lines,
+        spill: &mut dyn FnMut(&mut Lines) -> Flow,
+        mut print: impl FnMut(&Shown, &mut Lines),
+    ) -> Result<Option<RecordError>, Stop> {
+        let (filter, topic) = (&self.options.filter, self.decoded_as());
+        let all_match = !filter.needs_records() && filter.offsets == ANY;
+        let is_plain =
+            topic.is_none() && !header.is_control() && !recognise::could_be_metadata(header);
+        let mut first_error = None;
         for record in records {
             match record {
-                Ok(record) if self.options.filter.matches(&record, self.decoded_as()) => {
-                    self.record(batch, &record, &mut batch_fields, lines);
+                Ok(record) if all_match || filter.matches(&{ record }, topic) => {
+                    let (decoded, withheld) =
+                        if is_plain { (None, false) } else { self.decode(header, record) };
+                    print(&Shown { header, record: &record, decoded, withheld }, lines);
                     if lines.is_full() {
                         spill(lines)?;
                     }
@@ -95,65 +155,19 @@ impl<'a> Printer<'a> {
         Ok(first_error)
     }
 
-    fn decoded_as(&self) -> Option<InternalTopic> {
-        self.options.decoder.or(self.topic)
-    }
-
-    /// `batch_fields` keeps the JSON that all records of the batch share.
-    #[inline]
-    fn record(
-        &self,
-        batch: &Batch,
-        record: &Record,
-        batch_fields: &mut Vec<u8>,
-        lines: &mut Lines,
-    ) {
-        let shown = self.shown(&batch.header, record);
-        match &self.options.form {
-            Form::Json => {
-                if batch_fields.is_empty() {
-                    batch_fields.reserve(256);
-                    batch_fields.extend_from_slice(&self.partition_field);
-                    json::batch_of_record(batch_fields, batch);
-                }
-                json::record(&mut lines.bytes, &shown, batch_fields);
-                lines.end_line(b"\n");
-            }
-            Form::Text { longest_bytes } => {
-                text::record(&mut lines.bytes, &shown, *longest_bytes);
-                lines.end_line(b"\n");
-            }
-            Form::Raw { .. } if shown.withheld => lines.withheld += 1,
-            Form::Raw { delimiter, escaped } => {
-                let value = record.value.unwrap_or_default();
-                if *escaped {
-                    lines.bytes.extend(printable(&String::from_utf8_lossy(value)).as_bytes());
-                } else {
-                    lines.bytes.extend_from_slice(value);
-                }
-                lines.end_line(delimiter);
-            }
-        }
-    }
-
-    #[inline]
-    fn shown<'r>(&self, header: &'r Header, record: &'r Record<'r>) -> Shown<'r> {
+    /// The fields `decoded` and `withheld` of [`Shown`].
+    #[inline(never)]
+    fn decode<'r>(&self, header: &Header, record: Record<'r>) -> (Option<Box<Decoded<'r>>>, bool) {
         if header.is_control() {
-            return Shown {
-                header,
-                record,
-                decoded: Some(Box::new(Decoded::control(record))),
-                withheld: false,
-            };
+            return (Some(Box::new(Decoded::control(&record))), false);
         }
         let metadata = InternalTopic::ClusterMetadata;
         let is_metadata =
-            self.topic == Some(metadata) || recognise::may_hold_secret(header, record);
+            self.topic == Some(metadata) || recognise::may_hold_secret(header, &record);
         let topic = self.decoded_as().or(is_metadata.then_some(metadata));
         let show_secrets = self.options.show_secrets;
-        let decoded = topic.map(|topic| Box::new(Decoded::data(topic, record, show_secrets)));
-        let withheld = (is_metadata || topic == Some(metadata)) && !show_secrets;
-        Shown { header, record, decoded, withheld }
+        let decoded = topic.map(|topic| Box::new(Decoded::data(topic, &record, show_secrets)));
+        (decoded, (is_metadata || topic == Some(metadata)) && !show_secrets)
     }
 
     /// Opens the batch only where its header does not tell enough.
@@ -192,6 +206,21 @@ impl<'a> Printer<'a> {
         lines.end_line(b"\n");
         Ok(())
     }
+}
+
+/// Appends a record's value alone.
+fn raw(lines: &mut Lines, shown: &Shown, delimiter: &[u8], escaped: bool) {
+    if shown.withheld {
+        lines.withheld += 1;
+        return;
+    }
+    let value = shown.record.value.unwrap_or_default();
+    if escaped {
+        lines.bytes.extend(printable(&String::from_utf8_lossy(value)).as_bytes());
+    } else {
+        lines.bytes.extend_from_slice(value);
+    }
+    lines.end_line(delimiter);
 }
 
 /// Appends the JSON of anything whose maps have only strings for keys.

@@ -1,14 +1,14 @@
 //! JSON strings sixteen bytes at a time, with the byte shuffle of x86-64.
 
 use std::arch::x86_64::{
-    __m128i, _mm_cmpeq_epi8, _mm_extract_epi64, _mm_min_epu8, _mm_movemask_epi8, _mm_or_si128,
-    _mm_set_epi64x, _mm_set1_epi8, _mm_shuffle_epi8, _mm_unpackhi_epi64, _mm_unpacklo_epi64,
+    __m128i, _mm_cmpeq_epi8, _mm_cmplt_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_or_si128,
+    _mm_set1_epi8, _mm_shuffle_epi8, _mm_storeu_si128, _mm_unpackhi_epi64, _mm_unpacklo_epi64,
+    _mm_xor_si128,
 };
+use std::mem::MaybeUninit;
 
 const BLOCK: usize = 16;
 const HALF: usize = BLOCK / 2;
-/// The output grows by this much at a time, and is cut back at the end.
-const ROOM: usize = 12 * BLOCK;
 
 /// For each choice among eight bytes, the shuffle that puts the ninth byte before the chosen ones.
 static SPREADS: [[u8; BLOCK]; 256] = {
@@ -26,50 +26,93 @@ static SPREADS: [[u8; BLOCK]; 256] = {
     spreads
 };
 
-/// Appends `text` in quotes. A block with a control character is left to `escape`.
-#[target_feature(enable = "sse4.2,popcnt")]
-pub fn quoted(out: &mut Vec<u8>, text: &[u8], escape: impl Fn(&mut Vec<u8>, &[u8])) {
-    let (blocks, rest) = text.as_chunks::<BLOCK>();
-    let mut padded = [b' '; BLOCK];
-    padded[..rest.len()].copy_from_slice(rest);
-    let [quote, backslash, last_control] = [b'"', b'\\', 0x1f].map(|it| _mm_set1_epi8(it as i8));
-    out.push(b'"');
-    let mut end = out.len();
-    for block in blocks.iter().chain([&padded]) {
-        let bytes = load(block);
-        if _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(bytes, last_control), bytes)) != 0 {
-            out.truncate(end);
-            escape(out, block);
-            end = out.len();
-            continue;
-        }
-        let special = _mm_or_si128(_mm_cmpeq_epi8(bytes, quote), _mm_cmpeq_epi8(bytes, backslash));
-        let [low, high] = (_mm_movemask_epi8(special) as u16).to_le_bytes();
-        if out.len() < end + 2 * BLOCK {
-            out.extend_from_slice(&[0; ROOM]);
-        }
-        let room = &mut out[end..end + 2 * BLOCK];
-        let middle = spread(room, _mm_unpacklo_epi64(bytes, backslash), low);
-        end += middle + spread(&mut room[middle..], _mm_unpackhi_epi64(bytes, backslash), high);
+/// From place `n` on, the shuffle that drops the first `n` bytes and repeats the last.
+static SHIFTS: [u8; 2 * BLOCK] = {
+    let mut shifts = [BLOCK as u8 - 1; 2 * BLOCK];
+    let mut place = 0;
+    while place < BLOCK {
+        shifts[place] = place as u8;
+        place += 1;
     }
-    out.truncate(end - (BLOCK - rest.len()));
-    out.push(b'"');
+    shifts
+};
+
+/// Whether the processor can run [`escape_printable`].
+#[inline(always)]
+pub fn is_supported() -> bool {
+    is_x86_feature_detected!("sse4.2") && is_x86_feature_detected!("popcnt")
 }
 
-/// Writes the first half of `bytes`, with a byte of the second before each chosen one, and returns
-/// the length of that.
+/// Appends `text` with its quotes and backslashes escaped, up to a block with a control character or,
+/// under `ASCII`, with any other byte that is not printable ASCII. Returns what is left.
+#[target_feature(enable = "sse4.2,popcnt")]
+pub fn escape_printable<'a, const ASCII: bool>(out: &mut Vec<u8>, text: &'a [u8]) -> &'a [u8] {
+    out.reserve(2 * (text.len() + BLOCK));
+    let room = out.spare_capacity_mut();
+    let (mut rest, mut written) = (text, 0);
+    while let Some((block, after)) = rest.split_first_chunk()
+        && is_printable::<ASCII>(load(block))
+    {
+        written += escape(&mut room[written..], load(block), BLOCK);
+        rest = after;
+    }
+    if (1..BLOCK).contains(&rest.len()) {
+        let bytes = match text.last_chunk() {
+            Some(last) => {
+                let shift = SHIFTS[BLOCK - rest.len()..].first_chunk().expect("it is two blocks");
+                _mm_shuffle_epi8(load(last), load(shift))
+            }
+            None => {
+                let mut padded = [b' '; BLOCK];
+                padded[..rest.len()].copy_from_slice(rest);
+                load(&padded)
+            }
+        };
+        if is_printable::<ASCII>(bytes) {
+            written += escape(&mut room[written..], bytes, rest.len());
+            rest = &[];
+        }
+    }
+    // SAFETY: each call of `escape` has written as many bytes of the spare capacity as it counted.
+    unsafe { out.set_len(out.len() + written) };
+    rest
+}
+
 #[inline]
 #[target_feature(enable = "sse4.2,popcnt")]
-fn spread(room: &mut [u8], bytes: __m128i, choice: u8) -> usize {
-    let bytes = _mm_shuffle_epi8(bytes, load(&SPREADS[usize::from(choice)]));
-    room[..HALF].copy_from_slice(&_mm_extract_epi64::<0>(bytes).to_le_bytes());
-    room[HALF..BLOCK].copy_from_slice(&_mm_extract_epi64::<1>(bytes).to_le_bytes());
-    HALF + choice.count_ones() as usize
+fn is_printable<const ASCII: bool>(bytes: __m128i) -> bool {
+    // The comparison is of signed bytes, in which those above ASCII are the least unless flipped.
+    let flip = if ASCII { 0 } else { i8::MIN };
+    let flipped = _mm_xor_si128(bytes, _mm_set1_epi8(flip));
+    _mm_movemask_epi8(_mm_cmplt_epi8(flipped, _mm_set1_epi8(b' ' as i8 ^ flip))) == 0
+}
+
+/// Writes the first `length` of `bytes` with a backslash before each quote and backslash, and returns
+/// the length of that. `room` must hold two blocks.
+#[inline]
+#[target_feature(enable = "sse4.2,popcnt")]
+fn escape(room: &mut [MaybeUninit<u8>], bytes: __m128i, length: usize) -> usize {
+    let (quote, backslash) = (_mm_set1_epi8(b'"' as i8), _mm_set1_epi8(b'\\' as i8));
+    let special = _mm_or_si128(_mm_cmpeq_epi8(bytes, quote), _mm_cmpeq_epi8(bytes, backslash));
+    let chosen = _mm_movemask_epi8(special) as usize & ((1 << length) - 1);
+    let (low, high) = (chosen & 0xff, chosen >> HALF & 0xff);
+    let room = &mut room[..2 * BLOCK];
+    store(room, _mm_shuffle_epi8(_mm_unpacklo_epi64(bytes, backslash), load(&SPREADS[low])));
+    store(
+        &mut room[HALF + low.count_ones() as usize..],
+        _mm_shuffle_epi8(_mm_unpackhi_epi64(bytes, backslash), load(&SPREADS[high])),
+    );
+    length + chosen.count_ones() as usize
 }
 
 #[inline]
-#[target_feature(enable = "sse2")]
 fn load(bytes: &[u8; BLOCK]) -> __m128i {
-    let number = i128::from_le_bytes(*bytes);
-    _mm_set_epi64x((number >> 64) as i64, number as i64)
+    // SAFETY: the reference is to as many bytes as are read, and they need no alignment.
+    unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) }
+}
+
+#[inline]
+fn store(room: &mut [MaybeUninit<u8>], bytes: __m128i) {
+    // SAFETY: the slice is cut to as many bytes as are written, and they need no alignment.
+    unsafe { _mm_storeu_si128(room[..BLOCK].as_mut_ptr().cast(), bytes) }
 }
