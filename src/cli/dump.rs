@@ -14,6 +14,7 @@ use crate::dump::{self, Filter, Form, Sink};
 use crate::error::{Error, Result};
 use crate::format::schema::InternalTopic;
 use crate::scan;
+use crate::source::Disk;
 use crate::text::count;
 use crate::units::parse_time;
 
@@ -205,31 +206,25 @@ struct ToolArgs {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let paths = [&args.tool.files[..], &args.paths].concat();
-    let mut out = stdout();
+    let disk = args.read.disk();
+    let mut out = stdout(&disk);
     let as_tool = args.tool != ToolArgs::default() && !args.output.json && !args.output.raw;
     let damaged = match as_tool {
-        true => compat::run(
-            &paths,
-            &args.read.disk(),
-            &args.tool_options()?,
-            &mut out,
-            &mut io::stderr(),
-        )?,
-        false => run_own(&args, &paths, &mut out)?,
+        true => compat::run(&paths, &disk, &args.tool_options()?, &mut out, &mut io::stderr())?,
+        false => run_own(&args, &paths, &disk, &mut out)?,
     };
     out.flush()?;
     Ok(if damaged { Outcome::Findings } else { Outcome::Clean })
 }
 
 /// Returns whether damaged bytes were skipped.
-fn run_own(args: &Args, paths: &[PathBuf], out: &mut dyn Write) -> Result<bool> {
-    let disk = args.read.disk();
+fn run_own(args: &Args, paths: &[PathBuf], disk: &Disk, out: &mut dyn Write) -> Result<bool> {
     let options = args.options(disk.options().decompressed_cap)?;
     let topics = InputArgs { now: None, topic: args.choice.topic.clone(), read: args.read.clone() }
         .topics()?;
     let mut messages = io::stderr();
     let mut sink = Sink::new(out, &mut messages, args.choice.limit);
-    dump::run(paths, &disk, &scan::Options { topics, ..Default::default() }, &options, &mut sink)?;
+    dump::run(paths, disk, &scan::Options { topics, ..Default::default() }, &options, &mut sink)?;
     let tally = sink.tally;
     if tally.withheld > 0 {
         out.flush()?;
@@ -244,14 +239,14 @@ fn run_own(args: &Args, paths: &[PathBuf], out: &mut dyn Write) -> Result<bool> 
 }
 
 /// Standard output, without the search for line breaks that Rust's own handle makes on each write.
-fn stdout() -> io::BufWriter<Box<dyn Write>> {
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn stdout(disk: &Disk) -> io::BufWriter<Box<dyn Write + '_>> {
     #[cfg(unix)]
     if let Ok(descriptor) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {
-        // A pipe that holds a whole buffer of lines spares most switches to its reader. Anything
-        // else refuses, which costs nothing.
+        let file = std::fs::File::from(descriptor);
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&descriptor, dump::FULL_BYTES);
-        return io::BufWriter::new(Box::new(std::fs::File::from(descriptor)));
+        let file = dump::Pipe::new(file, disk);
+        return io::BufWriter::new(Box::new(file));
     }
     io::BufWriter::new(Box::new(io::stdout()))
 }

@@ -10,6 +10,8 @@ mod filter;
 mod java;
 mod lines;
 mod log;
+#[cfg(target_os = "linux")]
+mod pipe;
 mod pipeline;
 mod recognise;
 mod side_files;
@@ -19,8 +21,10 @@ mod target;
 use std::path::PathBuf;
 
 pub use self::filter::Filter;
+#[cfg(target_os = "linux")]
+pub use self::pipe::Pipe;
+pub use self::sink::Sink;
 use self::sink::Stop;
-pub use self::sink::{FULL_BYTES, Sink};
 use self::target::Target;
 use crate::error::Result;
 use crate::format::schema::InternalTopic;
