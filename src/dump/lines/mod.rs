@@ -123,7 +123,8 @@ impl<'a> Printer<'a> {
         self.options.decoder.or(self.topic)
     }
 
-    /// Gives the wanted records to `print`. Each form gets a loop of its own, with no calls in it.
+    /// Gives the wanted records to `print`. Each form gets a loop of its own, in which the usual
+    /// record stays in registers: the rare calls are given a copy of it.
     #[inline(never)]
     fn records(
         &self,
