@@ -50,6 +50,11 @@ impl Filter {
             && (self.keys.is_empty() || record.key.is_some_and(|key| self.matches_key(key, topic)))
     }
 
+    /// Whether [`Self::matches`] holds for any record.
+    pub fn matches_all(&self) -> bool {
+        self.offsets == ANY && !self.needs_records()
+    }
+
     /// A record without a timestamp is in no range of time.
     #[inline]
     pub fn matches_time(&self, timestamp: i64) -> bool {

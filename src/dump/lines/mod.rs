@@ -9,12 +9,12 @@ mod json;
 mod shuffle;
 mod text;
 
+use std::mem;
 use std::path::Path;
 
 pub use self::escape::number;
 pub use self::text::time;
 use super::decoded::Decoded;
-use super::filter::ANY;
 use super::sink::{Flow, Lines, Stop};
 use super::{Form, Options, recognise};
 use crate::format::batch::{Batch, Header};
@@ -92,7 +92,8 @@ impl<'a> Printer<'a> {
         };
         match &self.options.form {
             Form::Json => {
-                json.begin_batch(batch, &self.partition_field);
+                // A filter may leave no record of the batch to show.
+                let mut is_first = true;
                 self.records(
                     &batch.header,
                     records,
@@ -100,6 +101,9 @@ impl<'a> Printer<'a> {
                     spill,
                     #[inline(always)]
                     |shown, lines| {
+                        if mem::take(&mut is_first) {
+                            json.begin_batch(batch, &self.partition_field);
+                        }
                         json.record(&mut lines.bytes, shown);
                         lines.end_line(b"");
                     },
@@ -135,7 +139,7 @@ impl<'a> Printer<'a> {
         mut print: impl FnMut(&Shown, &mut Lines),
     ) -> Result<Option<RecordError>, Stop> {
         let (filter, topic) = (&self.options.filter, self.decoded_as());
-        let all_match = !filter.needs_records() && filter.offsets == ANY;
+        let all_match = filter.matches_all();
         let is_plain =
             topic.is_none() && !header.is_control() && !recognise::could_be_metadata(header);
         let mut first_error = None;
