@@ -30,7 +30,8 @@ pub struct Run<'data> {
 }
 
 impl<'data> Run<'data> {
-    /// Its batches, from the first on.
+    /// Its batches, from the first on. [`Batch::parse`] would ask each for its format, which slows
+    /// `check` on small batches.
     #[inline(always)]
     pub fn batches(&self) -> impl Iterator<Item = Batch<'data>> {
         let (mut position, mut rest) = (self.position, self.bytes);
