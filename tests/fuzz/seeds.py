@@ -80,7 +80,7 @@ def heads(*patterns):
 
 def listings():
     pasted = heads("testdata/pastes/*/ls-*", "testdata/pastes/*/log-dirs.txt")
-    return pasted + list(literals("tests/listing.rs", "src/source/listing/*.rs"))
+    return pasted + list(literals("tests/cli/listing.rs", "src/source/listing/*.rs"))
 
 
 def plans():
@@ -97,17 +97,17 @@ def plans():
 
 
 def text():
-    settings = list(literals("src/settings/read/*.rs", "tests/config.rs"))
+    settings = list(literals("src/settings/read/*.rs", "tests/cli/config.rs"))
     settings += heads("testdata/pastes/[24]*/[cst]*")
     scenarios = heads("testdata/scenarios/*[!d].json", "src/simulate/presets/*.yaml", "testdata/*/*.yaml")
     lines = [head.rpartition(b"\n")[0] for head in heads("testdata/dump/records/*")]
-    lines += [line for line in literals("tests/write.rs") if line.startswith(b"{")]
+    lines += [line for line in literals("tests/cli/write.rs") if line.startswith(b"{")]
     flags = [*literals("src/settings/strict.rs", "src/units.rs"), b"1.5GiB\n36h\nretention.ms=1h"]
     by_target = {
         "config": settings,
         "flags": [*flags, *plans()],
         "consumer_groups": literals("src/groups/describe.rs"),
-        "scenario": scenarios + [text for text in literals("tests/simulate.rs") if b":" in text],
+        "scenario": scenarios + [text for text in literals("tests/cli/simulate.rs") if b":" in text],
         "record_lines": lines,
         "rates": literals("src/plan/rates.rs"),
     }

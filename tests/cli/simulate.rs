@@ -1,13 +1,12 @@
 //! `klogscan simulate`, against what Kafka's storage engine did and against arithmetic.
 
-mod support;
-
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use support::{Run, run, testdata};
+
+use crate::support::{Run, run, testdata};
 
 const HOUR: i64 = 3_600_000;
 

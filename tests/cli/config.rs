@@ -1,11 +1,10 @@
 //! `klogscan config`: precedence and findings, against what real brokers report.
 
-mod support;
-
 use std::fs;
 
 use serde_json::Value;
-use support::{Run, findings, run, testdata};
+
+use crate::support::{self, Run, findings, run, testdata};
 
 fn piped(text: &str, flags: &[&str]) -> Run {
     run(&[&["config", "--config", "-"], flags].concat(), text.as_bytes())

@@ -1,13 +1,12 @@
 //! `klogscan producers`, against what the recorded brokers and their clients did.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
 use klogscan::fixture::Partition;
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
+
+use crate::support::{self, copy_of, edit, findings, testdata};
 
 /// The timestamp of offset 18 in `open-txn-0`, where the stuck transaction starts.
 const BEGAN_MS: i64 = 1_798_175_899_753;

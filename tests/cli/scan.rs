@@ -1,13 +1,12 @@
 //! `klogscan scan` on what real brokers wrote, against what Kafka's own classes say of it.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, partition, recorded, testdata};
 use tempfile::tempdir;
+
+use crate::support::{copy_of, edit, findings, partition, recorded, testdata};
 
 /// When `testdata/broker-4.4` was captured.
 const CAPTURED: &str = "1798175802976";

@@ -1,14 +1,13 @@
 //! `klogscan salvage` on damaged copies of recorded partitions.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{copy_of, edit, findings, testdata};
 
 /// The second of five segments of `payments-0`. Offsets 57 to 60 lie at positions 492 to 754, and
 /// the abort marker at offset 84 at position 2274.

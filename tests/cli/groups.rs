@@ -1,13 +1,12 @@
 //! `klogscan groups`, against what `kafka-consumer-groups` said of the same broker.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 
 use klogscan::fixture::{LogDir, Partition};
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
+
+use crate::support::{self, copy_of, edit, findings, testdata};
 
 const CAPTURED: &str = "1798175802976";
 const ORDERS: &str = "eu-west.orders.v2-1";

@@ -1,11 +1,10 @@
 //! Pasted `ls` and `kafka-log-dirs` output as a PATH.
 
-mod support;
-
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{Run, run, testdata};
+
+use crate::support::{Run, run, testdata};
 
 /// When the recorded listings were taken.
 const CAPTURED: &str = "2026-12-25T05:16:42Z";

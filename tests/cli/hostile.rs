@@ -1,11 +1,10 @@
 //! Inputs that once caused a panic, a hang or a large allocation. `tests/fuzz` looks for more.
 
-mod support;
-
 use std::fs;
 
-use support::testdata;
 use tempfile::tempdir;
+
+use crate::support::{self, testdata};
 
 #[test]
 fn a_glob_too_large_to_compile_is_a_bad_line_of_rates() {

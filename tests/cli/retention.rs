@@ -1,14 +1,13 @@
 //! The causes of retention surprises, as `klogscan scan` names them.
 
-mod support;
-
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{self, copy_of, edit, findings, testdata};
 
 /// When `testdata/broker-4.4` was captured.
 const CAPTURED: &str = "1798175802976";

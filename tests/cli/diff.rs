@@ -1,14 +1,13 @@
 //! `klogscan diff`, on recorded logs and on copies that Kafka's cleaner or a fault has changed.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use klogscan::fixture::Partition;
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{copy_of, edit, findings, testdata};
 
 const FIRST_LOG: &str = "00000000000000000000.log";
 

@@ -1,13 +1,12 @@
 //! Several brokers side by side, and one broker at two times.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use support::{copy_tree, edit, findings, testdata};
 use tempfile::tempdir;
+
+use crate::support::{copy_tree, edit, findings, testdata};
 
 const CAPTURED: &str = "1798175802976";
 const A_DAY_LATER: &str = "1798262202976";

@@ -1,7 +1,5 @@
 //! Archives and standard input give what the unpacked directory gives.
 
-mod support;
-
 use std::fs::{self, File};
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
@@ -9,10 +7,11 @@ use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::{Value, json};
-use support::{copy_of, findings, run, testdata};
 use tar::{Builder, EntryType, Header};
 use tempfile::{TempDir, tempdir};
 use zip::write::SimpleFileOptions;
+
+use crate::support::{copy_of, findings, run, testdata};
 
 /// When the recorded broker was stopped, in whole even seconds, which every format can hold.
 const STOPPED_MS: u64 = 1_798_175_804_000;

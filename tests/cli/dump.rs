@@ -1,14 +1,13 @@
 //! `klogscan dump`. What is expected comes from Kafka: `testdata/dump` has the output of its own
 //! tools and classes, and the counts are those that consumers got from the recorded brokers.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use support::{Run, copy_of, edit, testdata};
 use tempfile::tempdir;
+
+use crate::support::{self, Run, copy_of, edit, testdata};
 
 const FIRST_LOG: &str = "00000000000000000000.log";
 

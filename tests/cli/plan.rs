@@ -1,14 +1,13 @@
 //! `klogscan plan`, from settings, from disks and for a change.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use klogscan::fixture::{LogDir, Partition};
 use serde_json::{Value, json};
-use support::{Run, findings, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{self, Run, findings, testdata};
 
 const MINUTE: u64 = 60_000;
 const HOUR: u64 = 60 * MINUTE;

@@ -3,14 +3,13 @@
 //! `testdata/compaction/kafka-turns.jsonl` has what Kafka 4.4.0's cleaner did with recorded logs,
 //! under the settings on each line. The partitions beside it are logs that it has cleaned.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use klogscan::fixture::{LogDir, Partition};
 use serde_json::{Value, json};
-use support::{copy_of, edit, findings, testdata};
+
+use crate::support::{self, copy_of, edit, findings, testdata};
 
 const CAPTURED: &str = "1798175802976";
 const START_MS: i64 = 1_767_225_600_000;

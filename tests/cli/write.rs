@@ -1,7 +1,5 @@
 //! `klogscan write`: its files against Kafka's, read back, damaged, and when it cannot finish.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,8 +7,9 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use support::{Run, run, testdata};
 use tempfile::TempDir;
+
+use crate::support::{Run, run, testdata};
 
 const START_MS: u64 = 1_767_225_600_000;
 const HOURLY: &str = "{duration: 4h, config: {segment.ms: 1h, segment.index.bytes: 1200},

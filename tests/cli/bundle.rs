@@ -1,14 +1,13 @@
 //! A bundle answers as the disk does, gives nothing else away, and stays readable.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use klogscan::fixture::{LogDir, Partition, Record};
 use serde_json::{Value, json};
-use support::{findings, run, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{self, findings, run, testdata};
 
 const CAPTURED: &str = "1798175802976";
 const KEY: &str = "00112233445566778899aabbccddeeff";

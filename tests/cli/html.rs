@@ -3,15 +3,14 @@
 //! The ignored test opens the pages in headless Chromium: `$CHROMIUM`, or `chromium` on `PATH`. It
 //! leaves screenshots and a print of each in `target/tmp/pages`.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use support::{copy_tree, run, testdata};
 use tempfile::tempdir;
+
+use crate::support::{copy_tree, run, testdata};
 
 const CAPTURED: &str = "1798175802976";
 const HOSTILE: &str = "\"'><img src=x onerror=alert(1)><script>alert(1)<!--&amp;\u{202e}";

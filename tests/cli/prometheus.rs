@@ -1,14 +1,13 @@
 //! `scan --prometheus`.
 
-mod support;
-
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::process::Command;
 
-use support::{copy_tree, testdata};
 use tempfile::tempdir;
+
+use crate::support::{copy_tree, testdata};
 
 const CAPTURED_MS: i64 = 1_798_175_802_976;
 

@@ -1,8 +1,5 @@
 //! What the command-line tests share: running the binary, and finding and copying test data.
 
-// Each test binary compiles this module and uses a part of it.
-#![allow(dead_code)]
-
 use std::ffi::OsStr;
 use std::fs;
 use std::io::Write;
@@ -49,7 +46,6 @@ impl Run {
 }
 
 /// Runs `klogscan` with arguments of any mix of string and path types.
-#[macro_export]
 macro_rules! klogscan {
     ($($arg:expr),* $(,)?) => {
         $crate::support::run(&[$(::std::ffi::OsStr::new(&$arg)),*], &[])

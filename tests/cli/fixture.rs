@@ -1,7 +1,5 @@
 //! The library's builder, as another crate's tests would use it.
 
-mod support;
-
 use std::fs;
 
 use klogscan::fixture::{LogDir, Partition, Record};

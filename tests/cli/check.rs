@@ -3,14 +3,13 @@
 //! The expected loads are those of Kafka 4.4.0's loader on the same files, and the expected starts
 //! those of a 4.4.0 broker.
 
-mod support;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use support::{copy_of, copy_tree, edit, findings, testdata};
 use tempfile::{TempDir, tempdir};
+
+use crate::support::{copy_of, copy_tree, edit, findings, testdata};
 
 /// A file of `payments-0`, whose segments start at 0, 49, 104, 152 and 196.
 fn file(dir: &Path, offset: i64, ending: &str) -> PathBuf {
