@@ -3,7 +3,7 @@
 use super::clock::WrongUnit;
 use super::findings::{expired, future, watermark};
 use super::outcome::{Lookup, Question, Whereabouts};
-use super::{AgeBasis, Log, Verdict};
+use super::{AgeBasis, Assessment, PartitionView};
 use crate::format::names::DirState;
 use crate::model::ListedSizes;
 use crate::rules::retention::{DeleteReason, check_interval_ms};
@@ -12,7 +12,7 @@ use crate::settings::Certainty;
 use crate::text::{count, list};
 use crate::units::{MINUTE, duration, rate, size, time};
 
-impl Verdict<'_> {
+impl Assessment<'_> {
     /// The answer for this partition, a sentence at a time.
     pub fn answer(&self) -> Vec<String> {
         let (log, partition) = (&self.log, self.log.partition);
@@ -237,14 +237,14 @@ impl Verdict<'_> {
 }
 
 /// How much must still be written before the size pass takes the segment at `index`.
-fn bytes_to_go(log: &Log<'_>, index: usize) -> Option<u64> {
+fn bytes_to_go(log: &PartitionView<'_>, index: usize) -> Option<u64> {
     let room = RollLimits::of(log.config()).bytes.saturating_sub(log.states[index].size_bytes);
     let behind = log.limits.bytes?.saturating_sub(log.bytes_of(index + 1..log.states.len()));
     Some(behind.saturating_add(if log.is_active(index) { room } else { 0 }))
 }
 
 /// The limits in force, and how sure they are: "its retention of 12h".
-pub fn limit_phrase(log: &Log<'_>) -> String {
+pub fn limit_phrase(log: &PartitionView<'_>) -> String {
     let kind = if log.limits.tiered { "local retention" } else { "retention" };
     let limit = match (log.limits.ms, log.limits.bytes) {
         (Some(ms), Some(bytes)) => format!("{kind} of {} or {}", duration(ms), size(bytes)),
@@ -262,7 +262,7 @@ pub fn limit_phrase(log: &Log<'_>) -> String {
 }
 
 /// Records that are on disk, but below the log start.
-fn hidden(log: &Log<'_>) -> Option<String> {
+fn hidden(log: &PartitionView<'_>) -> Option<String> {
     let (first, start) = (log.states.first()?.base_offset, log.partition.log_start_offset()?);
     (first < start && !log.limits.tiered).then(|| {
         format!(
@@ -273,7 +273,7 @@ fn hidden(log: &Log<'_>) -> Option<String> {
 }
 
 /// What the next check deletes.
-fn due(log: &Log<'_>) -> Option<String> {
+fn due(log: &PartitionView<'_>) -> Option<String> {
     let due = log.due_count();
     let last = due.checked_sub(1)?;
     let mut reasons: Vec<_> =
@@ -300,7 +300,7 @@ fn due(log: &Log<'_>) -> Option<String> {
     ))
 }
 
-fn one_record(log: &Log<'_>, lookup: &Lookup) -> String {
+fn one_record(log: &PartitionView<'_>, lookup: &Lookup) -> String {
     let record = match lookup.question {
         Question::Offset(offset) => format!("Offset {offset}"),
         Question::Time(time_ms) => format!("The record of {}", time(time_ms)),
@@ -335,7 +335,7 @@ fn one_record(log: &Log<'_>, lookup: &Lookup) -> String {
 }
 
 /// The answer from a listing that has too little for a verdict.
-fn sizes_only(log: &Log<'_>, sizes: ListedSizes) -> Option<String> {
+fn sizes_only(log: &PartitionView<'_>, sizes: ListedSizes) -> Option<String> {
     let (name, limit) = (&log.partition.name, limit_phrase(log));
     let untold = format!("When it goes, under {limit}, cannot be told from");
     match sizes {
@@ -355,7 +355,7 @@ fn sizes_only(log: &Log<'_>, sizes: ListedSizes) -> Option<String> {
     }
 }
 
-fn set_aside(log: &Log<'_>) -> Option<String> {
+fn set_aside(log: &PartitionView<'_>) -> Option<String> {
     let (name, bytes) = (&log.partition.name, size(log.partition.usage.disk_bytes()));
     match log.partition.state {
         _ if log.partition.is_loose_files() => Some(format!(
@@ -377,7 +377,7 @@ fn set_aside(log: &Log<'_>) -> Option<String> {
     }
 }
 
-fn metadata_log(log: &Log<'_>) -> Vec<String> {
+fn metadata_log(log: &PartitionView<'_>) -> Vec<String> {
     let snapshots = &log.partition.metadata_snapshots;
     let snapshot_bytes =
         snapshots.iter().map(|snapshot| snapshot.size_bytes).fold(0, u64::saturating_add);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use super::Log;
+use super::PartitionView;
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, KafkaVersion, Resolved, Scope, Settings};
@@ -25,7 +25,7 @@ pub enum Now {
 
 /// Everything that a command was given.
 #[derive(Debug)]
-pub struct Case {
+pub struct Inputs {
     pub captures: Vec<Capture>,
     pub now: Now,
     /// The user's settings, without the disk's.
@@ -34,20 +34,20 @@ pub struct Case {
     pub _spools: Vec<TempDir>,
 }
 
-impl Case {
+impl Inputs {
     /// Every broker of every capture.
-    pub fn nodes(&self) -> Vec<Node<'_>> {
+    pub fn nodes(&self) -> Vec<BrokerView<'_>> {
         self.nodes_under(&self.settings)
     }
 
     /// The same brokers, with other settings in place of the user's.
-    pub fn nodes_under(&self, settings: &Settings) -> Vec<Node<'_>> {
+    pub fn nodes_under(&self, settings: &Settings) -> Vec<BrokerView<'_>> {
         let brokers: Vec<_> = self
             .captures
             .iter()
             .flat_map(|capture| capture.brokers.iter().map(move |broker| (capture, broker)))
             .collect();
-        let node = |(capture, broker)| Node {
+        let node = |(capture, broker)| BrokerView {
             capture,
             broker,
             now_ms: self.now_of(capture),
@@ -77,7 +77,7 @@ impl Case {
 
 /// One broker, with the settings that apply on it.
 #[derive(Clone, Debug)]
-pub struct Node<'a> {
+pub struct BrokerView<'a> {
     pub capture: &'a Capture,
     pub broker: &'a Broker,
     pub now_ms: i64,
@@ -85,14 +85,14 @@ pub struct Node<'a> {
     pub settings: Settings,
 }
 
-impl<'a> Node<'a> {
+impl<'a> BrokerView<'a> {
     /// Every partition that was asked for, judged by the node's settings.
-    pub fn logs(&self) -> Vec<Log<'a>> {
+    pub fn logs(&self) -> Vec<PartitionView<'a>> {
         self.logs_under(&self.settings)
     }
 
     /// The same partitions in the same order, judged by other settings.
-    pub fn logs_under(&self, settings: &Settings) -> Vec<Log<'a>> {
+    pub fn logs_under(&self, settings: &Settings) -> Vec<PartitionView<'a>> {
         // Topics that no source names share one resolution.
         let key = |partition: &'a Partition| {
             let topic = partition.topic.as_deref();
@@ -111,7 +111,7 @@ impl<'a> Node<'a> {
         let resolved: HashMap<Option<&str>, Arc<Resolved>> =
             topics.into_par_iter().map(resolve).collect();
         let log = |(dir, partition)| {
-            Log::new(dir, partition, resolved[&key(partition)].clone(), self.now_ms)
+            PartitionView::new(dir, partition, resolved[&key(partition)].clone(), self.now_ms)
         };
         self.broker.partitions().map(log).collect()
     }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Log, Rate};
+use super::{PartitionView, Rate};
 use crate::format::index::{Entry, OffsetEntry};
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::{RollLimits, RollReason};
@@ -33,7 +33,7 @@ pub struct Forecast {
 
 impl Forecast {
     /// Looks ahead from the log's own time.
-    pub fn of(log: &Log<'_>) -> Self {
+    pub fn of(log: &PartitionView<'_>) -> Self {
         let rate = Rate::of(log.partition);
         let roll = next_roll(log, rate.as_ref());
         let mut deletions: Vec<Option<Deletion>> = Vec::with_capacity(log.states.len());
@@ -56,7 +56,7 @@ impl Forecast {
     }
 }
 
-fn next_roll(log: &Log<'_>, rate: Option<&Rate>) -> Option<Roll> {
+fn next_roll(log: &PartitionView<'_>, rate: Option<&Rate>) -> Option<Roll> {
     let active = log.partition.segments.last()?;
     let limits = RollLimits::of(log.config());
     let after = |bytes: u64| rate.map(|rate| log.now_ms.saturating_add(rate.time_for(bytes)));
@@ -95,7 +95,7 @@ fn next_roll(log: &Log<'_>, rate: Option<&Rate>) -> Option<Roll> {
 
 /// When a segment that is not yet due meets a limit, with `later_bytes` after it so far.
 fn deletion(
-    log: &Log<'_>,
+    log: &PartitionView<'_>,
     index: usize,
     later_bytes: u64,
     rate: Option<&Rate>,
@@ -123,7 +123,7 @@ fn deletion(
 }
 
 /// Whether writes are so far apart that the active segment expires between two of them.
-fn outwaits_retention(log: &Log<'_>, rate: Option<&Rate>) -> bool {
+fn outwaits_retention(log: &PartitionView<'_>, rate: Option<&Rate>) -> bool {
     let gap_ms = rate.and_then(|rate| Some(rate.time_for(rate.batch_bytes?)));
     let wait_ms = log
         .limits

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::format::names::DirState;
 use crate::model::{Coverage, LogDir, Partition, Segment};
-use crate::rules::retention::{self, Fate, Limits, LogState, SegmentState};
+use crate::rules::retention::{self, DeletionForecast, Limits, LogState, SegmentState};
 use crate::settings::{Certainty, LogConfig, Resolved};
 
 /// Where the broker gets the time that a segment's age counts from.
@@ -23,7 +23,7 @@ pub enum AgeBasis {
 
 /// A partition and the fate of each of its segments.
 #[derive(Clone, Debug)]
-pub struct Log<'a> {
+pub struct PartitionView<'a> {
     pub dir: &'a LogDir,
     pub partition: &'a Partition,
     pub settings: Arc<Resolved>,
@@ -32,10 +32,10 @@ pub struct Log<'a> {
     pub limits: Limits,
     /// These two run parallel to the partition's segments.
     pub states: Vec<SegmentState>,
-    pub fates: Vec<Fate>,
+    pub fates: Vec<DeletionForecast>,
 }
 
-impl<'a> Log<'a> {
+impl<'a> PartitionView<'a> {
     /// Judges a partition.
     pub fn new(
         dir: &'a LogDir,
@@ -69,7 +69,7 @@ impl<'a> Log<'a> {
         };
         log.states = partition.segments.iter().enumerate().map(state).collect();
         log.fates = match partition.is_loose_files() {
-            true => vec![Fate::default(); log.states.len()],
+            true => vec![DeletionForecast::default(); log.states.len()],
             false => retention::fates(&log.foreseen_state(), &limits, now_ms),
         };
         log

@@ -12,9 +12,9 @@ pub mod report;
 mod rolled;
 pub mod verdict;
 
-pub use case::{Case, Node, Now};
+pub use case::{BrokerView, Inputs, Now};
 pub use findings::CODES;
-pub use log::{AgeBasis, Log};
+pub use log::{AgeBasis, PartitionView};
 pub use rate::Rate;
-pub use report::Report;
-pub use verdict::Verdict;
+pub use report::Overview;
+pub use verdict::Assessment;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Log;
+use super::PartitionView;
 use super::forecast::{Deletion, Forecast, Roll};
 
 use crate::rules::retention::DeleteReason;
@@ -29,7 +29,7 @@ pub struct Outcome {
 
 impl Outcome {
     /// Sums up a log and its forecast.
-    pub fn of(log: &Log<'_>, forecast: &Forecast) -> Self {
+    pub fn of(log: &PartitionView<'_>, forecast: &Forecast) -> Self {
         let due = log.due_count();
         let start = log.partition.log_start_offset();
         let new_start = due
@@ -103,7 +103,7 @@ pub struct Lookup {
 
 impl Lookup {
     /// Finds the segment that holds a record.
-    pub fn of(log: &Log<'_>, forecast: &Forecast, question: Question) -> Self {
+    pub fn of(log: &PartitionView<'_>, forecast: &Forecast, question: Question) -> Self {
         let start = log.partition.log_start_offset().unwrap_or(0);
         let (index, before_start) = match question {
             Question::Offset(offset) => (log.segment_of(offset), offset < start),

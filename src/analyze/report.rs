@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::outcome::Question;
-use super::{Case, Log, Node, Verdict, findings};
+use super::{Assessment, BrokerView, Inputs, PartitionView, findings};
 use crate::finding::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
@@ -16,7 +16,7 @@ use crate::units::size;
 
 /// A scan's report. It serialises as the document's fields, but for `findings`.
 #[derive(Debug, Serialize)]
-pub struct Report<'a> {
+pub struct Overview<'a> {
     pub now_ms: i64,
     pub depth: Depth,
     pub bytes_read: u64,
@@ -26,7 +26,7 @@ pub struct Report<'a> {
     pub log_dirs: Vec<DirSummary<'a>>,
     /// The largest first.
     pub topics: Vec<TopicSummary<'a>>,
-    pub partitions: Vec<Verdict<'a>>,
+    pub partitions: Vec<Assessment<'a>>,
     /// The gravest first.
     #[serde(skip)]
     pub findings: Vec<Finding>,
@@ -59,7 +59,7 @@ pub struct TopicSummary<'a> {
     pub segments: usize,
     pub log_bytes: u64,
     pub due_bytes: u64,
-    /// An estimate: see [`Log::expired_bytes`].
+    /// An estimate: see [`PartitionView::expired_bytes`].
     pub bytes_past_retention: u64,
     pub bytes_per_second: Option<f64>,
     pub oldest_age_ms: Option<i64>,
@@ -68,10 +68,10 @@ pub struct TopicSummary<'a> {
     pub sample: usize,
 }
 
-impl<'a> Report<'a> {
+impl<'a> Overview<'a> {
     /// Judges all of a case. `nodes` are the case's own.
-    pub fn new(case: &'a Case, nodes: &[Node<'a>], question: Option<Question>) -> Self {
-        let judge = |node: &Node<'a>| {
+    pub fn new(case: &'a Inputs, nodes: &[BrokerView<'a>], question: Option<Question>) -> Self {
+        let judge = |node: &BrokerView<'a>| {
             let verdicts = verdicts(node, question);
             let mut found = findings::of_node(node, &verdicts);
             let broker = node.broker.node_id.filter(|_| nodes.len() > 1);
@@ -79,12 +79,12 @@ impl<'a> Report<'a> {
             (verdicts, found)
         };
         let (verdicts, found): (Vec<_>, Vec<_>) = nodes.par_iter().map(judge).unzip();
-        let partitions: Vec<Verdict<'a>> = verdicts.into_iter().flatten().collect();
+        let partitions: Vec<Assessment<'a>> = verdicts.into_iter().flatten().collect();
         let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
         findings.extend(findings::of_case(case, nodes));
         findings.sort_by_key(Finding::rank);
 
-        let dirs = |node: &Node<'a>| {
+        let dirs = |node: &BrokerView<'a>| {
             let (broker, asked) =
                 (node.broker, |dir: &&LogDir| dir.whole || !dir.partitions.is_empty());
             let listed = node.capture.listing.is_some();
@@ -117,7 +117,7 @@ impl<'a> Report<'a> {
 
     /// The partition most worth explaining: the one with the gravest retention finding, or else the
     /// largest.
-    pub fn focus(&self) -> Option<&Verdict<'a>> {
+    pub fn focus(&self) -> Option<&Assessment<'a>> {
         let grave = self.findings.iter().filter(|finding| finding.severity > Severity::Info);
         let name = grave
             .filter(|finding| findings::is_about_retention(finding))
@@ -157,7 +157,7 @@ impl<'a> Report<'a> {
                 false => "are listed, without sizes".to_owned(),
             }
         )];
-        if !served().any(Verdict::is_judged) {
+        if !served().any(Assessment::is_judged) {
             return sentences;
         }
         let sum = |part: fn(&TopicSummary<'_>) -> u64| {
@@ -180,22 +180,22 @@ impl<'a> Report<'a> {
 }
 
 /// The verdicts of one node's partitions.
-fn verdicts<'a>(node: &Node<'a>, question: Option<Question>) -> Vec<Verdict<'a>> {
+fn verdicts<'a>(node: &BrokerView<'a>, question: Option<Question>) -> Vec<Assessment<'a>> {
     let today =
         node.settings.has_overrides().then(|| node.logs_under(&node.settings.without_overrides()));
     let mut today = today.into_iter().flatten();
     let from_disk = node.settings.disk() == DiskSettings::Complete;
-    let verdict = |log: Log<'a>| {
+    let verdict = |log: PartitionView<'a>| {
         let today = today.next().filter(|today| {
             today.config() != log.config() && (from_disk || replaces_known(&log, today))
         });
-        Verdict::new(node, log, today, question)
+        Assessment::new(node, log, today, question)
     };
     node.logs().into_iter().map(verdict).collect()
 }
 
 /// Whether `--set` has changed a value that some other source gave, and not just an assumed one.
-fn replaces_known(log: &Log<'_>, today: &Log<'_>) -> bool {
+fn replaces_known(log: &PartitionView<'_>, today: &PartitionView<'_>) -> bool {
     today.settings.governing().any(|old| {
         let given = old.winner.level != Level::Default || old.certainty == Certainty::Known;
         given && log.settings.get(old.key().name).is_some_and(|new| new.value() != old.value())
@@ -225,7 +225,7 @@ impl<'a> DirSummary<'a> {
     }
 }
 
-fn topics<'a>(partitions: &[Verdict<'a>]) -> Vec<TopicSummary<'a>> {
+fn topics<'a>(partitions: &[Assessment<'a>]) -> Vec<TopicSummary<'a>> {
     let newest_ms = partitions
         .iter()
         .filter_map(|verdict| Some(verdict.forecast.rate?.until_ms))

@@ -1,9 +1,9 @@
 //! Why a closed segment was closed. Kafka does not record it, so the roll test is run again.
 
-use super::Log;
+use super::PartitionView;
 use crate::rules::roll::{Incoming, OpenSegment, RollLimits, RollReason};
 
-impl Log<'_> {
+impl PartitionView<'_> {
     /// The first condition that held, under this log's settings, when the next segment's first batch
     /// came. `None` if none did: the settings were different then, or the cleaner has rewritten the
     /// evidence.

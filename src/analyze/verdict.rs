@@ -4,32 +4,32 @@ use serde::ser::{Serialize, Serializer};
 
 use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
-use super::{AgeBasis, Log, Node, Rate};
+use super::{AgeBasis, BrokerView, PartitionView, Rate};
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Leftover, ListedSizes, Usage};
-use crate::rules::retention::Fate;
+use crate::rules::retention::DeletionForecast;
 use crate::rules::roll::RollReason;
 use crate::settings::{Certainty, Resolved};
 
 /// All that a scan says about one partition. It serialises as an entry of `partitions`.
 #[derive(Clone, Debug)]
-pub struct Verdict<'a> {
+pub struct Assessment<'a> {
     pub node_id: Option<i32>,
     /// What the sizes are worth, if the facts come from a listing.
     pub sizes: Option<ListedSizes>,
-    pub log: Log<'a>,
+    pub log: PartitionView<'a>,
     pub forecast: Forecast,
     /// The same log without `--set`, where that replaces a known value.
-    pub today: Option<Box<Log<'a>>>,
+    pub today: Option<Box<PartitionView<'a>>>,
     pub lookup: Option<Lookup>,
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> Assessment<'a> {
     /// Judges a log, and answers a question about one of its records.
     pub fn new(
-        node: &Node<'a>,
-        log: Log<'a>,
-        today: Option<Log<'a>>,
+        node: &BrokerView<'a>,
+        log: PartitionView<'a>,
+        today: Option<PartitionView<'a>>,
         question: Option<Question>,
     ) -> Self {
         let forecast = Forecast::of(&log);
@@ -40,7 +40,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// The log under the settings that the broker is believed to run with.
-    pub fn in_force(&self) -> &Log<'a> {
+    pub fn in_force(&self) -> &PartitionView<'a> {
         self.today.as_deref().unwrap_or(&self.log)
     }
 
@@ -137,13 +137,13 @@ pub struct SegmentRow<'a> {
     pub read: Coverage,
     pub age_from: AgeBasis,
     pub roll_reason: Option<RollReason>,
-    pub retention: Fate,
+    pub retention: DeletionForecast,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub retention_today: Option<Fate>,
+    pub retention_today: Option<DeletionForecast>,
 }
 
 /// Writes the rows as it makes them, so that 100,000 of them take no memory.
-struct Rows<'a>(&'a Verdict<'a>);
+struct Rows<'a>(&'a Assessment<'a>);
 
 impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -181,7 +181,7 @@ struct Entry<'a> {
     segments: Rows<'a>,
 }
 
-impl Serialize for Verdict<'_> {
+impl Serialize for Assessment<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let partition = self.log.partition;
         let entry = Entry {

@@ -7,7 +7,7 @@ use super::blockers::Blocker;
 use super::fate::Unnoticed;
 use super::forecast::Forecast;
 use super::report::Checked;
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::format::names::DirState;
 use crate::rules::recovery::Effect;
 use crate::text::{count, list};
@@ -47,7 +47,7 @@ pub struct Answer {
 
 /// All that an answer is drawn from.
 pub struct Evidence<'r, 'a> {
-    pub node: &'r Node<'a>,
+    pub node: &'r BrokerView<'a>,
     /// Whether the input has other brokers, so that this one needs its number.
     pub among_several: bool,
     pub partitions: &'r [Checked<'a>],

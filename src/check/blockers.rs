@@ -7,7 +7,7 @@ use super::advice::{self, Action};
 use super::audit::metadata::snapshot_damage;
 use super::forecast::failure_of;
 use super::report::Checked;
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC};
 use crate::model::{LogDir, Partition};
 use crate::rules::recovery::{Effect, Failure};
@@ -43,8 +43,8 @@ impl Blocker<'_> {
 /// Every blocker of a node, the gravest first. `others` are all nodes, itself included.
 pub fn of_node<'a>(
     disk: &Disk,
-    node: &Node<'a>,
-    others: &[Node<'a>],
+    node: &BrokerView<'a>,
+    others: &[BrokerView<'a>],
     partitions: &[Checked<'a>],
 ) -> Vec<Blocker<'a>> {
     let mut blockers: Vec<Blocker<'a>> = Vec::new();
@@ -84,7 +84,7 @@ fn has(dir: &LogDir, name: &str) -> bool {
     real_path(&Path::new(&dir.path).join(name)).exists()
 }
 
-fn of_dir(disk: &Disk, node: &Node<'_>, dir: &LogDir) -> Vec<Failure> {
+fn of_dir(disk: &Disk, node: &BrokerView<'_>, dir: &LogDir) -> Vec<Failure> {
     let why = "it is a directory that is not named topic-partition";
     let mut failures: Vec<Failure> =
         dir.foreign_dirs.iter().map(|name| Failure::exit(name, None, why)).collect();
@@ -112,7 +112,7 @@ fn of_dir(disk: &Disk, node: &Node<'_>, dir: &LogDir) -> Vec<Failure> {
 
 /// Partitions that a node has twice. Two volumes that share one are read as two nodes, since they
 /// could be copies; their directory ids tell.
-fn duplicates<'a>(node: &Node<'a>, nodes: &[Node<'a>]) -> Vec<Blocker<'a>> {
+fn duplicates<'a>(node: &BrokerView<'a>, nodes: &[BrokerView<'a>]) -> Vec<Blocker<'a>> {
     let is_other_volume = |dir: &&LogDir| {
         let own = node.broker.dirs.iter().filter_map(|own| own.meta.as_ref());
         dir.meta.as_ref().filter(|meta| meta.directory_id.is_some()).is_some_and(|meta| {

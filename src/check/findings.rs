@@ -8,7 +8,7 @@ use super::forecast::is_assigned;
 use super::offsets;
 use super::report::Checked;
 use crate::analyze::findings::damage::UNREADABLE_BYTES;
-use crate::analyze::{Log, Node};
+use crate::analyze::{BrokerView, PartitionView};
 use crate::cluster::ORPHAN;
 use crate::finding::{Finding, Fix, Severity};
 use crate::format::names::{DirState, FileKind, FileName, Stage};
@@ -23,7 +23,7 @@ use crate::units::{KIB, MIB, size};
 const START_BYTES: (u64, u64) = (MIB, 16 * KIB);
 
 /// Offsets that are gone although nothing compacts the log.
-pub fn missing_offsets(broker: &Broker, log: &Log<'_>, gaps: Gaps) -> Vec<Finding> {
+pub fn missing_offsets(broker: &Broker, log: &PartitionView<'_>, gaps: Gaps) -> Vec<Finding> {
     let partition = log.partition;
     let mut findings = Vec::new();
     let compacted = log.config().compact || partition.checkpoints.first_dirty.is_some();
@@ -65,7 +65,7 @@ pub fn missing_offsets(broker: &Broker, log: &Log<'_>, gaps: Gaps) -> Vec<Findin
 }
 
 /// Zeros at the end of a closed segment. A broker trims its preallocated space when it rolls.
-pub fn zero_tails(log: &Log<'_>) -> Vec<Finding> {
+pub fn zero_tails(log: &PartitionView<'_>) -> Vec<Finding> {
     let partition = log.partition;
     let is_fault = |(index, segment): &(usize, &Segment)| {
         segment.log.padding_bytes > 0
@@ -184,7 +184,7 @@ pub fn add_blocker(findings: &mut Vec<Finding>, blocker: &Blocker<'_>) {
 }
 
 /// A volume on which a start would run out of space.
-pub fn full_volume(node: &Node<'_>, dir: &LogDir) -> Option<Finding> {
+pub fn full_volume(node: &BrokerView<'_>, dir: &LogDir) -> Option<Finding> {
     let volume =
         dir.volume.filter(|_| dir.is_brokers && node.capture.origin == Origin::Directory)?;
     let needed = START_BYTES.0 + START_BYTES.1 * dir.partitions.len() as u64;

@@ -5,7 +5,7 @@ use serde::ser::{Serialize, Serializer};
 use super::audit::Audit;
 use super::files::Files;
 use super::loss::Loss;
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::format::names::{DirState, FileKind};
 use crate::model::{Broker, FileProblem, Partition};
 use crate::rules::index::IndexLimits;
@@ -27,7 +27,7 @@ pub struct Forecast {
 
 impl Forecast {
     /// The load of a log whose broker recovers all of it, and knows nothing beside the directory.
-    pub fn recovery(files: &Files<'_>, audit: &Audit, log: &Log<'_>) -> Self {
+    pub fn recovery(files: &Files<'_>, audit: &Audit, log: &PartitionView<'_>) -> Self {
         Self::of(files, audit, start_of(log).full_recovery())
     }
 
@@ -35,7 +35,7 @@ impl Forecast {
     pub fn next_start(
         files: &Files<'_>,
         audit: &Audit,
-        log: &Log<'_>,
+        log: &PartitionView<'_>,
         broker: &Broker,
         recovery: Option<&Self>,
     ) -> Self {
@@ -125,7 +125,7 @@ impl Serialize for Forecast {
     }
 }
 
-fn start_of(log: &Log<'_>) -> Start {
+fn start_of(log: &PartitionView<'_>) -> Start {
     let (partition, checkpoints) = (log.partition, log.partition.checkpoints);
     let start = Start {
         clean_shutdown: log.dir.clean_shutdown,

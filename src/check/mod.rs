@@ -18,10 +18,10 @@ mod report;
 use rayon::prelude::*;
 
 pub use self::answer::Answer;
-use self::audit::{Audit, Setting};
+use self::audit::{Audit, DirCondition};
 pub use self::codes::CODES;
 pub use self::report::{Checked, Report};
-use crate::analyze::Case;
+use crate::analyze::Inputs;
 use crate::model::{Capture, Depth, Origin, Partition};
 use crate::source::Disk;
 
@@ -58,20 +58,21 @@ pub fn has_files(capture: &Capture) -> bool {
 }
 
 /// Reads the segments of a case that has only been listed.
-pub fn read(disk: &Disk, case: &mut Case, extent: Extent) -> Audits {
-    let mut tasks: Vec<(Option<Setting>, &mut Partition)> = Vec::new();
+pub fn read(disk: &Disk, case: &mut Inputs, extent: Extent) -> Audits {
+    let mut tasks: Vec<(Option<DirCondition>, &mut Partition)> = Vec::new();
     for capture in &mut case.captures {
         let readable = has_files(capture);
         for dir in capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs) {
-            let setting = readable.then(|| Setting::of(dir, extent));
+            let setting = readable.then(|| DirCondition::of(dir, extent));
             tasks.extend(dir.partitions.iter_mut().map(|partition| (setting, partition)));
         }
     }
     let bytes =
         tasks.iter().filter_map(|(setting, partition)| Some(setting.as_ref()?.bytes(partition)));
     disk.expect(bytes.fold(0, u64::saturating_add));
-    let read =
-        |(setting, partition): (Option<Setting>, _)| Some(audit::read(disk, setting?, partition));
+    let read = |(setting, partition): (Option<DirCondition>, _)| {
+        Some(audit::read(disk, setting?, partition))
+    };
     Audits { extent, partitions: tasks.into_par_iter().map(read).collect() }
 }
 

@@ -10,7 +10,7 @@ use super::forecast::Forecast;
 use super::{Audits, Extent, blockers, fate, findings};
 use crate::analyze::findings::{is_about_retention, time_index};
 use crate::analyze::report::{DirSummary, TopicSummary};
-use crate::analyze::{self, Case, Log, Node, Verdict};
+use crate::analyze::{self, Assessment, BrokerView, Inputs, PartitionView};
 use crate::finding::Finding;
 use crate::model::{Broker, Depth, ListingFacts};
 use crate::scan::assemble::DEEP_SCAN_BYTES;
@@ -41,7 +41,7 @@ pub struct Report<'a> {
 #[derive(Debug, Serialize)]
 pub struct Checked<'a> {
     #[serde(flatten)]
-    verdict: Verdict<'a>,
+    verdict: Assessment<'a>,
     pub recovery: Option<Forecast>,
     pub next_start: Option<Forecast>,
 }
@@ -51,7 +51,7 @@ impl<'a> Checked<'a> {
         disk: &Disk,
         extent: Extent,
         broker: &Broker,
-        verdict: Verdict<'a>,
+        verdict: Assessment<'a>,
         audit: Option<&Audit>,
     ) -> Self {
         let (log, partition) = (&verdict.log, verdict.log.partition);
@@ -71,7 +71,7 @@ impl<'a> Checked<'a> {
     }
 
     /// The partition and its settings.
-    pub fn log(&self) -> &Log<'a> {
+    pub fn log(&self) -> &PartitionView<'a> {
         &self.verdict.log
     }
 
@@ -87,15 +87,15 @@ impl<'a> Checked<'a> {
 
 impl<'a> Report<'a> {
     /// Judges a case that [`super::read`] has read. `nodes` are the case's own.
-    pub fn new(disk: &Disk, case: &'a Case, nodes: &[Node<'a>], audits: Audits) -> Self {
-        let scan = analyze::Report::new(case, nodes, None);
+    pub fn new(disk: &Disk, case: &'a Inputs, nodes: &[BrokerView<'a>], audits: Audits) -> Self {
+        let scan = analyze::Overview::new(case, nodes, None);
         let mut findings = scan.findings;
         findings
             .retain(|finding| !is_about_retention(finding) || finding.code == &time_index::CODE);
 
         let brokers = nodes.iter().flat_map(|node| node.broker.partitions().map(|_| node.broker));
         let tasks: Vec<_> = brokers.zip(scan.partitions).zip(audits.partitions).collect();
-        let check = |((broker, verdict), audit): ((&Broker, Verdict<'a>), Option<Audit>)| {
+        let check = |((broker, verdict), audit): ((&Broker, Assessment<'a>), Option<Audit>)| {
             let checked = Checked::new(disk, audits.extent, broker, verdict, audit.as_ref());
             let Audit { findings: mut found, gaps, .. } = audit.unwrap_or_default();
             found.extend(findings::missing_offsets(broker, checked.log(), gaps));
@@ -106,7 +106,7 @@ impl<'a> Report<'a> {
         findings.extend(found.into_iter().flatten());
 
         let mut rest = &partitions[..];
-        let start = |node: &Node<'a>| {
+        let start = |node: &BrokerView<'a>| {
             let own = rest.split_off(..node.broker.partitions().count()).unwrap_or_default();
             start_of(disk, node, nodes, own, &mut findings)
         };
@@ -131,8 +131,8 @@ impl<'a> Report<'a> {
 /// Works out one broker's start, and adds what that says to the findings.
 fn start_of<'a>(
     disk: &Disk,
-    node: &Node<'a>,
-    nodes: &[Node<'a>],
+    node: &BrokerView<'a>,
+    nodes: &[BrokerView<'a>],
     partitions: &[Checked<'a>],
     findings: &mut Vec<Finding>,
 ) -> Answer {

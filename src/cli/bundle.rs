@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::input::InputArgs;
 use super::output::{self, FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Case;
+use crate::analyze::Inputs;
 use crate::analyze::findings::directory::of_problem;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
@@ -159,7 +159,7 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
     let times: Vec<_> =
         case.captures.iter().map(|at| time_of(at).map(|node| node.now_ms)).collect();
     let topics = args.input.topics()?;
-    let Case { mut captures, settings, .. } = case;
+    let Inputs { mut captures, settings, .. } = case;
     for (capture, now_ms) in captures.iter_mut().zip(times) {
         capture.captured_ms = now_ms;
         if !args.config.is_empty() || kafka_version.is_some() {

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Case;
+use crate::analyze::Inputs;
 use crate::error::{Error, Result};
 use crate::model::Depth;
 use crate::scan::replay::has_files;
@@ -119,7 +119,7 @@ fn from_hex(text: &str) -> Option<Vec<u8>> {
 }
 
 /// A key that was not looked for must not pass for one that is gone.
-fn require_searched(case: &Case, report: &compaction::Report) -> Result<()> {
+fn require_searched(case: &Inputs, report: &compaction::Report) -> Result<()> {
     if !case.captures.iter().all(has_files) {
         return Err(Error::new("a bundle or a listing has no keys to search")
             .with_help("Give the partition's directory, or an archive of it."));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::format::names::DirState;
@@ -102,7 +102,7 @@ fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Vec<Finding>)> {
 }
 
 /// The topics of the partitions given. A whole log directory stands for the whole cluster.
-fn topics_of<'a>(node: &'a Node<'_>) -> BTreeSet<&'a str> {
+fn topics_of<'a>(node: &'a BrokerView<'_>) -> BTreeSet<&'a str> {
     let live = node.broker.partitions().filter(|(_, partition)| partition.state == DirState::Live);
     let mut names: BTreeSet<&str> =
         live.filter_map(|(_, partition)| partition.topic.as_deref()).collect();

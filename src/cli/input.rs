@@ -9,7 +9,7 @@ use std::time::Duration;
 use globset::{Glob, GlobSet};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::analyze::{Case, Now};
+use crate::analyze::{Inputs, Now};
 use crate::error::{Error, Result};
 use crate::format::record::DEFAULT_DECOMPRESSED_CAP;
 use crate::model::Depth;
@@ -19,7 +19,7 @@ use crate::source::{Disk, ReadOptions};
 use crate::units::{clock_ms, parse_size, parse_time};
 
 /// Each thread has its own buffers, and a disk is saturated long before this many.
-const MOST_THREADS: usize = 16;
+const MAX_THREADS: usize = 16;
 /// Work that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(700);
 
@@ -44,7 +44,7 @@ impl ReadArgs {
     /// Sizes the thread pool, and returns the reader for this run.
     pub fn disk(&self) -> Disk {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads = self.threads.map_or(cores, NonZeroUsize::get).min(MOST_THREADS);
+        let threads = self.threads.map_or(cores, NonZeroUsize::get).min(MAX_THREADS);
         // This fails only if the program that called `run` has a pool, which then serves.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
         let cap = self.max_decompressed.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
@@ -90,7 +90,7 @@ impl InputArgs {
         paths: &[PathBuf],
         options: Options,
         settings: Settings,
-    ) -> Result<Case> {
+    ) -> Result<Inputs> {
         let now_ms =
             self.now.and_then(|now| if let Now::At(now_ms) = now { Some(now_ms) } else { None });
         let options = Options { topics: self.topics()?, now_ms, ..options };
@@ -102,11 +102,11 @@ impl InputArgs {
         }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
         let inputs = with_progress(disk, || scan::input::read(paths, disk, &options))?;
-        Ok(Case { captures: inputs.captures, now, settings, _spools: inputs.spools })
+        Ok(Inputs { captures: inputs.captures, now, settings, _spools: inputs.spools })
     }
 
     /// Fails if `--topic` has left nothing to report on.
-    pub fn require_match(&self, case: &Case) -> Result<()> {
+    pub fn require_match(&self, case: &Inputs) -> Result<()> {
         let mut brokers = case.captures.iter().flat_map(|capture| &capture.brokers);
         if self.topic.is_empty() || brokers.any(|broker| broker.partitions().next().is_some()) {
             return Ok(());

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 
 use crate::analyze::outcome::Question;
-use crate::analyze::{Case, Node, Report};
+use crate::analyze::{BrokerView, Inputs, Overview};
 use crate::finding::Finding;
 use crate::groups::{Commits, Lag};
 use crate::plan;
 
 /// Judges a case, and sets its groups' commits against the logs. `nodes` are the case's own.
 pub fn report<'a>(
-    case: &'a Case,
-    nodes: &[Node<'a>],
+    case: &'a Inputs,
+    nodes: &[BrokerView<'a>],
     question: Option<Question>,
-) -> (Report<'a>, Vec<Lag>) {
-    let mut report = Report::new(case, nodes, question);
+) -> (Overview<'a>, Vec<Lag>) {
+    let mut report = Overview::new(case, nodes, question);
     let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
     let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
     let found: Vec<Finding> = topics

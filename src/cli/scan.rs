@@ -7,9 +7,9 @@ use super::html;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Report;
+use crate::analyze::Overview;
 use crate::analyze::outcome::Question;
-use crate::cluster::{Comparison, Looks};
+use crate::cluster::{CapturesByBroker, Comparison};
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::model::Depth;
@@ -75,7 +75,7 @@ pub struct Args {
 #[derive(serde::Serialize)]
 struct Document<'a> {
     #[serde(flatten)]
-    report: &'a Report<'a>,
+    report: &'a Overview<'a>,
     #[serde(flatten)]
     comparison: &'a Comparison<'a>,
 }
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let options = Options { depth: args.depth, groups, ..Options::default() };
     let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
-    let looks = Looks::of(case.nodes());
+    let looks = CapturesByBroker::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
     let (mut report, lags) = super::judge::report(&case, &looks.latest, question);
     let mut comparison = Comparison::of(&looks, &lags);
@@ -107,7 +107,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(args.output.outcome(&report.findings, FailOn::Never))
 }
 
-fn print<'a>(args: &Args, report: &'a Report<'a>, comparison: &'a Comparison<'a>) -> Result<()> {
+fn print<'a>(args: &Args, report: &'a Overview<'a>, comparison: &'a Comparison<'a>) -> Result<()> {
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.all };
     let document = Document { report, comparison };

@@ -2,7 +2,7 @@
 
 use super::looks::broker_name;
 use super::replicas::{Replica, Replicated, Role};
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::model::metadata::{Assignment, ClusterMetadata};
 use crate::settings::advice;
@@ -34,7 +34,7 @@ pub struct Assignments<'a> {
 
 /// What one metadata log says about one partition.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing<'a> {
+pub struct AssignmentStatus<'a> {
     /// `None` if the partition does not exist.
     assignment: Option<&'a Assignment>,
     /// The place of the node whose log it is, and the time of that log's last record.
@@ -44,8 +44,8 @@ pub struct Standing<'a> {
 
 impl<'a> Assignments<'a> {
     /// Gathers the logs.
-    pub fn of(nodes: &[&Node<'a>]) -> Self {
-        let whole = |node: &&Node<'a>| {
+    pub fn of(nodes: &[&BrokerView<'a>]) -> Self {
+        let whole = |node: &&BrokerView<'a>| {
             node.broker.metadata.as_ref().filter(|metadata| metadata.unreadable.is_none())
         };
         let logs: Vec<_> = nodes.iter().map(whole).collect();
@@ -59,23 +59,23 @@ impl<'a> Assignments<'a> {
         topic: &str,
         partition: i32,
         holders: impl Iterator<Item = usize>,
-    ) -> Option<Standing<'a>> {
+    ) -> Option<AssignmentStatus<'a>> {
         let ask = |witness| self.ask(witness, topic, partition);
         holders.chain(self.newest).filter_map(ask).max_by_key(|standing| standing.as_of_ms)
     }
 
-    fn ask(&self, witness: usize, topic: &str, partition: i32) -> Option<Standing<'a>> {
+    fn ask(&self, witness: usize, topic: &str, partition: i32) -> Option<AssignmentStatus<'a>> {
         let log = self.logs[witness]?;
         let known = log.topics.get(topic);
         let assignment = known.and_then(|known| known.partitions.get(&partition));
         // A bundle that has left the partition out says nothing about it.
         let omitted = known.map_or(log.omitted_topics, |known| known.omitted_partitions);
-        let standing = Standing { assignment, witness, as_of_ms: log.as_of_ms };
+        let standing = AssignmentStatus { assignment, witness, as_of_ms: log.as_of_ms };
         (assignment.is_some() || omitted == 0).then_some(standing)
     }
 }
 
-impl<'a> Standing<'a> {
+impl<'a> AssignmentStatus<'a> {
     /// The brokers that should hold the partition.
     pub fn replicas(self) -> &'a [i32] {
         self.assignment.map_or(&[], |assignment| &assignment.replicas)
@@ -94,7 +94,7 @@ impl<'a> Standing<'a> {
 }
 
 /// Reports each orphan among the `partitions` of `nodes`.
-pub fn orphans(nodes: &[&Node<'_>], partitions: &[Replicated<'_>]) -> Vec<Finding> {
+pub fn orphans(nodes: &[&BrokerView<'_>], partitions: &[Replicated<'_>]) -> Vec<Finding> {
     let assignments = Assignments::of(nodes);
     let mut findings = Vec::new();
     for partition in partitions {
@@ -110,7 +110,11 @@ pub fn orphans(nodes: &[&Node<'_>], partitions: &[Replicated<'_>]) -> Vec<Findin
     findings
 }
 
-fn orphan(nodes: &[&Node<'_>], standing: Standing<'_>, copy: &Replica<'_>) -> Finding {
+fn orphan(
+    nodes: &[&BrokerView<'_>],
+    standing: AssignmentStatus<'_>,
+    copy: &Replica<'_>,
+) -> Finding {
     let held = copy.held;
     let log = match standing.witness == copy.node {
         true => "the broker's own metadata log".to_owned(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::looks::{broker_name, seen_ms};
-use crate::analyze::{Node, Rate};
+use crate::analyze::{BrokerView, Rate};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::names::DirState;
 use crate::model::{Partition, Usage};
@@ -58,7 +58,7 @@ pub struct BrokerLoad<'a> {
 
 impl<'a> BrokerLoad<'a> {
     /// Sums one broker up. Its skew comes from [`weigh`].
-    pub fn of(node: &Node<'a>) -> Self {
+    pub fn of(node: &BrokerView<'a>) -> Self {
         let broker = node.broker;
         let all = || broker.partitions().map(|(_, partition)| partition);
         let live = || all().filter(|held| held.state == DirState::Live && !held.is_metadata_log());
@@ -96,7 +96,7 @@ impl<'a> BrokerLoad<'a> {
 }
 
 /// Tells brokers of one name apart, by the input or the directory that each came from.
-pub fn tell_apart(brokers: &mut [BrokerLoad<'_>], nodes: &[&Node<'_>]) {
+pub fn tell_apart(brokers: &mut [BrokerLoad<'_>], nodes: &[&BrokerView<'_>]) {
     let mut uses: HashMap<String, usize> = HashMap::new();
     brokers.iter().for_each(|load| *uses.entry(load.name.clone()).or_default() += 1);
     for (load, node) in brokers.iter_mut().zip(nodes).filter(|(load, _)| uses[&load.name] > 1) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::looks::{broker_name, is_of_everything, seen_ms};
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::format::names::DirState;
 use crate::model::{Partition, Segment};
 use crate::units::SECOND;
@@ -80,7 +80,7 @@ pub struct PartitionChange<'a> {
 
 impl<'a> Growth<'a> {
     /// Compares the partitions that both looks cover.
-    pub fn between(before: &Node<'a>, after: &Node<'a>) -> Self {
+    pub fn between(before: &BrokerView<'a>, after: &BrokerView<'a>) -> Self {
         let mut pairs: BTreeMap<&'a str, [Option<&'a Partition>; 2]> = BTreeMap::new();
         for (side, node) in [before, after].into_iter().enumerate() {
             for (_, held) in node.broker.partitions().filter(|(_, p)| p.state == DirState::Live) {

@@ -2,25 +2,25 @@
 
 use std::collections::HashMap;
 
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::model::{Broker, Origin};
 
 /// The nodes of a case, sorted into the present and the past.
-pub struct Looks<'a> {
+pub struct CapturesByBroker<'a> {
     /// The newest look at each broker, in the order given.
-    pub latest: Vec<Node<'a>>,
+    pub latest: Vec<BrokerView<'a>>,
     /// For a broker that was seen more than once: its place in `latest`, and the oldest look.
-    pub earliest: Vec<(usize, Node<'a>)>,
+    pub earliest: Vec<(usize, BrokerView<'a>)>,
 }
 
-impl<'a> Looks<'a> {
+impl<'a> CapturesByBroker<'a> {
     /// Sorts out `nodes`. Two that were captured at the same time are always two brokers.
-    pub fn of(nodes: Vec<Node<'a>>) -> Self {
-        let mut series: Vec<Vec<Node<'a>>> = Vec::new();
+    pub fn of(nodes: Vec<BrokerView<'a>>) -> Self {
+        let mut series: Vec<Vec<BrokerView<'a>>> = Vec::new();
         let mut places: HashMap<_, Vec<usize>> = HashMap::new();
         for node in nodes {
             let alike = places.entry((&node.broker.cluster_id, node.broker.node_id)).or_default();
-            let continues = |looks: &[Node<'a>]| {
+            let continues = |looks: &[BrokerView<'a>]| {
                 looks.iter().all(|look| seen_ms(look) != seen_ms(&node))
                     && is_same_disk(&looks[0], &node)
             };
@@ -43,13 +43,13 @@ impl<'a> Looks<'a> {
 }
 
 /// When a node's files were looked at, whatever time they are judged at.
-pub fn seen_ms(node: &Node<'_>) -> i64 {
+pub fn seen_ms(node: &BrokerView<'_>) -> i64 {
     let files_ms = node.capture.newest_mtime_ms.unwrap_or(i64::MIN);
     node.capture.captured_ms.unwrap_or(node.now_ms.max(files_ms))
 }
 
 /// Whether a look was at whole log directories, and not at chosen partitions.
-pub fn is_of_everything(node: &Node<'_>) -> bool {
+pub fn is_of_everything(node: &BrokerView<'_>) -> bool {
     let dirs = &node.broker.dirs;
     dirs.iter().any(|dir| dir.whole)
         && dirs.iter().all(|dir| dir.whole || dir.partitions.is_empty())
@@ -57,7 +57,7 @@ pub fn is_of_everything(node: &Node<'_>) -> bool {
 
 /// Whether two looks under one node id are at the same directories, and not at different volumes.
 /// Without a node id, only the path can tell.
-fn is_same_disk(one: &Node<'_>, other: &Node<'_>) -> bool {
+fn is_same_disk(one: &BrokerView<'_>, other: &BrokerView<'_>) -> bool {
     let has_path = |path: &String| other.broker.dirs.iter().any(|dir| dir.path == *path);
     if one.broker.node_id.is_none() && !one.broker.dirs.iter().any(|dir| has_path(&dir.path)) {
         return false;

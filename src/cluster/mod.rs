@@ -12,13 +12,13 @@ use std::collections::BTreeMap;
 pub use assignment::ORPHAN;
 pub use balance::BrokerLoad;
 pub use growth::{Course, Growth, PartitionChange};
-pub use looks::Looks;
+pub use looks::CapturesByBroker;
 use rayon::prelude::*;
 pub use readers::RemoteGroup;
 pub use replicas::{Replica, Replicated, Role};
 use serde::Serialize;
 
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::finding::{Code, Finding};
 use crate::groups::Lag;
 
@@ -51,13 +51,13 @@ pub struct Cluster<'a> {
 impl<'a> Comparison<'a> {
     /// Compares the brokers of each cluster, and each broker with its own past. `lags` are those
     /// of the newest looks.
-    pub fn of(looks: &Looks<'a>, lags: &[Lag]) -> Self {
-        let growth = |(place, earliest): &(usize, Node<'a>)| {
+    pub fn of(looks: &CapturesByBroker<'a>, lags: &[Lag]) -> Self {
+        let growth = |(place, earliest): &(usize, BrokerView<'a>)| {
             Growth::between(earliest, &looks.latest[*place])
         };
         let mut comparison =
             Self { growth: looks.earliest.par_iter().map(growth).collect(), ..Self::default() };
-        let mut clusters: BTreeMap<Option<&'a str>, Vec<&Node<'a>>> = BTreeMap::new();
+        let mut clusters: BTreeMap<Option<&'a str>, Vec<&BrokerView<'a>>> = BTreeMap::new();
         for node in &looks.latest {
             clusters.entry(node.broker.cluster_id.as_deref()).or_default().push(node);
         }

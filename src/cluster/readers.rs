@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::replicas::Replicated;
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::groups::Lag;
 
 /// A group that no one broker's files can tell about.
@@ -27,7 +27,7 @@ pub struct RemoteGroup<'a> {
 
 /// The groups of one cluster that read a partition which is not where their offsets are.
 pub fn remote_groups<'a>(
-    nodes: &[&Node<'a>],
+    nodes: &[&BrokerView<'a>],
     partitions: &[Replicated<'a>],
     lags: &[Lag],
 ) -> Vec<RemoteGroup<'a>> {

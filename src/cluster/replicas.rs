@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::assignment::{Assignments, Standing};
-use crate::analyze::Node;
+use super::assignment::{AssignmentStatus, Assignments};
+use crate::analyze::BrokerView;
 use crate::format::names::DirState;
 use crate::model::Partition;
 
@@ -19,7 +19,7 @@ pub struct Replicated<'a> {
     pub replicas: Vec<Replica<'a>>,
     /// `None` if no metadata log was read that can tell.
     #[serde(skip)]
-    pub standing: Option<Standing<'a>>,
+    pub standing: Option<AssignmentStatus<'a>>,
 }
 
 /// One broker's copy of a partition.
@@ -91,7 +91,7 @@ impl Replicated<'_> {
 type Held<'a> = ((&'a str, i32), usize, &'a Partition);
 
 /// Every partition of one cluster's `nodes`, by topic and number.
-pub fn side_by_side<'a>(nodes: &[&Node<'a>]) -> Vec<Replicated<'a>> {
+pub fn side_by_side<'a>(nodes: &[&BrokerView<'a>]) -> Vec<Replicated<'a>> {
     let mut all: Vec<Held<'a>> = Vec::new();
     for (place, node) in nodes.iter().enumerate() {
         for (_, held) in node.broker.partitions() {

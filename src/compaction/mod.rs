@@ -18,13 +18,13 @@ use serde::Serialize;
 
 pub use self::judge::Stage;
 use self::stall::Peers;
-pub use self::standing::Standing;
+pub use self::standing::CleanerStatus;
 pub use self::subject::Policy;
 use self::subject::Subject;
 pub use self::survey::Survey;
 pub use self::trace::{KeyState, Occurrence, Trace};
 use crate::analyze::findings::{damage::of_damage, of_case};
-use crate::analyze::{Case, Log, Node};
+use crate::analyze::{BrokerView, Inputs, PartitionView};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::names::Stage as FileStage;
 use crate::rules::cleaner::{Barrier, dirty_ratio};
@@ -68,11 +68,11 @@ pub struct Compaction {
     pub path: String,
     pub topic: Option<String>,
     pub partition: Option<i32>,
-    pub standing: Standing,
+    pub standing: CleanerStatus,
     /// The standing in whole sentences.
     pub reason: String,
     /// Its standing without the values of `--set`, if there are any.
-    pub standing_without_set: Option<Standing>,
+    pub standing_without_set: Option<CleanerStatus>,
     /// The cleaner would choose it now.
     pub chosen: bool,
     pub first_dirty_offset: i64,
@@ -107,13 +107,13 @@ pub struct Compaction {
 }
 
 /// Judges every compacted partition, and those that the user named.
-pub fn report(disk: &Disk, case: &Case, options: &Options) -> (Report, Vec<Finding>) {
+pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Finding>) {
     let nodes = case.nodes();
     let mut findings = of_case(case, &nodes);
     findings.retain(|finding| finding.severity > Severity::Info);
     let mut report = Report { now_ms: case.now_ms(), partitions: Vec::new(), not_compacted: 0 };
     for node in &nodes {
-        let (logs, others): (Vec<Log<'_>>, Vec<_>) =
+        let (logs, others): (Vec<PartitionView<'_>>, Vec<_>) =
             node.logs().into_iter().partition(|log| is_asked_for(node, log, options));
         report.not_compacted += others.iter().filter(|log| log.is_served()).count();
         let (mut partitions, found) = of_node(disk, node, &logs, options);
@@ -126,7 +126,7 @@ pub fn report(disk: &Disk, case: &Case, options: &Options) -> (Report, Vec<Findi
     (report, findings)
 }
 
-fn is_asked_for(node: &Node<'_>, log: &Log<'_>, options: &Options) -> bool {
+fn is_asked_for(node: &BrokerView<'_>, log: &PartitionView<'_>, options: &Options) -> bool {
     // A directory that was set aside still holds whatever values it had.
     let may_hold_key = options.key.is_some() && !log.partition.is_metadata_log();
     let compacted = Policy::of(node, log) != Policy::Other && (log.is_served() || may_hold_key);
@@ -135,8 +135,8 @@ fn is_asked_for(node: &Node<'_>, log: &Log<'_>, options: &Options) -> bool {
 
 fn of_node(
     disk: &Disk,
-    node: &Node<'_>,
-    logs: &[Log<'_>],
+    node: &BrokerView<'_>,
+    logs: &[PartitionView<'_>],
     options: &Options,
 ) -> (Vec<Compaction>, Vec<Finding>) {
     let subjects =
@@ -165,7 +165,7 @@ impl Compaction {
         let (log, partition, selection) = (subject.log, subject.log.partition, &subject.selection);
         let stalled_since_ms = stall::stalled_since_ms(subject);
         let standing =
-            stalled_since_ms.map_or_else(|| Standing::of(subject), |_| Standing::Stalled);
+            stalled_since_ms.map_or_else(|| CleanerStatus::of(subject), |_| CleanerStatus::Stalled);
         let leftovers = partition.leftovers.iter().filter(|it| it.stage != FileStage::Live);
         Self {
             name: partition.name.clone(),
@@ -243,14 +243,15 @@ fn hanging(subject: &Subject<'_>) -> Option<Finding> {
 /// Adds to each partition how it stands without the values of `--set`.
 fn add_standings_without_set(
     disk: &Disk,
-    node: &Node<'_>,
+    node: &BrokerView<'_>,
     options: &Options,
     partitions: &mut [Compaction],
 ) {
     let logs = node.logs_under(&node.settings.without_overrides());
-    let logs: HashMap<&String, &Log<'_>> = logs.iter().map(|it| (&it.partition.path, it)).collect();
+    let logs: HashMap<&String, &PartitionView<'_>> =
+        logs.iter().map(|it| (&it.partition.path, it)).collect();
     partitions.par_iter_mut().for_each(|partition| {
         let subject = Subject::new(disk, node, logs[&partition.path], options.first_dirty_offset);
-        partition.standing_without_set = subject.as_ref().map(Standing::of);
+        partition.standing_without_set = subject.as_ref().map(CleanerStatus::of);
     });
 }

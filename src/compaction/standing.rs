@@ -10,7 +10,7 @@ use crate::units::{duration, size, time};
 /// Whether the cleaner takes a log now, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum CleanerStatus {
     /// Its policy has no `compact`, or the broker has set its directory aside.
     NotCompacted,
     CleanerDisabled,
@@ -26,8 +26,8 @@ pub enum Standing {
     Stalled,
 }
 
-impl Standing {
-    /// The standing of a log, short of [`Standing::Stalled`].
+impl CleanerStatus {
+    /// The standing of a log, short of [`CleanerStatus::Stalled`].
     pub fn of(subject: &Subject<'_>) -> Self {
         let selection = &subject.selection;
         let by_transaction =

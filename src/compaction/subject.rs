@@ -1,6 +1,6 @@
 //! One log as the cleaner sees it, now and later.
 
-use crate::analyze::{Log, Node};
+use crate::analyze::{BrokerView, PartitionView};
 use crate::format::names::DirState;
 use crate::model::Origin;
 use crate::producers::OpenTransaction;
@@ -26,7 +26,7 @@ pub enum Policy {
 
 impl Policy {
     /// The policy of a log on a node.
-    pub fn of(node: &Node<'_>, log: &Log<'_>) -> Self {
+    pub fn of(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Self {
         let unset =
             log.settings.get("cleanup.policy").is_none_or(|it| it.winner.level < Level::Internal);
         let unknown = unset
@@ -43,8 +43,8 @@ impl Policy {
 
 /// A log with all that the cleaner's rules need.
 pub struct Subject<'a> {
-    pub node: &'a Node<'a>,
-    pub log: &'a Log<'a>,
+    pub node: &'a BrokerView<'a>,
+    pub log: &'a PartitionView<'a>,
     pub policy: Policy,
     pub segments: Vec<CleanerSegment>,
     pub selection: Selection,
@@ -67,8 +67,8 @@ impl<'a> Subject<'a> {
     /// `None` for a directory without segments. `first_dirty` replaces the checkpoint.
     pub fn new(
         disk: &Disk,
-        node: &'a Node<'a>,
-        log: &'a Log<'a>,
+        node: &'a BrokerView<'a>,
+        log: &'a PartitionView<'a>,
         first_dirty: Option<i64>,
     ) -> Option<Self> {
         let (partition, config, state) = (log.partition, log.config(), log.state());
@@ -158,7 +158,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn producers(disk: &Disk, log: &Log<'_>) -> (ProducerState, Option<OpenTransaction>) {
+fn producers(disk: &Disk, log: &PartitionView<'_>) -> (ProducerState, Option<OpenTransaction>) {
     let snapshots = Snapshots::list(disk, log.partition);
     let (mut state, _) = snapshots.current();
     state.expire(log.now_ms, log.config().producer_id_expiration_ms);

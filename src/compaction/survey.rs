@@ -11,8 +11,8 @@ use crate::scan::replay::Faults;
 use crate::source::Disk;
 
 /// After this many slices of the keys, each read twice, the rest is estimated from them.
-const MOST_SLICES: u32 = 16;
-const MOST_EXAMPLES: usize = 20;
+const MAX_SLICES: u32 = 16;
+const MAX_EXAMPLES: usize = 20;
 
 /// What the records of a compacted log show.
 #[derive(Debug, Default, Serialize)]
@@ -99,7 +99,7 @@ impl Survey {
                 table.values().filter(|it| it.is_erased_with_value()).count() as u64;
             (freed, share, slices) = (freed + bytes, share + table.share(), slices + 1);
             let more = table.next_slice();
-            if !more || (slices == MOST_SLICES && !list_survivors) {
+            if !more || (slices == MAX_SLICES && !list_survivors) {
                 survey.estimated = more;
                 break faults;
             }
@@ -203,6 +203,6 @@ impl Erased {
         self.last_goes_at_ms = self.last_goes_at_ms.max(value.goes_at_ms);
         let place = self.examples.partition_point(|known| known.offset < value.offset);
         self.examples.insert(place, value);
-        self.examples.truncate(MOST_EXAMPLES);
+        self.examples.truncate(MAX_EXAMPLES);
     }
 }

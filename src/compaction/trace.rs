@@ -14,7 +14,7 @@ use crate::scan::replay::Faults;
 use crate::source::{Disk, folder};
 
 /// How many of a key's records are listed. The rest are counted.
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 /// What has become of a key, from the least of it on disk to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -96,7 +96,7 @@ impl Trace {
         if judged.committed {
             self.state = if tombstone { KeyState::Erased } else { KeyState::Live };
         }
-        if self.records.len() == MOST_LISTED {
+        if self.records.len() == MAX_LISTED {
             self.records.pop_front();
         }
         self.records.push_back(Occurrence {

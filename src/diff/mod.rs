@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use self::pair::Pair;
 use crate::analyze::findings::{damage::of_damage, of_case};
-use crate::analyze::{Case, Log, Node};
+use crate::analyze::{BrokerView, Inputs, PartitionView};
 use crate::compaction::Policy;
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Severity};
@@ -56,7 +56,7 @@ pub struct Replica<'a> {
 }
 
 impl<'a> Replica<'a> {
-    fn of(node: &Node<'a>, log: &Log<'a>) -> Self {
+    fn of(node: &BrokerView<'a>, log: &PartitionView<'a>) -> Self {
         let partition = log.partition;
         let was_cleaned = partition.checkpoints.first_dirty.is_some();
         Self {
@@ -81,7 +81,7 @@ impl<'a> Replica<'a> {
 /// Compares the replicas of every partition, with `key_bytes` of memory for keys.
 pub fn report<'a>(
     disk: &Disk,
-    case: &'a Case,
+    case: &'a Inputs,
     key_bytes: u64,
 ) -> Result<(Report<'a>, Vec<Finding>)> {
     if !case.captures.iter().all(has_files) {
@@ -112,7 +112,7 @@ pub fn report<'a>(
 
 /// Replicas go together by topic and partition. If the user has named single directories and no two
 /// names match, they are copies under other names.
-fn replica_sets<'a>(nodes: &[Node<'a>]) -> Vec<Vec<Replica<'a>>> {
+fn replica_sets<'a>(nodes: &[BrokerView<'a>]) -> Vec<Vec<Replica<'a>>> {
     let mut sets: BTreeMap<_, Vec<Replica<'a>>> = BTreeMap::new();
     let mut all_named = true;
     for node in nodes {

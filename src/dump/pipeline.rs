@@ -14,7 +14,7 @@ use crate::format::batch::Batch;
 use crate::format::damage::Damage;
 
 /// One thread cannot write faster than this many format.
-const MOST_WORKERS: usize = 6;
+const MAX_WORKERS: usize = 6;
 /// The bounds on a chunk's input. A larger batch is not copied.
 const CHUNK_BYTES: std::ops::RangeInclusive<usize> = 4 << 10..=512 << 10;
 /// The most that a worker decompresses.
@@ -79,7 +79,7 @@ pub struct Pipeline<'a, 'scope, 'sink> {
 
 /// Lets `feed` fill a pipeline, and writes all that comes of it to `sink`.
 pub fn run(printer: &Printer, sink: &mut Sink, feed: impl FnOnce(&mut Pipeline) -> Flow) -> Flow {
-    let workers = rayon::current_num_threads().min(MOST_WORKERS);
+    let workers = rayon::current_num_threads().min(MAX_WORKERS);
     rayon::in_place_scope(|scope| {
         let mut pipeline = Pipeline {
             scope,

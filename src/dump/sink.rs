@@ -9,7 +9,7 @@ use crate::text::printable;
 /// A buffer of lines is written out once it is this large.
 pub const FULL_BYTES: usize = 1 << 20;
 /// Further faults are only counted.
-const MOST_WARNINGS: u64 = 100;
+const MAX_WARNINGS: u64 = 100;
 
 /// Why a dump ends before its input does.
 #[derive(Debug)]
@@ -181,9 +181,9 @@ impl<'a> Sink<'a> {
 
     fn warn(&mut self, position: u64, what: impl std::fmt::Display) {
         self.warnings += 1;
-        if self.warnings <= MOST_WARNINGS {
+        if self.warnings <= MAX_WARNINGS {
             self.note(&format!("{}, position {position}: {what}", self.file.display()));
-        } else if self.warnings == MOST_WARNINGS + 1 {
+        } else if self.warnings == MAX_WARNINGS + 1 {
             self.note("There is more damage, which `klogscan check` lists.");
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Writer;
 use super::lag::Lag;
-use crate::analyze::{Case, Log};
+use crate::analyze::{Inputs, PartitionView};
 use crate::finding::Finding;
 use crate::model::Broker;
 use crate::model::offsets::{Commit, Group, GroupOffsets, OffsetsLog};
@@ -34,7 +34,7 @@ pub struct Commits<'a> {
 impl<'a> Commits<'a> {
     /// The commits on all brokers of a case. Where several hold a partition of
     /// `__consumer_offsets`, the replica that reaches furthest speaks for it.
-    pub fn of(case: &'a Case) -> Self {
+    pub fn of(case: &'a Inputs) -> Self {
         let brokers = case.captures.iter().flat_map(|capture| &capture.brokers);
         let states: Vec<(Source<'a>, &GroupOffsets)> =
             brokers.filter_map(|b| Some((Source::of(b), b.offsets.as_ref()?))).collect();
@@ -75,14 +75,17 @@ impl<'a> Commits<'a> {
     /// that they were judged by. The logs may be those of one broker or of many.
     pub fn findings<'l, 'm: 'l>(
         &self,
-        logs: impl IntoIterator<Item = &'l Log<'m>>,
+        logs: impl IntoIterator<Item = &'l PartitionView<'m>>,
     ) -> Vec<Finding> {
         self.lags(logs).iter().flat_map(Lag::findings).collect()
     }
 
     /// Every commit, set against the replica of its partition that reaches furthest.
-    pub fn lags<'l, 'm: 'l>(&self, logs: impl IntoIterator<Item = &'l Log<'m>>) -> Vec<Lag> {
-        let mut replicas: HashMap<(&str, i32), Vec<&Log<'_>>> = HashMap::new();
+    pub fn lags<'l, 'm: 'l>(
+        &self,
+        logs: impl IntoIterator<Item = &'l PartitionView<'m>>,
+    ) -> Vec<Lag> {
+        let mut replicas: HashMap<(&str, i32), Vec<&PartitionView<'_>>> = HashMap::new();
         for log in logs.into_iter().filter(|log| log.is_served()) {
             if let Some(partition) = log.partition.partition {
                 replicas.entry((log.topic(), partition)).or_default().push(log);
@@ -91,7 +94,7 @@ impl<'a> Commits<'a> {
         let members: HashMap<_, _> =
             self.groups.iter().map(|(source, g)| ((*source, &g.name), g.members)).collect();
         let lag = |(source, commit): &(Source<'a>, &Commit)| {
-            let in_cluster = |log: &&&Log<'_>| {
+            let in_cluster = |log: &&&PartitionView<'_>| {
                 let own = log.dir.meta.as_ref().and_then(|meta| meta.cluster_id.as_deref());
                 own.zip(source.cluster_id).is_none_or(|(own, theirs)| own == theirs)
             };

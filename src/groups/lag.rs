@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::analyze::forecast::Forecast;
 use crate::model::Segment;
 use crate::model::offsets::{Commit, NextRecord};
-use crate::rules::retention::{self, DeleteReason, Fate, Limits};
+use crate::rules::retention::{self, DeleteReason, DeletionForecast, Limits};
 use crate::settings::Certainty;
 use crate::units::DAY;
 
@@ -98,7 +98,7 @@ pub enum Threat {
 
 impl Lag {
     /// Sets a commit against the log of its partition, if that is at hand.
-    pub fn new(commit: &Commit, log: Option<&Log<'_>>) -> Self {
+    pub fn new(commit: &Commit, log: Option<&PartitionView<'_>>) -> Self {
         let mut lag = Self {
             group: commit.group.clone(),
             topic: commit.topic.clone(),
@@ -119,7 +119,7 @@ impl Lag {
         Outlook { status, at_risk_from_ms, size_limit_at_ms }
     }
 
-    fn measure(&mut self, commit: &Commit, log: &Log<'_>) {
+    fn measure(&mut self, commit: &Commit, log: &PartitionView<'_>) {
         let partition = log.partition;
         let Some(local_start) = partition.log_start_offset() else { return };
         (self.path, self.now_ms) = (Some(partition.path.clone()), log.now_ms);
@@ -162,7 +162,7 @@ impl Lag {
     }
 
     /// Dates the unread record at `next` or after, and says when it goes.
-    fn forecast(&mut self, commit: &Commit, log: &Log<'_>, next: i64) {
+    fn forecast(&mut self, commit: &Commit, log: &PartitionView<'_>, next: i64) {
         let segments = &log.partition.segments;
         let holds_more = |index: &usize| {
             let segment = &segments[*index];
@@ -181,7 +181,7 @@ impl Lag {
         let (limits, fates) = final_fates(log);
         let fate = fates[index];
         self.at_risk_from_ms = fate.deletable_at_ms;
-        let together = |other: &&Fate| other.deletable_at_ms == fate.deletable_at_ms;
+        let together = |other: &&DeletionForecast| other.deletable_at_ms == fate.deletable_at_ms;
         let last = index + fates[index + 1..].iter().take_while(together).count();
         let known_end = Some(log.state_end(last)).filter(|end| *end < i64::MAX);
         self.at_risk_records =
@@ -210,7 +210,7 @@ impl Lag {
 
 /// The limits after which records can no longer be read, and each segment's fate under them. For a
 /// tiered log that is the total time limit: what counts against its size limit is not on this disk.
-fn final_fates<'a>(log: &'a Log<'_>) -> (Limits, Cow<'a, [Fate]>) {
+fn final_fates<'a>(log: &'a PartitionView<'_>) -> (Limits, Cow<'a, [DeletionForecast]>) {
     let config = log.config();
     if !config.remote_storage_enable {
         return (log.limits, log.fates.as_slice().into());
@@ -222,7 +222,7 @@ fn final_fates<'a>(log: &'a Log<'_>) -> (Limits, Cow<'a, [Fate]>) {
 
 /// About when enough will have been written after a segment for the size limit to take it, and
 /// whether little of the limit is left. `None` for a log that has gone quiet.
-fn size_forecast(log: &Log<'_>, limits: &Limits, index: usize) -> Option<(i64, bool)> {
+fn size_forecast(log: &PartitionView<'_>, limits: &Limits, index: usize) -> Option<(i64, bool)> {
     let limit = limits.bytes?;
     let forecast = Forecast::of(log);
     let at_ms = forecast.deletions[index].filter(|it| it.reason == DeleteReason::Size)?.at_ms;

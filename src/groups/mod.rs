@@ -17,7 +17,7 @@ pub use self::commits::Commits;
 pub use self::lag::{Lag, Outlook, Status};
 pub use self::warnings::LOST_RECORDS;
 use crate::analyze::findings::of_case;
-use crate::analyze::{Case, Log, Node};
+use crate::analyze::{BrokerView, Inputs, PartitionView};
 use crate::finding::{Code, Finding, Severity};
 use crate::format::names::OFFSETS_TOPIC;
 use crate::model::offsets::Commit;
@@ -60,12 +60,12 @@ pub struct Writer {
 }
 
 /// Sets the commits on disk, and those that the user has `given`, against the partitions.
-pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Finding>) {
+pub fn report(case: &Inputs, given: &[Commit], filter: &Filter) -> (Report, Vec<Finding>) {
     let wanted = |globs: &Option<GlobSet>, name: &str| {
         globs.as_ref().is_none_or(|globs| globs.is_match(name))
     };
     let nodes = case.nodes();
-    let logs: Vec<Log<'_>> = nodes.iter().flat_map(|node| node.logs()).collect();
+    let logs: Vec<PartitionView<'_>> = nodes.iter().flat_map(|node| node.logs()).collect();
     let commits = Commits::of(case).with_given(given);
     let mut writers = commits.writers();
     writers.retain(|writer| wanted(&filter.groups, &writer.group));
@@ -99,8 +99,8 @@ pub fn report(case: &Case, given: &[Commit], filter: &Filter) -> (Report, Vec<Fi
     (report, findings)
 }
 
-fn add_outlooks_without_set(lags: &mut [Lag], commits: &Commits<'_>, nodes: &[Node<'_>]) {
-    let logs: Vec<Log<'_>> =
+fn add_outlooks_without_set(lags: &mut [Lag], commits: &Commits<'_>, nodes: &[BrokerView<'_>]) {
+    let logs: Vec<PartitionView<'_>> =
         nodes.iter().flat_map(|node| node.logs_under(&node.settings.without_overrides())).collect();
     for (lag, today) in lags.iter_mut().zip(commits.lags(&logs)) {
         lag.without_set = Some(today.outlook()).filter(|today| *today != lag.outlook());

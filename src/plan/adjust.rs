@@ -104,7 +104,8 @@ fn keep_less(config: &mut LogConfig, writes: Option<Traffic>, goals: &Goals, his
     };
     match (writes, local.limits.bytes) {
         (Some(traffic), _) => {
-            let most_ms = local.kept_ms(&traffic).less(1u64).min(LONGEST_HISTORY_MS.into());
+            let most_ms =
+                local.kept_ms(&traffic).saturating_sub(1u64).min(LONGEST_HISTORY_MS.into());
             let needed_ms = goals.history_ms() * u64::from(!local.limits.tiered);
             let least_ms =
                 if needed_ms > Amount::ZERO { needed_ms } else { LEAST_HISTORY_MS.into() };
@@ -166,20 +167,22 @@ fn cut(config: &mut LogConfig, load: Load, goals: &Goals, cut: Cut) {
 fn meet_deadline(config: &mut LogConfig, goals: &Goals, cut: Cut) {
     let Some(deadline_ms) = goals.deadline_ms else { return };
     let total = Retention::total(config, None);
-    let room_ms = Amount::from(deadline_ms).less(total.check_ms + config.file_delete_delay_ms);
+    let room_ms =
+        Amount::from(deadline_ms).saturating_sub(total.check_ms + config.file_delete_delay_ms);
     let (roll_ms, kept_ms) =
         (Amount::from(RollLimits::of(config).ms), Amount::from(total.limits.ms));
     if roll_ms + kept_ms <= room_ms {
         return;
     }
     let pieces = if let Cut::AtMost(pieces) = cut { pieces + 1 } else { 24 };
-    let spare_ms = room_ms.less(kept_ms);
-    let wanted_ms =
-        spare_ms.max(room_ms.scaled_down(1, pieces)).min(room_ms.less(goals.history_ms()));
+    let spare_ms = room_ms.saturating_sub(kept_ms);
+    let wanted_ms = spare_ms
+        .max(room_ms.scaled_down(1, pieces))
+        .min(room_ms.saturating_sub(goals.history_ms()));
     if wanted_ms < roll_ms {
         roll_after(config, round::interval(wanted_ms));
     }
-    let left_ms = room_ms.less(RollLimits::of(config).ms);
+    let left_ms = room_ms.saturating_sub(RollLimits::of(config).ms);
     if kept_ms > left_ms {
         config.retention_ms = round::duration_down(left_ms).max(goals.history_ms()).long();
     }

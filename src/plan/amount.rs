@@ -50,7 +50,7 @@ impl Amount {
     }
 
     /// What is left after taking `other` away, never below zero.
-    pub fn less(self, other: impl Into<Self>) -> Self {
+    pub fn saturating_sub(self, other: impl Into<Self>) -> Self {
         self.get().map_or(self, |value| Self(value.saturating_sub(other.into().0)))
     }
 
@@ -196,7 +196,7 @@ mod tests {
         for result in [huge + huge, huge * huge, huge.scaled_up(u64::MAX, 2), Amount::ONE + huge] {
             assert_eq!(result, Amount::UNBOUNDED);
         }
-        assert_eq!(Amount::UNBOUNDED.less(5u64).scaled_down(1, 1000), Amount::UNBOUNDED);
+        assert_eq!(Amount::UNBOUNDED.saturating_sub(5u64).scaled_down(1, 1000), Amount::UNBOUNDED);
         assert_eq!(Amount::UNBOUNDED * Amount::ZERO, Amount::ZERO);
         assert_eq!(huge.scaled_down(u64::MAX, u64::MAX), huge);
         assert_eq!(serde_json::to_string(&[Amount::ONE, Amount::UNBOUNDED]).unwrap(), "[1,null]");

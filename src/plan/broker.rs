@@ -195,7 +195,8 @@ impl Sizing {
         let sparse = self.busiest().sparse;
         let replicas = |topic: &TopicPlan| Amount::from(topic.partitions) * topic.replicas;
         let disk = |topic: &TopicPlan| {
-            let preallocated = topic.mean.beside_logs(sparse).less(topic.mean.index_bytes);
+            let preallocated =
+                topic.mean.beside_logs(sparse).saturating_sub(topic.mean.index_bytes);
             topic.peak_disk_bytes + preallocated * replicas(topic)
         };
         let rest = |brokers| {

@@ -199,8 +199,9 @@ fn loss(before: &TopicPlan, after: &TopicPlan, deleted: Option<Deleted>) -> Opti
         }
         (None, _) => {
             let both = floor_bytes(before).zip(floor_bytes(after));
-            lowered
-                .then(|| both.map(|(old, new)| old.less(new)).filter(|bytes| *bytes > Amount::ZERO))
+            lowered.then(|| {
+                both.map(|(old, new)| old.saturating_sub(new)).filter(|bytes| *bytes > Amount::ZERO)
+            })
         }
     };
     let compacted = after.config.compact && !before.config.compact;

@@ -168,7 +168,7 @@ fn history(plan: &TopicPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
         let spike = plan.spike.filter(|spike| spike.history_ms < plan.history_ms);
         let when = spike
             .map_or(String::new(), |spike| format!(" during a {}x spike", spike.factor.float()));
-        let short = (needed_ms.less(kept_ms) + 1u64).duration();
+        let short = (needed_ms.saturating_sub(kept_ms) + 1u64).duration();
         let message = format!(
             "{key} keeps only {} of history{when}, {short} short of {flag}.",
             kept_ms.duration()
@@ -242,7 +242,7 @@ fn disk(broker: &BrokerPlan, goals: &Goals) -> Option<Finding> {
             broker.label(),
             if broker.peak_disk_bytes.is_bounded() { "" } else { "at least " },
             peak.size(),
-            peak.less(disk).size(),
+            peak.saturating_sub(disk).size(),
             disk.size(),
         )
     } else {
@@ -259,7 +259,7 @@ fn disk(broker: &BrokerPlan, goals: &Goals) -> Option<Finding> {
     }
     Some(
         Finding::new(&DISK_TOO_SMALL, Severity::Error, message)
-            .holding(peak.less(disk).long() as u64),
+            .holding(peak.saturating_sub(disk).long() as u64),
     )
 }
 

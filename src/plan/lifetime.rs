@@ -89,7 +89,10 @@ impl Lifetime {
         let parts = Waits {
             roll_wait: steady.roll_wait_ms,
             retention: kept,
-            check_interval: span.max.less(steady.roll_wait_ms + kept).min(retention.check_ms),
+            check_interval: span
+                .max
+                .saturating_sub(steady.roll_wait_ms + kept)
+                .min(retention.check_ms),
             ..self.worst_case_parts
         };
         Self { steady: span, parts: Some(parts), ..self }

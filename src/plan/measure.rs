@@ -8,7 +8,7 @@ use super::partition::Load;
 use super::stored::{StoredLog, require_sizes};
 use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use super::workload::{Given, Host, Replica, Topic, Volume, Workload};
-use crate::analyze::{self, Log, Node};
+use crate::analyze::{self, BrokerView, PartitionView};
 use crate::error::Result;
 use crate::model::{Broker, LogDir, Partition};
 use crate::settings::{Level, Origin, Scope, Settings, is_internal};
@@ -20,7 +20,7 @@ const IDLE_MS: i64 = DAY;
 
 impl Workload {
     /// The topics that `nodes` hold. Each takes its settings from the first node that holds it.
-    pub fn measured(nodes: &[Node<'_>], given: &Given) -> Result<Self> {
+    pub fn measured(nodes: &[BrokerView<'_>], given: &Given) -> Result<Self> {
         require_sizes(nodes)?;
         let mut workload =
             Self { now_ms: nodes.iter().map(|node| node.now_ms).max(), ..Self::default() };
@@ -59,8 +59,8 @@ impl Workload {
     /// The workloads before and after a pull request, whose two sets of definitions are among the
     /// settings of `old` and `new`. `wanted` chooses among the topics that they name.
     pub fn reviewed(
-        old: &[Node<'_>],
-        new: &mut [Node<'_>],
+        old: &[BrokerView<'_>],
+        new: &mut [BrokerView<'_>],
         given: &Given,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<[Self; 2]> {
@@ -92,7 +92,7 @@ impl Workload {
     fn add_unread(
         &mut self,
         names: &BTreeSet<String>,
-        node: &Node<'_>,
+        node: &BrokerView<'_>,
         existing: &BTreeSet<String>,
         given: &Given,
     ) {
@@ -169,7 +169,11 @@ fn host_name(broker: &Broker) -> String {
     broker.node_id.map_or("this broker".to_owned(), |id| format!("broker {id}"))
 }
 
-fn volume<'a>(dirs: &[&LogDir], logs: impl Iterator<Item = &'a Log<'a>>, host: usize) -> Volume {
+fn volume<'a>(
+    dirs: &[&LogDir],
+    logs: impl Iterator<Item = &'a PartitionView<'a>>,
+    host: usize,
+) -> Volume {
     // The free space around a mere copy says nothing about the broker's.
     let filesystem = dirs[0].volume.filter(|_| dirs[0].is_brokers);
     let mut volume = Volume {
@@ -194,7 +198,7 @@ fn volume<'a>(dirs: &[&LogDir], logs: impl Iterator<Item = &'a Log<'a>>, host: u
     volume
 }
 
-fn replica(node: &Node<'_>, log: &Log<'_>, volume: usize) -> Replica {
+fn replica(node: &BrokerView<'_>, log: &PartitionView<'_>, volume: usize) -> Replica {
     // Kafka trims its own uncompacted logs by other means than retention, so their rate is no guide.
     let self_trimmed = is_internal(log.topic()) && !log.config().compact;
     let rate = analyze::Rate::of(log.partition).filter(|_| !self_trimmed);

@@ -18,7 +18,7 @@ use crate::text::decode;
 use crate::units::{MIB, size};
 
 /// Far more than any list of topics takes.
-const MOST_BYTES: u64 = 64 * MIB;
+const MAX_BYTES: u64 = 64 * MIB;
 const HELP: &str = "Write one topic on each line, with its rate and perhaps its batch size, as in \
                     `orders 2MiB/s 16KiB`. A name may be a glob.";
 
@@ -37,10 +37,10 @@ impl Rates {
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|cause| Error::io("read", path, cause))?;
-        if bytes.len() as u64 > MOST_BYTES {
-            let message = format!("{} is larger than {}", path.display(), size(MOST_BYTES));
+        if bytes.len() as u64 > MAX_BYTES {
+            let message = format!("{} is larger than {}", path.display(), size(MAX_BYTES));
             return Err(Error::new(message).with_help(HELP));
         }
         Self::parse(&path.display().to_string(), &decode(&bytes))

@@ -130,8 +130,9 @@ fn time_index_filled_by(index: &IndexLimits, traffic: &Traffic) -> Span {
     if entries <= Amount::ONE || traffic.shortest_ms(step) >= Amount::ONE {
         return Span::exactly(index_filled_by(entries, index, traffic));
     }
-    let fewest = traffic.fewest_in(entries.less(2u64)).scaled_down(1, step.long() as u64) + 2u64;
-    let most = traffic.most_in(entries.less(1u64)).parts_of(step) + 1u64;
+    let fewest =
+        traffic.fewest_in(entries.saturating_sub(2u64)).scaled_down(1, step.long() as u64) + 2u64;
+    let most = traffic.most_in(entries.saturating_sub(1u64)).parts_of(step) + 1u64;
     Span {
         min: index_filled_by(fewest, index, traffic),
         max: index_filled_by(most, index, traffic),
@@ -142,7 +143,7 @@ fn time_index_filled_by(index: &IndexLimits, traffic: &Traffic) -> Span {
 fn batches_in_time(limits: &RollLimits, traffic: &Traffic) -> Span {
     let limit_ms = Amount::from(limits.ms);
     Span {
-        min: traffic.fewest_in(limit_ms.less(limits.jitter_bound_ms.max(1) - 1)) + 1u64,
+        min: traffic.fewest_in(limit_ms.saturating_sub(limits.jitter_bound_ms.max(1) - 1)) + 1u64,
         max: traffic.most_in(limit_ms + 1u64),
     }
 }

@@ -26,8 +26,8 @@ impl Steady {
     /// Works out the bounds for traffic that is not idle.
     pub fn of(cycle: &Cycle, retention: &Retention, traffic: &Traffic) -> Self {
         let (expiry_ms, kept_batches) = (retention.expiry_ms(), retention.batches_kept(traffic));
-        let late_ms = retention.check_ms.less(1u64);
-        let after_first = cycle.batches.max.min(cycle.emptied_after).less(1u64);
+        let late_ms = retention.check_ms.saturating_sub(1u64);
+        let after_first = cycle.batches.max.min(cycle.emptied_after).saturating_sub(1u64);
         let roll_wait_ms = traffic.longest_ms(after_first).min(cycle.limit_ms);
 
         let fewest = traffic.fewest_in(expiry_ms).min(kept_batches);
@@ -40,7 +40,7 @@ impl Steady {
         let longest_ms = match retention.limits.bytes {
             Some(0) => late_ms,
             _ => (until_deletable_ms + late_ms)
-                .min(traffic.longest_ms(cycle.emptied_after).less(1u64)),
+                .min(traffic.longest_ms(cycle.emptied_after).saturating_sub(1u64)),
         };
 
         let kept_ms = retention.kept_ms(traffic);
@@ -62,5 +62,5 @@ impl Steady {
 pub fn segments_holding(batches: Amount, cycle: &Cycle, each: Amount) -> Amount {
     // When checks empty the log, its oldest segment may as well be a short one.
     let oldest = if batches >= cycle.emptied_after { each } else { cycle.batches.max };
-    batches.less(oldest).parts_of(each) + 1u64
+    batches.saturating_sub(oldest).parts_of(each) + 1u64
 }

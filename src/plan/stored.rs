@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::amount::Amount;
-use crate::analyze::{Log, Node};
+use crate::analyze::{BrokerView, PartitionView};
 use crate::error::{Error, Result};
 use crate::model::{ListedSizes, Segment};
 use crate::rules::retention::{Limits, LogState, SegmentState, retain};
@@ -11,7 +11,7 @@ use crate::text::count;
 use crate::units::DAY;
 
 /// A partition of which only the size is known is cut into no more segments than this.
-const MOST_GUESSED_SEGMENTS: u64 = 4096;
+const MAX_GUESSED_SEGMENTS: u64 = 4096;
 
 /// A log as retention sees it, apart from the scan that found it.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub struct Deleted {
 }
 
 /// Fails for a listing of names alone, in which every partition would look empty.
-pub fn require_sizes(nodes: &[Node<'_>]) -> Result<()> {
+pub fn require_sizes(nodes: &[BrokerView<'_>]) -> Result<()> {
     if nodes.iter().any(|node| listed_sizes(node) == Some(ListedSizes::Missing)) {
         return Err(Error::new("the listing has no sizes to plan from")
             .with_help("Make it with `ls -lR --time-style=full-iso LOG_DIR`."));
@@ -46,13 +46,13 @@ pub fn require_sizes(nodes: &[Node<'_>]) -> Result<()> {
     Ok(())
 }
 
-fn listed_sizes(node: &Node<'_>) -> Option<ListedSizes> {
+fn listed_sizes(node: &BrokerView<'_>) -> Option<ListedSizes> {
     node.capture.listing.as_ref().map(|listing| listing.sizes)
 }
 
 impl StoredLog {
     /// Copies one of `node`'s logs. If only its total size is known, its segments are taken to be full.
-    pub fn of(node: &Node<'_>, log: &Log<'_>) -> Self {
+    pub fn of(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Self {
         let state = log.state();
         let far_ahead = |(segment, state): (&Segment, &SegmentState)| {
             segment.log.ahead.is_some() && state.timestamp_ms > log.now_ms.saturating_add(DAY)
@@ -68,8 +68,7 @@ impl StoredLog {
         };
         if listed_sizes(node) == Some(ListedSizes::PerPartition) {
             let total = stored.size_bytes;
-            let each =
-                (log.config().segment_bytes.max(1) as u64).max(total / MOST_GUESSED_SEGMENTS);
+            let each = (log.config().segment_bytes.max(1) as u64).max(total / MAX_GUESSED_SEGMENTS);
             let segment = |index: u64| SegmentState {
                 base_offset: 0,
                 size_bytes: each.min(total - index * each),
@@ -95,7 +94,7 @@ impl StoredLog {
         Deleted {
             segments: gone.len(),
             bytes: gone.iter().map(|segment| Amount::from(segment.size_bytes)).sum(),
-            offsets: Amount::from(end_offset).less(self.log_start_offset),
+            offsets: Amount::from(end_offset).saturating_sub(self.log_start_offset),
         }
     }
 }
@@ -105,8 +104,8 @@ impl Deleted {
     pub fn beyond(self, other: Self) -> Self {
         Self {
             segments: self.segments.saturating_sub(other.segments),
-            bytes: self.bytes.less(other.bytes),
-            offsets: self.offsets.less(other.offsets),
+            bytes: self.bytes.saturating_sub(other.bytes),
+            offsets: self.offsets.saturating_sub(other.offsets),
         }
     }
 

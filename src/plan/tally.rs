@@ -54,7 +54,8 @@ impl<'a> Tally<'a> {
                 uneven.zip(topic.mean.map(|each| each * (most * brokers - replicas)), Amount::max);
             let hot = (topic.partitions as f64 / skew.map_or(1.0, Ratio::float)) as u64;
             let hot = hot.clamp(1, most);
-            surplus = surplus + topic.partition.footprint.zip(topic.mean, |a, b| a.less(b) * hot);
+            surplus = surplus
+                + topic.partition.footprint.zip(topic.mean, |a, b| a.saturating_sub(b) * hot);
 
             let share = replicas as f64 / brokers as f64;
             let (rate, peak) =
@@ -69,13 +70,13 @@ impl<'a> Tally<'a> {
 
     /// Adds a replica that was read from a disk.
     pub fn add_replica(&mut self, topic: &'a str, replica: &ReplicaPlan) {
-        let start_bytes = Amount::from(replica.log_bytes_now).less(replica.due.bytes);
+        let start_bytes = Amount::from(replica.log_bytes_now).saturating_sub(replica.due.bytes);
         let rate = replica.traffic.map_or(0.0, |traffic| traffic.bytes_per_ms());
         self.note(
             topic,
             replica.outlook,
             rate,
-            replica.footprint.log_bytes.less(start_bytes).float(),
+            replica.footprint.log_bytes.saturating_sub(start_bytes).float(),
         );
         self.footprint = self.footprint + replica.footprint;
         self.start_bytes = self.start_bytes + start_bytes;
@@ -133,7 +134,7 @@ impl<'a> Tally<'a> {
             return None;
         }
         let beside_logs = self.footprint.beside_logs(sparse);
-        let mut room = capacity_bytes.less(self.start_bytes + beside_logs).float();
+        let mut room = capacity_bytes.saturating_sub(self.start_bytes + beside_logs).float();
         let until_ms = |growth: &Growth| growth.gain_bytes / growth.bytes_per_ms;
         let mut growth = self.growth.clone();
         growth.sort_by(|a, b| until_ms(a).total_cmp(&until_ms(b)));

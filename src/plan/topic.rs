@@ -215,7 +215,7 @@ impl ReplicaPlan {
         let footprint = if outlook == Outlook::Steady {
             plan.footprint
         } else {
-            let bytes = Amount::from(log.size_bytes).less(due.bytes);
+            let bytes = Amount::from(log.size_bytes).saturating_sub(due.bytes);
             let segments = (log.segments.len() - due.segments).max(1) as u64;
             let batch_bytes = plan.traffic.unwrap_or(Traffic::IDLE).batch_bytes;
             Footprint::replica(config, bytes, segments.into(), batch_bytes)

@@ -62,7 +62,7 @@ pub fn trade_off(workload: &Workload, plan: &TopicPlan, goals: &Goals) -> Vec<Tr
             value,
             current: value == current,
             roll_every_ms: figures.roll.every_ms,
-            overshoot_ms: life.max.less(life.min),
+            overshoot_ms: life.max.saturating_sub(life.min),
             peak_disk_bytes: broker.peak_disk_bytes,
             file_descriptors: broker.file_descriptors,
             memory_maps: broker.memory_maps,

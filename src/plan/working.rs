@@ -106,7 +106,7 @@ fn steady(cycle: &Cycle, retention: &Retention, traffic: &Traffic) -> Vec<Step> 
         (time, size) => time.or(size).unwrap_or_default(),
     };
     let (floor, peak) = (steady.batches.min, steady.batches.max);
-    let oldest = cycle.batches.max.min(peak.less(floor));
+    let oldest = cycle.batches.max.min(peak.saturating_sub(floor));
     let bytes = |batches: Amount| (batches * traffic.batch_bytes).size();
     vec![
         step("history on disk", history),
@@ -126,7 +126,7 @@ fn steady(cycle: &Cycle, retention: &Retention, traffic: &Traffic) -> Vec<Step> 
                  batches; × {batch} = {}",
                 floor.number(),
                 oldest.number(),
-                peak.less(floor + oldest).number(),
+                peak.saturating_sub(floor + oldest).number(),
                 peak.number(),
                 bytes(peak)
             ),
@@ -219,7 +219,7 @@ fn disk(plan: &TopicPlan) -> Option<[Step; 2]> {
     let one = format!(
         "{} at the peak + {} waiting to be removed + {} of indexes and partly used blocks = {}",
         peak.size(),
-        replica.log_bytes.less(peak).size(),
+        replica.log_bytes.saturating_sub(peak).size(),
         replica.index_bytes.size(),
         replica.sparse_bytes().size()
     );
@@ -255,7 +255,7 @@ pub fn of_broker(broker: &BrokerPlan, replicas: Amount, brokers: u64) -> Vec<Ste
                 format!(
                     "{own} replicas at their peak = {}; + {} preallocated = {}",
                     sparse.size(),
-                    full.less(sparse).size(),
+                    full.saturating_sub(sparse).size(),
                     full.size()
                 ),
             ),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Producers;
-use crate::analyze::{Log, Node};
+use crate::analyze::{BrokerView, PartitionView};
 use crate::format::names::{DirName, DirState};
 use crate::format::record::Record;
 use crate::format::schema::{InternalTopic, Struct};
@@ -86,8 +86,8 @@ impl fmt::Display for Coordinated {
 /// Adds the coordinator's view to each open transaction. `partitions` runs parallel to `logs`.
 pub fn consult(
     disk: &Disk,
-    nodes: &[Node<'_>],
-    logs: &[(Log<'_>, bool)],
+    nodes: &[BrokerView<'_>],
+    logs: &[(PartitionView<'_>, bool)],
     partitions: &mut [Producers],
 ) {
     let open = || partitions.iter().flat_map(Producers::open);
@@ -121,7 +121,7 @@ pub fn consult(
 type StateLog<'a> = (Option<&'a str>, Vec<(PathBuf, u64)>);
 
 /// The partitions of `__transaction_state` on a node, whether the user named them or not.
-fn state_logs<'a>(node: &Node<'a>) -> Vec<StateLog<'a>> {
+fn state_logs<'a>(node: &BrokerView<'a>) -> Vec<StateLog<'a>> {
     let is_state = |name: &String| {
         DirName::parse(name)
             .is_some_and(|it| it.topic == TOPIC.name() && it.state == DirState::Live)

@@ -14,9 +14,9 @@ use crate::source::Disk;
 use crate::text::count;
 
 /// How many aborted ranges and sequence gaps are listed for a partition. The rest are counted.
-const MOST_LISTED: usize = 1000;
+const MAX_LISTED: usize = 1000;
 /// How many producer ids are followed in a partition, which takes about 50 MiB.
-const MOST_IDS: usize = 900_000;
+const MAX_IDS: usize = 900_000;
 
 /// A producer's sequence numbers do not follow on.
 pub const SEQUENCE_GAP: Code = Code {
@@ -169,7 +169,7 @@ impl Walk {
         } else {
             history.aborted_transactions += 1;
             history.aborted_bytes += bytes;
-            if history.aborted.len() == MOST_LISTED {
+            if history.aborted.len() == MAX_LISTED {
                 history.aborted.pop_front();
             }
             let (first_offset, last_offset) = (ended.first_offset, ended.last_offset);
@@ -183,7 +183,7 @@ impl Walk {
             });
         }
         // Only open transactions matter here, and the state must not grow with the log.
-        if self.state.producers().len() > 2 * self.open.len() + MOST_LISTED {
+        if self.state.producers().len() > 2 * self.open.len() + MAX_LISTED {
             self.state = self.state.open_transactions().copied().collect();
         }
     }
@@ -197,7 +197,7 @@ impl Walk {
             last_offset: header.last_offset,
         };
         let Some(before) = self.ids.by_id.get_mut(&header.producer_id) else {
-            self.ids.capped = self.ids.by_id.len() == MOST_IDS;
+            self.ids.capped = self.ids.by_id.len() == MAX_IDS;
             self.ids.by_id.extend((!self.ids.capped).then_some((header.producer_id, now)));
             return;
         };
@@ -205,7 +205,7 @@ impl Walk {
         let comparable = before.epoch == now.epoch && before.last_offset >= self.whole_from;
         if comparable && header.base_sequence > 0 && header.base_sequence != expected_sequence {
             self.history.sequence_gap_count += 1;
-            if self.history.sequence_gaps.len() < MOST_LISTED {
+            if self.history.sequence_gaps.len() < MAX_LISTED {
                 self.history.sequence_gaps.push(SequenceGap {
                     producer_id: header.producer_id,
                     producer_epoch: now.epoch,

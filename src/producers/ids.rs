@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::history::SeenIds;
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::snapshot::{ENTRY_SIZE, ProducerEntry};
 use crate::rules::producer_state::{ProducerState, is_expired};
@@ -47,19 +47,23 @@ pub struct Ids {
 
 impl Ids {
     /// From a walk through the whole log.
-    pub fn in_log(log: &Log<'_>, state: &ProducerState, seen: &SeenIds) -> Self {
+    pub fn in_log(log: &PartitionView<'_>, state: &ProducerState, seen: &SeenIds) -> Self {
         let ids = seen.by_id.values().map(|seen| (seen.one_shot, seen.first_ms));
         Self { capped: seen.capped, ..Self::of(log, state, ids) }
     }
 
     /// From the state alone, where a last batch that starts at sequence 0 is the only one.
-    pub fn remembered(log: &Log<'_>, state: &ProducerState) -> Self {
+    pub fn remembered(log: &PartitionView<'_>, state: &ProducerState) -> Self {
         let once =
             |it: &ProducerEntry| it.producer_epoch == 0 && it.last_sequence == it.offset_delta;
         Self::of(log, state, state.producers().map(|it| (once(it), it.timestamp)))
     }
 
-    fn of(log: &Log<'_>, state: &ProducerState, ids: impl Iterator<Item = (bool, i64)>) -> Self {
+    fn of(
+        log: &PartitionView<'_>,
+        state: &ProducerState,
+        ids: impl Iterator<Item = (bool, i64)>,
+    ) -> Self {
         let (mut count, mut one_shot, mut times) = (0, 0, Vec::new());
         for (once, first_ms) in ids {
             count += 1;
@@ -73,7 +77,7 @@ impl Ids {
     }
 
     /// The finding, if they are a flood.
-    pub fn finding(&self, log: &Log<'_>) -> Option<Finding> {
+    pub fn finding(&self, log: &PartitionView<'_>) -> Option<Finding> {
         if self.one_shot < FLOOD_IDS || self.one_shot * 2 < self.count {
             return None;
         }

@@ -13,7 +13,7 @@ pub use self::history::History;
 pub use self::ids::Ids;
 pub use self::open::OpenTransaction;
 use crate::analyze::findings::{damage::of_damage, of_case};
-use crate::analyze::{Case, Log};
+use crate::analyze::{Inputs, PartitionView};
 use crate::finding::{Code, Finding, Severity};
 use crate::model::Depth;
 use crate::scan::assemble::DEEP_SCAN_BYTES;
@@ -55,11 +55,11 @@ pub struct Producers {
 }
 
 /// Reads the producers of every partition. Without a `depth`, the size of the logs decides.
-pub fn report(disk: &Disk, case: &Case, depth: Option<Depth>) -> (Report, Vec<Finding>) {
+pub fn report(disk: &Disk, case: &Inputs, depth: Option<Depth>) -> (Report, Vec<Finding>) {
     let nodes = case.nodes();
-    let mut logs: Vec<(Log<'_>, bool)> = Vec::new();
+    let mut logs: Vec<(PartitionView<'_>, bool)> = Vec::new();
     for node in &nodes {
-        let asked = |log: &Log<'_>| log.is_served() || !log.dir.whole;
+        let asked = |log: &PartitionView<'_>| log.is_served() || !log.dir.whole;
         logs.extend(node.logs().into_iter().filter(asked).map(|it| (it, has_files(node.capture))));
     }
     let bytes = logs.iter().map(|(log, _)| log.partition.log_bytes()).fold(0, u64::saturating_add);
@@ -68,7 +68,7 @@ pub fn report(disk: &Disk, case: &Case, depth: Option<Depth>) -> (Report, Vec<Fi
     if depth > Depth::Edges {
         disk.expect(bytes);
     }
-    let read = |(log, has_files): &(Log<'_>, bool)| {
+    let read = |(log, has_files): &(PartitionView<'_>, bool)| {
         if *has_files { Producers::read(disk, log, depth) } else { Producers::listed(log) }
     };
     let mut partitions: Vec<Producers> = logs.par_iter().map(read).collect();
@@ -83,7 +83,7 @@ pub fn report(disk: &Disk, case: &Case, depth: Option<Depth>) -> (Report, Vec<Fi
 }
 
 impl Producers {
-    fn listed(log: &Log<'_>) -> Self {
+    fn listed(log: &PartitionView<'_>) -> Self {
         let partition = log.partition;
         Self {
             name: partition.name.clone(),
@@ -97,7 +97,7 @@ impl Producers {
         }
     }
 
-    fn read(disk: &Disk, log: &Log<'_>, depth: Depth) -> Self {
+    fn read(disk: &Disk, log: &PartitionView<'_>, depth: Depth) -> Self {
         let snapshots = state::Snapshots::list(disk, log.partition);
         let (current, tail_faults) = snapshots.current();
         let open = current.open_transactions();
@@ -129,7 +129,7 @@ impl Producers {
         self.open_transactions.as_deref().unwrap_or_default()
     }
 
-    fn findings(&self, log: &Log<'_>) -> Vec<Finding> {
+    fn findings(&self, log: &PartitionView<'_>) -> Vec<Finding> {
         let mut findings: Vec<_> = self.open().iter().filter_map(|it| it.finding(log)).collect();
         findings.extend(self.history.as_ref().and_then(|history| history.finding(log.partition)));
         findings.extend(self.producer_ids.as_ref().and_then(|ids| ids.finding(log)));

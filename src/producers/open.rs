@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::coordinator::Coordinated;
 use super::state::Snapshots;
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::snapshot::ProducerEntry;
 use crate::model::Partition;
@@ -57,7 +57,7 @@ impl OpenTransaction {
     /// Looks up the first batch of a producer's open transaction.
     pub fn of(
         disk: &Disk,
-        log: &Log<'_>,
+        log: &PartitionView<'_>,
         snapshots: &Snapshots<'_>,
         producer: &ProducerEntry,
     ) -> Option<Self> {
@@ -92,7 +92,7 @@ impl OpenTransaction {
     }
 
     /// Adds the coordinator's view. Its clock beats record timestamps, which may be event time.
-    pub fn coordinate(&mut self, log: &Log<'_>, view: Coordinated) {
+    pub fn coordinate(&mut self, log: &PartitionView<'_>, view: Coordinated) {
         let later = |began: &i64| self.started_ms < Some(began.saturating_sub(MINUTE));
         let began = view.started_ms.filter(|_| view.is_ongoing()).filter(later);
         self.started_ms = began.or(self.started_ms);
@@ -100,7 +100,7 @@ impl OpenTransaction {
         self.judge(log);
     }
 
-    fn judge(&mut self, log: &Log<'_>) {
+    fn judge(&mut self, log: &PartitionView<'_>) {
         self.age_ms = self.started_ms.map(|started| log.now_ms.saturating_sub(started).max(0));
         self.hanging = self.age_ms >= Some(HANGS_AFTER_MS);
         let by_offset = format!("--start-offset {}", self.first_offset);
@@ -113,7 +113,7 @@ impl OpenTransaction {
     }
 
     /// The finding, if it hangs.
-    pub fn finding(&self, log: &Log<'_>) -> Option<Finding> {
+    pub fn finding(&self, log: &PartitionView<'_>) -> Option<Finding> {
         let (age_ms, started_ms) = self.age_ms.zip(self.started_ms).filter(|_| self.hanging)?;
         let at_least = if self.start_deleted { "at least " } else { "" };
         let mut message = format!(
@@ -146,7 +146,7 @@ impl OpenTransaction {
         Some(self.fixes(log).into_iter().fold(finding, Finding::with_fix))
     }
 
-    fn fixes(&self, log: &Log<'_>) -> [Option<Fix>; 3] {
+    fn fixes(&self, log: &PartitionView<'_>) -> [Option<Fix>; 3] {
         let fix = |summary: &str, command: Option<String>| Some(Fix::command(summary, command?));
         let by_producer = format!(
             "--producer-id {} --producer-epoch {} --coordinator-epoch {}",
@@ -168,7 +168,7 @@ impl OpenTransaction {
 }
 
 /// The segment, position and first timestamp of the batch at `offset`.
-fn first_batch(disk: &Disk, log: &Log<'_>, offset: i64) -> Option<(usize, u64, i64)> {
+fn first_batch(disk: &Disk, log: &PartitionView<'_>, offset: i64) -> Option<(usize, u64, i64)> {
     let mut replay = Replay::near(disk, log.partition, offset);
     loop {
         let (segment, position, header) =
@@ -180,7 +180,7 @@ fn first_batch(disk: &Disk, log: &Log<'_>, offset: i64) -> Option<(usize, u64, i
 }
 
 /// A `kafka-transactions` command for this partition.
-fn transactions_tool(log: &Log<'_>, verb: &str, rest: &str) -> Option<String> {
+fn transactions_tool(log: &PartitionView<'_>, verb: &str, rest: &str) -> Option<String> {
     let topic = option("--topic", log.partition.topic.as_deref()?);
     let (tool, partition) = (tool("kafka-transactions"), log.partition.partition?);
     Some(format!("{tool} {verb} {topic} --partition {partition} {rest}").trim_end().to_owned())

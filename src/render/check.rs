@@ -12,7 +12,7 @@ use crate::text::{count, grouped, printable};
 use crate::units::size;
 
 /// Without `--all`, the table has no more rows than this.
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 /// Draws the report. `all` shows every partition and finding.
 pub fn draw(page: &mut Page, report: &Report<'_>, all: bool) {
@@ -164,7 +164,7 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
         return;
     }
     rows.sort_by_key(|(fails, lost, _)| std::cmp::Reverse((*fails, *lost)));
-    let hidden = if all { 0 } else { rows.len().saturating_sub(MOST_ROWS) };
+    let hidden = if all { 0 } else { rows.len().saturating_sub(MAX_ROWS) };
     rows.truncate(rows.len() - hidden);
     page.gap();
     let titles = [

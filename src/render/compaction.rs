@@ -5,16 +5,16 @@ use std::cmp::Reverse;
 use super::findings::findings;
 use super::page::{BOLD, DIM, Page};
 use crate::compaction::erasure::when;
-use crate::compaction::{Compaction, KeyState, Occurrence, Report, Stage, Standing, Survey};
+use crate::compaction::{CleanerStatus, Compaction, KeyState, Occurrence, Report, Stage, Survey};
 use crate::finding::Finding;
 use crate::text::{count, grouped, list};
 use crate::units::{duration, short_time, size, time};
 
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 
 /// Draws the report. `key` is the one that the user asked about, as typed.
 pub fn draw(page: &mut Page, report: &Report, found: &[Finding], key: Option<&str>, all: bool) {
-    let most = if all { usize::MAX } else { MOST_ROWS };
+    let most = if all { usize::MAX } else { MAX_ROWS };
     match (key, &report.partitions[..]) {
         (Some(key), _) => one_key(page, report, key, most),
         (None, [partition]) => one_partition(page, partition, report.now_ms),
@@ -30,7 +30,7 @@ fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
     if let Some(today) = changed_by_set(partition) {
         page.text(&format!("Without --set: {}.", today.label()));
     }
-    if partition.standing == Standing::NotCompacted {
+    if partition.standing == CleanerStatus::NotCompacted {
         return;
     }
     let (dirty, stop) = (partition.first_dirty_offset, partition.first_uncleanable_offset);
@@ -53,8 +53,8 @@ fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
 }
 
 /// The standing without `--set`, if that is another.
-fn changed_by_set(partition: &Compaction) -> Option<Standing> {
-    let standing = if partition.chosen { Standing::Due } else { partition.standing };
+fn changed_by_set(partition: &Compaction) -> Option<CleanerStatus> {
+    let standing = if partition.chosen { CleanerStatus::Due } else { partition.standing };
     partition.standing_without_set.filter(|today| *today != standing)
 }
 
@@ -132,14 +132,14 @@ fn erasure(partition: &Compaction) -> String {
 }
 
 fn overview(page: &mut Page, report: &Report, most: usize) {
-    use Standing::*;
+    use CleanerStatus::*;
     let mut partitions: Vec<&Compaction> = report.partitions.iter().collect();
     if partitions.is_empty() {
         let text = "No partition here is known to be compacted. If one is, give its settings with \
                     --config, or --set cleanup.policy=compact.";
         return page.styled(BOLD, 0, text);
     }
-    let with = |standings: &[Standing]| {
+    let with = |standings: &[CleanerStatus]| {
         partitions.iter().filter(|it| standings.contains(&it.standing)).count() as u64
     };
     let standings = nonzero(&[
@@ -286,7 +286,8 @@ fn notes(report: &Report) -> Vec<String> {
             "Records were not read, so tombstones and the effect of a pass are unknown.",
         ),
     ];
-    let compacted = || report.partitions.iter().filter(|it| it.standing != Standing::NotCompacted);
+    let compacted =
+        || report.partitions.iter().filter(|it| it.standing != CleanerStatus::NotCompacted);
     let mut first = format!("Judged at {}.", time(report.now_ms));
     if report.not_compacted > 0 {
         first +=

@@ -19,12 +19,12 @@ const MAIN: [&str; 6] = [
     "log.retention.check.interval.ms",
 ];
 /// Up to this many topics are each shown in full.
-const MOST_IN_FULL: usize = 3;
-const MOST_ROWS: usize = 40;
+const MAX_IN_FULL: usize = 3;
+const MAX_ROWS: usize = 40;
 
 /// Draws the report. With `all`, it shows every setting of every topic.
 pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
-    if all || report.topics.len() <= MOST_IN_FULL {
+    if all || report.topics.len() <= MAX_IN_FULL {
         for (place, topic) in report.topics.iter().enumerate() {
             page.heading(&summary(&subject(report, place), topic.name.as_deref(), &topic.config));
             table(page, &topic.config, all);
@@ -175,7 +175,7 @@ fn overview(page: &mut Page, report: &Report) {
             0,
             &format!("Different in {} of {topics} (- is as above):", grouped(differing)),
         );
-        rows.truncate(MOST_ROWS);
+        rows.truncate(MAX_ROWS);
         page.table(
             &[
                 "TOPIC",
@@ -188,8 +188,8 @@ fn overview(page: &mut Page, report: &Report) {
             ],
             rows,
         );
-        if differing > MOST_ROWS {
-            page.note(&format!("And {} more.", grouped(differing - MOST_ROWS)));
+        if differing > MAX_ROWS {
+            page.note(&format!("And {} more.", grouped(differing - MAX_ROWS)));
         }
     }
     if !plain.is_empty() {

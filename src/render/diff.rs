@@ -6,7 +6,7 @@ use crate::diff::{Comparison, Pair, Report};
 use crate::finding::Finding;
 use crate::text::{count, grouped, list};
 
-const MOST_ROWS: usize = 20;
+const MAX_ROWS: usize = 20;
 
 /// Draws the report. With `all`, every replica gets a row.
 pub fn draw(page: &mut Page, report: &Report<'_>, found: &[Finding], all: bool) {
@@ -18,7 +18,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, found: &[Finding], all: bool) 
     if !rows.is_empty() {
         page.gap();
         let titles = ["REPLICA", ">LOG START", ">LOG END", "AGAINST THE OTHERS"];
-        page.first_rows(&titles, rows, if all { usize::MAX } else { MOST_ROWS });
+        page.first_rows(&titles, rows, if all { usize::MAX } else { MAX_ROWS });
     }
     findings(page, found, all);
     page.gap();

@@ -11,8 +11,8 @@ use crate::text::{count, grouped, list};
 use crate::units::{duration, size, time};
 
 /// With more commits than this, each row sums up a group's partitions of one topic.
-const MOST_ROWS: usize = 30;
-const MOST_WRITERS: usize = 5;
+const MAX_ROWS: usize = 30;
+const MAX_WRITERS: usize = 5;
 
 /// Draws the report. With `all`, no row is summed up or left out.
 pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
@@ -79,17 +79,17 @@ fn lags(page: &mut Page, report: &Report, all: bool) {
     let here = |lag: &&Lag| lag.status != Status::NotHere;
     let only_here = !all && report.groups.iter().any(|lag| here(&lag));
     let lags: Vec<&Lag> = report.groups.iter().filter(|lag| here(lag) || !only_here).collect();
-    let summed = !all && lags.len() > MOST_ROWS;
+    let summed = !all && lags.len() > MAX_ROWS;
     let mut rows: Vec<&[&Lag]> =
         lags.chunk_by(|a, b| summed && (&a.group, &a.topic) == (&b.group, &b.topic)).collect();
     if rows.is_empty() {
         return;
     }
-    let rest = if all { 0 } else { rows.len().saturating_sub(MOST_ROWS) };
+    let rest = if all { 0 } else { rows.len().saturating_sub(MAX_ROWS) };
     if summed {
         let worst = |lags: &[&Lag]| lags.iter().map(|lag| lag.status).max();
         rows.sort_by_key(|lags| Reverse((worst(lags), sum(lags, |lag| lag.lag))));
-        rows.truncate(MOST_ROWS);
+        rows.truncate(MAX_ROWS);
     }
     page.gap();
     let titles = [
@@ -171,7 +171,7 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
         ]
     });
     let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
-    page.first_rows(&titles, rows.collect(), if all { usize::MAX } else { MOST_WRITERS });
+    page.first_rows(&titles, rows.collect(), if all { usize::MAX } else { MAX_WRITERS });
 }
 
 fn notes(report: &Report) -> Vec<String> {

@@ -10,7 +10,7 @@ use crate::producers::{OpenTransaction, Producers, Report};
 use crate::text::{count, grouped, list};
 use crate::units::{duration, size, time};
 
-const MOST_ROWS: usize = 15;
+const MAX_ROWS: usize = 15;
 
 /// Draws the report. With `all`, no row is left out.
 pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
@@ -84,7 +84,7 @@ fn answer(report: &Report, open: &[(&Producers, &OpenTransaction)], found: &[Fin
 fn section(page: &mut Page, title: &str, titles: &[&str], rows: Vec<Vec<String>>, all: bool) {
     if !rows.is_empty() {
         page.heading(title);
-        page.first_rows(titles, rows, if all { usize::MAX } else { MOST_ROWS });
+        page.first_rows(titles, rows, if all { usize::MAX } else { MAX_ROWS });
     }
 }
 

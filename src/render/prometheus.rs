@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use crate::analyze::report::DirSummary;
-use crate::analyze::{Report, Verdict};
+use crate::analyze::{Assessment, Overview};
 use crate::finding::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::groups::Lag;
@@ -19,7 +19,7 @@ type Gauge<T> = (&'static str, &'static str, fn(&T) -> Option<f64>);
 type Labels = Vec<(&'static str, String)>;
 
 /// The metrics of a scan, and of the groups that read its partitions.
-pub fn metrics(report: &Report<'_>, lags: &[Lag]) -> String {
+pub fn metrics(report: &Overview<'_>, lags: &[Lag]) -> String {
     let mut out = String::new();
     gauges(&mut out, &scan_gauges(), vec![(Vec::new(), report)]);
     let dirs = report
@@ -37,7 +37,7 @@ pub fn metrics(report: &Report<'_>, lags: &[Lag]) -> String {
     out
 }
 
-fn scan_gauges<'a>() -> [Gauge<Report<'a>>; 2] {
+fn scan_gauges<'a>() -> [Gauge<Overview<'a>>; 2] {
     [
         ("scan_timestamp_seconds", "The time that the scan judged at.", |report| {
             Some(seconds(report.now_ms))
@@ -60,7 +60,7 @@ fn dir_gauges<'a>() -> [Gauge<DirSummary<'a>>; 3] {
     ]
 }
 
-fn partition_gauges<'a>() -> [Gauge<Verdict<'a>>; 7] {
+fn partition_gauges<'a>() -> [Gauge<Assessment<'a>>; 7] {
     [
         ("partition_log_bytes", "The bytes of the log's batches.", |verdict| {
             Some(verdict.log.partition.log_bytes() as f64)
@@ -101,9 +101,9 @@ const GROUP_GAUGES: [Gauge<Lag>; 3] = [
 ];
 
 /// Live partitions. One that would have another's labels is told apart by its path.
-fn partitions<'r, 'a>(report: &'r Report<'a>) -> Vec<(Labels, &'r Verdict<'a>)> {
+fn partitions<'r, 'a>(report: &'r Overview<'a>) -> Vec<(Labels, &'r Assessment<'a>)> {
     let mut seen = HashSet::new();
-    let labelled = |verdict: &'r Verdict<'a>| {
+    let labelled = |verdict: &'r Assessment<'a>| {
         let (topic, held) = (verdict.log.topic(), verdict.log.partition);
         let is_first = seen.insert((verdict.node_id, topic, held.partition));
         let labels = vec![
@@ -114,7 +114,7 @@ fn partitions<'r, 'a>(report: &'r Report<'a>) -> Vec<(Labels, &'r Verdict<'a>)> 
         ];
         (labels, verdict)
     };
-    let live = |verdict: &&Verdict<'_>| verdict.log.partition.state == DirState::Live;
+    let live = |verdict: &&Assessment<'_>| verdict.log.partition.state == DirState::Live;
     report.partitions.iter().filter(live).map(labelled).collect()
 }
 

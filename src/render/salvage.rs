@@ -13,7 +13,7 @@ use crate::text::{count, list};
 use crate::units::size;
 
 /// Without `--all`, no more losses or repairs than this are spelled out.
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 /// Draws the report. `all` shows every loss and repair.
 pub fn draw(page: &mut Page, report: &Report, all: bool) {
@@ -107,7 +107,7 @@ fn section<'a>(
     if items.peek().is_some() {
         page.heading(title);
     }
-    for (line, detail) in items.by_ref().take(if all { usize::MAX } else { MOST_SHOWN }) {
+    for (line, detail) in items.by_ref().take(if all { usize::MAX } else { MAX_SHOWN }) {
         page.styled(Style::new(), 2, &line);
         detail.inspect(|detail| page.styled(DIM, 4, detail));
     }

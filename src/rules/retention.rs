@@ -136,7 +136,7 @@ pub fn retain(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeleteRea
 
 /// What becomes of one segment if nothing more is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Fate {
+pub struct DeletionForecast {
     /// A check now deletes it.
     pub due: bool,
     pub reason: Option<DeleteReason>,
@@ -148,14 +148,15 @@ pub struct Fate {
 
 /// The fate of every segment. Without writes only the time pass can delete more than a check now
 /// would, and it takes a segment once that one and all before it have expired.
-pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<Fate> {
-    let due = |reason| Fate {
+pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeletionForecast> {
+    let due = |reason| DeletionForecast {
         due: true,
         reason: Some(reason),
         deletable_at_ms: Some(now_ms),
         blocked_by: None,
     };
-    let mut fates: Vec<Fate> = retain(log, limits, now_ms).into_iter().map(due).collect();
+    let mut fates: Vec<DeletionForecast> =
+        retain(log, limits, now_ms).into_iter().map(due).collect();
 
     // The segment so far that is last to go, and when (`None` is never).
     let mut gate: Option<(i64, Option<i64>)> = None;
@@ -170,7 +171,7 @@ pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<Fate> {
             _ => gate.insert((segment.base_offset, own)).1,
         };
         let reason = at_ms.map(|_| DeleteReason::Time);
-        fates.push(Fate { due: false, reason, deletable_at_ms: at_ms, blocked_by });
+        fates.push(DeletionForecast { due: false, reason, deletable_at_ms: at_ms, blocked_by });
     }
     fates
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Job;
 use super::batch::{Held, Neighbours, Placement, reframe};
-use super::report::{Lost, MOST_LISTED, Repair, Salvaged};
+use super::report::{Lost, MAX_LISTED, Repair, Salvaged};
 use super::side_files::{copy_metadata_files, topic_id};
 use super::sink::Sink;
 use super::sources::{self, Source};
@@ -285,7 +285,7 @@ impl Copier<'_> {
             );
         }
         self.report.lost_bytes += bytes;
-        if self.report.lost.len() < MOST_LISTED {
+        if self.report.lost.len() < MAX_LISTED {
             let (file, first_offset) =
                 (source.path.display().to_string(), offsets.map(|(first, _)| first));
             self.report.lost.push(Lost {
@@ -347,7 +347,7 @@ impl Copier<'_> {
     }
 
     fn repair(&mut self, source: &Source, offset: i64, what: String) {
-        if self.report.repaired.len() < MOST_LISTED {
+        if self.report.repaired.len() < MAX_LISTED {
             self.report.repaired.push(Repair {
                 file: source.path.display().to_string(),
                 offset,

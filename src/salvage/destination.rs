@@ -3,11 +3,11 @@
 use std::fs::{self, File, OpenOptions};
 use std::path::{Component, Path, PathBuf};
 
-use crate::analyze::Case;
+use crate::analyze::Inputs;
 use crate::error::{Error, Result};
 
 /// Refuses an `out` that would change the input: one inside a partition, or a broker's log directory.
-pub fn check(out: &Path, case: &Case) -> Result<()> {
+pub fn check(out: &Path, case: &Inputs) -> Result<()> {
     let target = resolved(out);
     let dirs =
         case.captures.iter().flat_map(|capture| &capture.brokers).flat_map(|broker| &broker.dirs);

@@ -16,7 +16,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 pub use self::report::{Report, Salvaged};
-use crate::analyze::{Case, Log};
+use crate::analyze::{Inputs, PartitionView};
 use crate::check::has_files;
 use crate::error::{Error, Result};
 use crate::format::names::DirState;
@@ -30,13 +30,13 @@ const NAMELESS: &str = "salvaged-0";
 /// One partition to salvage.
 struct Job<'a> {
     broker: &'a Broker,
-    log: Log<'a>,
+    log: PartitionView<'a>,
     /// The name of its directory in the output.
     name: String,
 }
 
 /// Salvages the partitions of a case that has only been listed. A `dry_run` writes nothing.
-pub fn run(disk: &Disk, case: &Case, out: Option<&Path>, dry_run: bool) -> Result<Report> {
+pub fn run(disk: &Disk, case: &Inputs, out: Option<&Path>, dry_run: bool) -> Result<Report> {
     let jobs = jobs(case)?;
     let bytes = jobs.iter().map(|job| job.log.partition.log_bytes()).fold(0, u64::saturating_add);
     out.map_or(Ok(()), |out| destination::check(out, case))?;
@@ -56,7 +56,7 @@ pub fn run(disk: &Disk, case: &Case, out: Option<&Path>, dry_run: bool) -> Resul
 }
 
 /// The partitions to copy. Of a whole log directory, those are the ones that its broker serves.
-fn jobs(case: &Case) -> Result<Vec<Job<'_>>> {
+fn jobs(case: &Inputs) -> Result<Vec<Job<'_>>> {
     if !case.captures.iter().all(has_files) {
         return Err(Error::new("a bundle or a listing has no records to salvage")
             .with_help("Give the partition's directory, or an archive of it."));

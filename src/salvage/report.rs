@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::finding::Finding;
 
 /// No more losses or repairs than this are listed for one partition. The sums cover them all.
-pub const MOST_LISTED: usize = 10_000;
+pub const MAX_LISTED: usize = 10_000;
 
 /// A salvage's report. It serialises as the document's fields, but for `findings`.
 #[derive(Debug, Serialize)]

@@ -17,11 +17,11 @@ use crate::model::{Broker, Capture, Origin};
 use crate::source::Disk;
 
 /// No more neighbouring folders than this are asked whether they are volumes of the same node.
-const MOST_NEIGHBOURS: usize = 256;
+const MAX_NEIGHBOURS: usize = 256;
 
 /// Everything that the paths hold.
 #[derive(Debug, Default)]
-pub struct Inputs {
+pub struct Loaded {
     pub captures: Vec<Capture>,
     /// Folders into which archives were unpacked. They are removed when this is dropped.
     pub spools: Vec<TempDir>,
@@ -29,7 +29,7 @@ pub struct Inputs {
 
 /// Reads every path. Local files and directories make one capture together, and each archive,
 /// bundle or listing one of its own.
-pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Inputs> {
+pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Loaded> {
     let mut places = Places::default();
     let mut streams = Vec::new();
     for path in paths {
@@ -49,15 +49,15 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Inputs>
         _ => stream::read(path, &mut open(path)?, disk, options),
     };
     // Pipes may have to be drained in order, and unpacking is bound by the disk.
-    let streamed: Vec<Result<Inputs>> =
+    let streamed: Vec<Result<Loaded>> =
         if options.needs_files || !streams.iter().all(|path| path.is_file()) {
             streams.iter().map(read_stream).collect()
         } else {
             streams.par_iter().map(read_stream).collect()
         };
-    let mut inputs = Inputs::default();
+    let mut inputs = Loaded::default();
     for more in streamed {
-        let Inputs { captures, spools } = more?;
+        let Loaded { captures, spools } = more?;
         inputs.captures.extend(captures);
         inputs.spools.extend(spools);
     }
@@ -154,7 +154,7 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
         dirs.iter().filter_map(|listed| fs::canonicalize(&listed.dir.path).ok()).collect();
     let Some(first) = known.first().filter(|_| dirs[0].dir.meta.is_some()) else { return };
     let children = |dir: &Path| -> Vec<PathBuf> {
-        let entries = fs::read_dir(dir).into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
+        let entries = fs::read_dir(dir).into_iter().flatten().flatten().take(MAX_NEIGHBOURS);
         let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
         paths.sort();
         paths
@@ -170,7 +170,7 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
         && !dirs.iter().any(Listed::has_metadata_log);
     if lacks_metadata {
         candidates
-            .extend(uncles.iter().flat_map(|uncle| children(uncle)).take(16 * MOST_NEIGHBOURS));
+            .extend(uncles.iter().flat_map(|uncle| children(uncle)).take(16 * MAX_NEIGHBOURS));
     }
     for dir in candidates {
         if known.contains(&dir) || !is_same_node(disk, &dir, &dirs[0]) {

@@ -11,7 +11,7 @@ use crate::source::folder::Folder;
 /// Log directories are looked for this many levels down.
 const DEEPEST: usize = 12;
 /// No more folders than this are searched.
-const MOST_FOLDERS: usize = 200_000;
+const MAX_FOLDERS: usize = 200_000;
 
 /// A directory, and the partitions in it that were asked for.
 #[derive(Clone, Debug)]
@@ -69,7 +69,7 @@ impl Places {
 
     fn search(&mut self, tree: &dyn Tree, dir: &Path, depth: usize) {
         if depth > DEEPEST
-            || self.searched.len() > MOST_FOLDERS
+            || self.searched.len() > MAX_FOLDERS
             || !self.searched.insert(tree.identity(dir))
         {
             return;

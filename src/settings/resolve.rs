@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::keys::{KEYS, Key, Spelling};
 use super::layers::{DiskSettings, Layer, Settings};
-use super::source::{Candidate, Level, Origin, Standing};
+use super::source::{Attestation, Candidate, Level, Origin};
 use super::{KafkaVersion, LogConfig, internal};
 
 /// How sure klogscan is that a value is the one in force.
@@ -236,7 +236,7 @@ impl<'a> Stack<'a> {
             layers.iter().any(|layer| layer.whole || layer.unset.contains(&winner.key.index))
         };
         let broker_key = Spelling::of_broker(key.synonyms.first().unwrap_or(&key.name));
-        let reported = all.iter().any(|c| c.origin.standing() == Some(Standing::Reported));
+        let reported = all.iter().any(|c| c.origin.standing() == Some(Attestation::Reported));
         let topic_seen = !key.topic || topic.is_none() || shown(&self.topic);
         let dynamic_seen = level >= Level::Broker
             || !broker_key.is_some_and(Spelling::is_dynamic)

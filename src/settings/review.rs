@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::codes::{CONFIG_NOT_RUNNING, INVALID_SETTING, SHADOWED_SETTING};
 use super::layers::Layer;
-use super::source::Standing;
+use super::source::Attestation;
 use super::{
     Candidate, Level, LogConfig, Origin, Resolved, Setting, Settings, advice, is_internal, strict,
     value,
@@ -97,7 +97,7 @@ impl Settings {
 
 /// Whether the user gave a value that no broker is known to have accepted.
 fn is_proposed(candidate: &Candidate) -> bool {
-    candidate.origin == Origin::Flag || candidate.origin.standing() == Some(Standing::Written)
+    candidate.origin == Origin::Flag || candidate.origin.standing() == Some(Attestation::Written)
 }
 
 /// `log.retention.hours=72 (3d)`.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::keys::{KEYS, Spelling};
 use super::layers::Layer;
-use super::source::{Origin, Precedence, Standing};
+use super::source::{Attestation, Origin, Precedence};
 use super::{CODES, Scope, Settings, value};
 use crate::finding::{Finding, Severity};
 
@@ -56,7 +56,7 @@ struct SavedValue {
     value: String,
     file: String,
     line: usize,
-    standing: Standing,
+    standing: Attestation,
     /// Its place among all the values given: a later one beats an earlier one.
     order: u32,
 }
@@ -134,7 +134,7 @@ impl Settings {
                 let origin = Origin::File {
                     name: file.as_str().into(),
                     line: *line,
-                    standing: Standing::Written,
+                    standing: Attestation::Written,
                 };
                 self.topic_mut(name).named_at.get_or_insert(origin);
                 Scope::Topic(name)

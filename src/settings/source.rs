@@ -39,7 +39,7 @@ pub(super) enum Precedence {
 /// How a file knows a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Standing {
+pub enum Attestation {
     /// Somebody wrote it down. It may never have reached a broker.
     Written,
     /// A running broker reported it.
@@ -58,12 +58,12 @@ pub enum Origin {
     /// `--set`.
     Flag,
     /// A line of a `--config` file.
-    File { name: Arc<str>, line: usize, standing: Standing },
+    File { name: Arc<str>, line: usize, standing: Attestation },
 }
 
 impl Origin {
     /// How a file knows the value, if a file gave it.
-    pub fn standing(&self) -> Option<Standing> {
+    pub fn standing(&self) -> Option<Attestation> {
         match self {
             Self::File { standing, .. } => Some(*standing),
             _ => None,
@@ -146,7 +146,7 @@ impl Candidate {
 
     /// Whether a broker reported it for a topic without saying that it is the topic's own.
     pub fn may_be_inherited(&self) -> bool {
-        self.origin.standing() == Some(Standing::Effective)
+        self.origin.standing() == Some(Attestation::Effective)
     }
 
     /// The value in the unit of its own key: `72` for `log.retention.hours`.

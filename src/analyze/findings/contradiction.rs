@@ -1,6 +1,6 @@
 //! Segments that the broker could not have written under the settings that are said to apply.
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::analyze::clock::is_date;
 use crate::finding::{Code, Finding, Severity};
 use crate::model::Segment;
@@ -21,7 +21,7 @@ pub const CODE: Code = Code {
 };
 
 /// A setting that some source other than `--set` vouches for.
-fn stated<'a>(log: &'a Log<'_>, key: &str) -> Option<&'a Setting> {
+fn stated<'a>(log: &'a PartitionView<'_>, key: &str) -> Option<&'a Setting> {
     let setting = log.settings.get(key)?;
     let hypothetical =
         matches!(setting.winner.level, Level::Set | Level::SetOnBroker | Level::Internal);
@@ -37,7 +37,7 @@ fn written_since(segment: &Segment, setting: &Setting) -> bool {
 }
 
 /// How the last append to a segment broke a limit, and that setting.
-fn breach<'a>(log: &'a Log<'_>, index: usize) -> Option<(String, &'a Setting)> {
+fn breach<'a>(log: &'a PartitionView<'_>, index: usize) -> Option<(String, &'a Setting)> {
     let segment = Some(&log.partition.segments[index]).filter(|_| !log.is_cleaned(index))?;
     let limits = RollLimits::of(log.config());
     let too_large = (segment.data_bytes() > limits.bytes).then(|| {
@@ -70,7 +70,7 @@ fn breach<'a>(log: &'a Log<'_>, index: usize) -> Option<(String, &'a Setting)> {
 }
 
 /// Looks at the newest segment with data, and at the one before it.
-pub fn find(log: &Log<'_>) -> Option<Finding> {
+pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let newest = log.states.iter().rposition(|state| state.size_bytes > 0)?;
     let breached = |index: usize| Some((index, breach(log, index)?));
     let (index, (what, setting)) = breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
@@ -97,7 +97,7 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
     )
 }
 
-impl Log<'_> {
+impl PartitionView<'_> {
     /// Whether the segment at `index` looks to have been closed by the same limit as the one before
     /// it. One that a lowered setting cut off would be smaller.
     fn is_like_previous(&self, index: usize) -> bool {

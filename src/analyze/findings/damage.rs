@@ -1,6 +1,6 @@
 //! Damage in the batches of a segment.
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::damage::{Cause, Damage};
 use crate::text::count;
@@ -74,7 +74,7 @@ pub fn of_damage(damage: &Damage) -> Finding {
 }
 
 /// Reports the damage in each segment, and segments that overlap the next.
-pub fn find(log: &Log<'_>) -> Vec<Finding> {
+pub fn find(log: &PartitionView<'_>) -> Vec<Finding> {
     let partition = log.partition;
     let mut findings = Vec::new();
     for (index, segment) in partition.chosen_segments() {

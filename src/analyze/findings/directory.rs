@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::analyze::Node;
+use crate::analyze::BrokerView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::names::FileKind;
 use crate::model::{FileProblem, LogDir, Segment};
@@ -97,7 +97,7 @@ pub fn of_problem(problem: &FileProblem) -> Finding {
 }
 
 /// Reports on each directory of a node that was asked for.
-pub fn of_node(node: &Node<'_>) -> Vec<Finding> {
+pub fn of_node(node: &BrokerView<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for dir in node.broker.dirs.iter().filter(|dir| dir.whole || !dir.partitions.is_empty()) {
         findings.extend(dir.problems.iter().map(of_problem));

@@ -3,7 +3,7 @@
 use super::{future, watermark};
 use crate::analyze::answer::limit_phrase;
 use crate::analyze::clock::WrongUnit;
-use crate::analyze::{Log, Verdict};
+use crate::analyze::{Assessment, PartitionView};
 use crate::finding::{Code, Finding, Severity};
 use crate::rules::retention::check_interval_ms;
 use crate::rules::roll::RollLimits;
@@ -32,7 +32,7 @@ struct Overshoot {
 }
 
 impl Overshoot {
-    fn of(log: &Log<'_>) -> Option<Self> {
+    fn of(log: &PartitionView<'_>) -> Option<Self> {
         let retention_ms = log.limits.ms?;
         let (index, oldest_ms) = log.oldest_from(log.due_count())?;
         let over_ms = log.now_ms.saturating_sub(oldest_ms).saturating_sub(retention_ms);
@@ -43,7 +43,7 @@ impl Overshoot {
     }
 
     /// The `segment.ms` to advise, if the overshoot is grave and a lower one would end it.
-    fn remedy(&self, log: &Log<'_>) -> Option<i64> {
+    fn remedy(&self, log: &PartitionView<'_>) -> Option<i64> {
         const ROUND: [i64; 9] = [
             MINUTE,
             5 * MINUTE,
@@ -69,7 +69,7 @@ pub fn is_grave(over_ms: i64, retention_ms: i64) -> bool {
 }
 
 /// What to set, for the opening answer.
-pub fn advice_sentence(verdict: &Verdict<'_>) -> Option<String> {
+pub fn advice_sentence(verdict: &Assessment<'_>) -> Option<String> {
     let segment_ms = Overshoot::of(&verdict.log)?.remedy(&verdict.log)?;
     Some(format!(
         "To keep close to the retention, set segment.ms={segment_ms} ({}).",
@@ -78,7 +78,7 @@ pub fn advice_sentence(verdict: &Verdict<'_>) -> Option<String> {
 }
 
 /// Reports the oldest expired record that stays.
-pub fn find(verdict: &Verdict<'_>) -> Option<Finding> {
+pub fn find(verdict: &Assessment<'_>) -> Option<Finding> {
     let log = &verdict.log;
     let overshoot = Overshoot::of(log)?;
     let Overshoot { index, oldest_ms, over_ms, retention_ms } = overshoot;

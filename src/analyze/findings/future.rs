@@ -1,6 +1,6 @@
 //! A timestamp in the future, which holds its own segment and every later one.
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::analyze::clock::{WrongUnit, written_by};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::model::{Coverage, Peak};
@@ -24,7 +24,7 @@ pub const CODE: Code = Code {
 };
 
 /// The record that keeps the segment at `index` by being dated after it was written.
-pub fn holding(log: &Log<'_>, index: usize) -> Option<Peak> {
+pub fn holding(log: &PartitionView<'_>, index: usize) -> Option<Peak> {
     let segment = &log.partition.segments[index];
     let peak = segment.log.peak.filter(|_| !log.fates[index].due)?;
     let lead_ms = peak.timestamp.saturating_sub(written_by(segment, log.now_ms));
@@ -36,12 +36,12 @@ pub fn holding(log: &Log<'_>, index: usize) -> Option<Peak> {
 }
 
 /// The segments after `index` that have expired and wait for it.
-fn queue(log: &Log<'_>, index: usize) -> impl Iterator<Item = usize> {
+fn queue(log: &PartitionView<'_>, index: usize) -> impl Iterator<Item = usize> {
     (index + 1..log.states.len()).filter(|later| log.fates[*later].blocked_by.is_some())
 }
 
 /// Reports the first such record.
-pub fn find(log: &Log<'_>) -> Option<Finding> {
+pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let held = (0..log.states.len()).filter_map(|index| Some((index, holding(log, index)?)));
     let mut held = held.filter(|(_, peak)| WrongUnit::of(peak.timestamp).is_none());
     let (index, peak) = held.next()?;
@@ -101,7 +101,7 @@ pub fn find(log: &Log<'_>) -> Option<Finding> {
 }
 
 /// Makes the broker refuse such records, if it does not already.
-pub fn prevention(log: &Log<'_>) -> Option<Fix> {
+pub fn prevention(log: &PartitionView<'_>) -> Option<Fix> {
     let summary = "Refuse records more than an hour ahead (Kafka 3.6 and later). This protects \
                    only new writes; the producer will get errors until it is mended.";
     let limit = log.settings.get("message.timestamp.after.max.ms");
@@ -114,7 +114,7 @@ pub fn prevention(log: &Log<'_>) -> Option<Fix> {
 
 /// Moves the log start past the segment at `index`, after saying what that frees and loses. Never
 /// where the settings are unknown, or where old records are state and not history.
-pub fn trim_through(log: &Log<'_>, index: usize) -> Option<Fix> {
+pub fn trim_through(log: &PartitionView<'_>, index: usize) -> Option<Fix> {
     let (topic, number) = log.partition.topic.as_deref().zip(log.partition.partition)?;
     let unsafe_here =
         log.certainty() == Certainty::Unknown || log.config().compact || is_internal(topic);
@@ -144,7 +144,7 @@ pub fn trim_through(log: &Log<'_>, index: usize) -> Option<Fix> {
 }
 
 /// How many records in the segments up to `last` have not expired, as exactly as that is known.
-fn unexpired_through(log: &Log<'_>, last: usize) -> String {
+fn unexpired_through(log: &PartitionView<'_>, last: usize) -> String {
     let (mut records, mut exact) = (0u64, true);
     let expired =
         |timestamp: i64| log.limits.expiry_ms(timestamp).is_some_and(|at_ms| at_ms <= log.now_ms);

@@ -1,6 +1,6 @@
 //! Files and directories that take disk but are no part of a served log.
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::names::{DirState, Stage};
 use crate::model::{Broker, Leftover};
@@ -21,7 +21,7 @@ pub const CODE: Code = Code {
 };
 
 /// Reports a directory that is not served, or else the leftovers in one that is.
-pub fn find(broker: &Broker, log: &Log<'_>) -> Option<Finding> {
+pub fn find(broker: &Broker, log: &PartitionView<'_>) -> Option<Finding> {
     let partition = log.partition;
     let age = |mtime_ms: Option<i64>| {
         let age_ms =
@@ -94,7 +94,7 @@ fn meaning(stage: Stage) -> (&'static str, &'static str) {
 }
 
 /// How far a future replica is behind the one that it will replace.
-fn trail(broker: &Broker, log: &Log<'_>) -> String {
+fn trail(broker: &Broker, log: &PartitionView<'_>) -> String {
     let future = log.partition;
     let mut partitions = broker.partitions().map(|(_, partition)| partition);
     let current = partitions.find(|other| {

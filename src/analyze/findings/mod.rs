@@ -16,7 +16,7 @@ pub(super) mod watermark;
 
 use std::collections::HashSet;
 
-use super::{Case, Log, Node, Verdict};
+use super::{Assessment, BrokerView, Inputs, PartitionView};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::settings::Certainty;
 use crate::settings::advice::{self, Change};
@@ -61,7 +61,7 @@ pub fn is_about_retention(finding: &Finding) -> bool {
 }
 
 /// All that a scan finds on one node.
-pub fn of_node(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
+pub fn of_node(node: &BrokerView<'_>, verdicts: &[Assessment<'_>]) -> Vec<Finding> {
     let mut findings = of_files(node, verdicts);
     let life = overdue::Life::of(verdicts);
     for verdict in verdicts.iter().filter(|verdict| verdict.is_judged()) {
@@ -86,7 +86,7 @@ pub fn of_node(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
 }
 
 /// The findings on one node that are about the state of its files, and not about retention.
-pub fn of_files(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
+pub fn of_files(node: &BrokerView<'_>, verdicts: &[Assessment<'_>]) -> Vec<Finding> {
     let mut findings = directory::of_node(node);
     for verdict in verdicts {
         findings.extend(damage::find(&verdict.log));
@@ -101,7 +101,7 @@ pub fn of_files(node: &Node<'_>, verdicts: &[Verdict<'_>]) -> Vec<Finding> {
 }
 
 /// What is wrong with the inputs themselves: paths, archives and settings.
-pub fn of_case(case: &Case, nodes: &[Node<'_>]) -> Vec<Finding> {
+pub fn of_case(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
         nodes.iter().flat_map(|node| node.settings.findings(node.broker.node_id)).collect();
     // Every node has the user's files among its settings.
@@ -113,7 +113,7 @@ pub fn of_case(case: &Case, nodes: &[Node<'_>]) -> Vec<Finding> {
     findings
 }
 
-impl Log<'_> {
+impl PartitionView<'_> {
     /// A finding about this partition.
     fn finding(&self, code: &'static Code, severity: Severity, message: String) -> Finding {
         Finding::new(code, severity, message).in_partition(&self.partition.name)

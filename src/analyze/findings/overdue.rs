@@ -2,7 +2,7 @@
 
 use crate::analyze::answer::limit_phrase;
 use crate::analyze::clock::{is_date, mtimes_match_records, written_by};
-use crate::analyze::{Log, Verdict};
+use crate::analyze::{Assessment, PartitionView};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::rules::retention::{DeleteReason, check_interval_ms};
 use crate::settings::{Certainty, Level};
@@ -31,9 +31,9 @@ pub struct Life {
 
 impl Life {
     /// Looks through all the partitions of a node.
-    pub fn of(verdicts: &[Verdict<'_>]) -> Self {
+    pub fn of(verdicts: &[Assessment<'_>]) -> Self {
         let logs = || verdicts.iter().map(|verdict| &verdict.log);
-        let written = |log: &Log<'_>| {
+        let written = |log: &PartitionView<'_>| {
             let segment = log
                 .partition
                 .segments
@@ -45,15 +45,16 @@ impl Life {
                 .filter(|at_ms| is_date(*at_ms))
                 .map(|at_ms| at_ms.min(written_by(segment, log.now_ms)))
         };
-        let mtime =
-            |log: &Log<'_>| log.partition.newest_mtime_ms().max(log.dir.checkpoint_mtime_ms);
+        let mtime = |log: &PartitionView<'_>| {
+            log.partition.newest_mtime_ms().max(log.dir.checkpoint_mtime_ms)
+        };
         Self {
             record_ms: logs().filter_map(written).max(),
             mtime_ms: logs().filter_map(mtime).max(),
         }
     }
 
-    fn last_seen_ms(&self, log: &Log<'_>) -> Option<i64> {
+    fn last_seen_ms(&self, log: &PartitionView<'_>) -> Option<i64> {
         // A listing has only mtimes to offer, and its verdict is marked as approximate.
         let unread = log.partition.segments.iter().all(|segment| segment.log.first.is_none());
         let mtime_ms = self.mtime_ms.filter(|_| unread || mtimes_match_records(log.partition));
@@ -63,7 +64,7 @@ impl Life {
 }
 
 /// Since when the oldest segment has been due, at the latest.
-fn due_since_ms(log: &Log<'_>) -> Option<i64> {
+fn due_since_ms(log: &PartitionView<'_>) -> Option<i64> {
     let first =
         log.fates.first().filter(|fate| fate.due && fate.reason != Some(DeleteReason::StartOffset));
     let by_time =
@@ -87,7 +88,7 @@ fn due_since_ms(log: &Log<'_>) -> Option<i64> {
 }
 
 /// Whether some source gives the retention, even if an override might beat it.
-fn is_stated(log: &Log<'_>) -> bool {
+fn is_stated(log: &PartitionView<'_>) -> bool {
     let given =
         |key| log.settings.get(key).is_some_and(|setting| setting.winner.level != Level::Default);
     log.certainty() == Certainty::Known
@@ -96,7 +97,7 @@ fn is_stated(log: &Log<'_>) -> bool {
 }
 
 /// Tells a stuck broker from a stale copy. It judges by the settings in force, not by a what-if.
-pub fn find(verdict: &Verdict<'_>, life: &Life) -> Option<Finding> {
+pub fn find(verdict: &Assessment<'_>, life: &Life) -> Option<Finding> {
     let log = Some(verdict.in_force()).filter(|log| !log.limits.tiered)?;
     let since_ms = due_since_ms(log)?;
     let grace_ms = check_interval_ms(log.config()).saturating_mul(2).saturating_add(5 * MINUTE);

@@ -1,7 +1,7 @@
 //! Records that stay because the retention settings do not mean what they seem to.
 
 use super::expired::is_grave;
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::rules::retention::{Limits, retain};
 use crate::settings::{Certainty, LogConfig, is_internal};
@@ -41,7 +41,7 @@ pub const ABOVE_SIZE_LIMIT: Code = Code {
 };
 
 /// Reports what adding `delete` to the policy would remove at once.
-pub fn compact_only(log: &Log<'_>) -> Option<Finding> {
+pub fn compact_only(log: &PartitionView<'_>) -> Option<Finding> {
     if log.config().delete || log.limits.tiered || is_internal(log.topic()) {
         return None;
     }
@@ -80,7 +80,7 @@ pub fn compact_only(log: &Log<'_>) -> Option<Finding> {
 }
 
 /// Reports local segments that are due, but may be waiting for their upload.
-pub fn awaiting_upload(log: &Log<'_>) -> Option<Finding> {
+pub fn awaiting_upload(log: &PartitionView<'_>) -> Option<Finding> {
     let due = Some(log.due_count()).filter(|due| *due > 0 && log.limits.tiered)?;
     let bytes = log.bytes_of(0..due);
     let late = |limit_ms| {
@@ -113,7 +113,7 @@ pub fn awaiting_upload(log: &Log<'_>) -> Option<Finding> {
 }
 
 /// Reports a log that a check now would leave above its size limit.
-pub fn above_size_limit(log: &Log<'_>) -> Option<Finding> {
+pub fn above_size_limit(log: &PartitionView<'_>) -> Option<Finding> {
     let limit = log.limits.bytes?;
     let kept = log.bytes_of(log.due_count()..log.states.len());
     let excess = kept

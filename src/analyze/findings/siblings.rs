@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::expired::is_grave;
-use crate::analyze::{Log, Verdict};
+use crate::analyze::{Assessment, PartitionView};
 use crate::finding::{Code, Finding, Severity};
 use crate::text::count;
 use crate::units::duration;
@@ -18,8 +18,8 @@ pub const CODE: Code = Code {
 };
 
 /// Compares each partition with the median of the others of its topic on this node.
-pub fn find(verdicts: &[Verdict<'_>]) -> Vec<Finding> {
-    let mut topics: BTreeMap<&str, Vec<(i64, &Log<'_>)>> = BTreeMap::new();
+pub fn find(verdicts: &[Assessment<'_>]) -> Vec<Finding> {
+    let mut topics: BTreeMap<&str, Vec<(i64, &PartitionView<'_>)>> = BTreeMap::new();
     for verdict in verdicts.iter().filter(|verdict| verdict.log.is_served()) {
         if let Some(age_ms) = verdict.oldest_age_ms() {
             topics.entry(verdict.log.topic()).or_default().push((age_ms, &verdict.log));
@@ -41,7 +41,7 @@ pub fn find(verdicts: &[Verdict<'_>]) -> Vec<Finding> {
     findings
 }
 
-fn unlike(log: &Log<'_>, age_ms: i64, usual_ms: i64, others: usize) -> Finding {
+fn unlike(log: &PartitionView<'_>, age_ms: i64, usual_ms: i64, others: usize) -> Finding {
     let cause = match log.states.get(log.due_count()).filter(|_| log.due_count() == 0) {
         Some(state) => format!("Segment {} is what keeps it.", state.base_offset),
         None => "Nothing on disk blocks its deletion.".to_owned(),

@@ -1,6 +1,6 @@
 //! A time index whose last slot, which the broker believes, disagrees with the records.
 
-use crate::analyze::{AgeBasis, Log};
+use crate::analyze::{AgeBasis, PartitionView};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::format::names::FileKind;
 use crate::text::count;
@@ -18,7 +18,7 @@ pub const CODE: Code = Code {
 };
 
 /// The records' largest timestamp and the one that a start would load, if they differ.
-fn disagreement(log: &Log<'_>, index: usize) -> Option<(i64, i64)> {
+fn disagreement(log: &PartitionView<'_>, index: usize) -> Option<(i64, i64)> {
     let segment = &log.partition.segments[index];
     let records_ms = segment.max_timestamp().filter(|_| segment.log.damage.is_empty())?;
     // No recovery trims the padding of the active segment after what passes for a clean stop.
@@ -33,7 +33,7 @@ fn disagreement(log: &Log<'_>, index: usize) -> Option<(i64, i64)> {
 }
 
 /// Reports the segment most at risk, and counts the others.
-pub fn find(log: &Log<'_>) -> Option<Finding> {
+pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let wrong = log
         .partition
         .chosen_segments()

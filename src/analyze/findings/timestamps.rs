@@ -3,7 +3,7 @@
 use super::future;
 use crate::analyze::answer::limit_phrase;
 use crate::analyze::clock::{DATES, WrongUnit, is_date, mtimes_look_copied, written_by};
-use crate::analyze::{AgeBasis, Log};
+use crate::analyze::{AgeBasis, PartitionView};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::model::Segment;
 use crate::settings::Certainty;
@@ -45,7 +45,7 @@ pub const NO_TIMESTAMP: Code = Code {
              such partitions with tar, rsync -a or cp -p.",
 };
 
-fn broker_time(log: &Log<'_>) -> Option<Fix> {
+fn broker_time(log: &PartitionView<'_>) -> Option<Fix> {
     let summary = "Let the broker stamp each record as it arrives. This helps only new records, \
                    and consumers no longer see the producer's time. Look again after the next \
                    roll.";
@@ -67,7 +67,7 @@ fn odd_timestamp(segment: &Segment, now_ms: i64) -> Option<(i64, Option<(WrongUn
 }
 
 /// Reports timestamps in seconds, microseconds or nanoseconds, or near zero.
-pub fn wrong_unit(log: &Log<'_>) -> Option<Finding> {
+pub fn wrong_unit(log: &PartitionView<'_>) -> Option<Finding> {
     let segments = log.partition.segments.iter().enumerate();
     let odd: Vec<_> = segments
         .filter_map(|(index, segment)| Some((index, odd_timestamp(segment, log.now_ms)?)))
@@ -129,7 +129,7 @@ pub fn wrong_unit(log: &Log<'_>) -> Option<Finding> {
 }
 
 /// Reports the newest segment whose records had used up half their retention when they arrived.
-pub fn old_event_time(log: &Log<'_>) -> Option<Finding> {
+pub fn old_event_time(log: &PartitionView<'_>) -> Option<Finding> {
     let retention_ms = log.limits.ms?;
     let lag = |(index, segment): (usize, &Segment)| {
         let newest =
@@ -182,7 +182,7 @@ pub fn old_event_time(log: &Log<'_>) -> Option<Finding> {
 }
 
 /// Reports segments that age by their mtime, and batches without a timestamp among others.
-pub fn no_timestamp(log: &Log<'_>) -> Option<Finding> {
+pub fn no_timestamp(log: &PartitionView<'_>) -> Option<Finding> {
     let segments = &log.partition.segments;
     let bare = |segment: &Segment| segment.log.first.is_some() && segment.max_timestamp().is_none();
     let bare_batches =

@@ -1,6 +1,6 @@
 //! A high watermark that holds deletion back.
 
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::settings::advice::{option, tool};
 use crate::text::count;
@@ -19,12 +19,12 @@ pub const CODE: Code = Code {
 };
 
 /// The high watermark, if it alone keeps the oldest segment that stays.
-pub fn holding(log: &Log<'_>) -> Option<i64> {
+pub fn holding(log: &PartitionView<'_>) -> Option<i64> {
     log.partition.checkpoints.high_watermark.filter(|_| log.due_if_replicated() > log.due_count())
 }
 
 /// Reports the segments that wait for it.
-pub fn find(log: &Log<'_>) -> Option<Finding> {
+pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let high_watermark = holding(log)?;
     let waiting = log.due_count()..log.due_if_replicated();
     let bytes = log.bytes_of(waiting.clone());

@@ -51,14 +51,14 @@ pub struct Audit {
 
 /// The state of a log directory that bears on how its partitions are read.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting {
+pub struct DirCondition {
     extent: Extent,
     clean_shutdown: bool,
     /// The broker is running, or is known not to have stopped cleanly.
     interrupted: bool,
 }
 
-impl Setting {
+impl DirCondition {
     /// The setting of the partitions in `dir`.
     pub fn of(dir: &LogDir, extent: Extent) -> Self {
         let interrupted = dir.locked || dir.is_brokers && !dir.clean_shutdown;
@@ -96,7 +96,7 @@ impl Setting {
 }
 
 /// Reads a partition that has only been listed.
-pub fn read(disk: &Disk, setting: Setting, partition: &mut Partition) -> Audit {
+pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Audit {
     let dir = PathBuf::from(&partition.path);
     let mut audit = Audit::default();
     match files::listing(&dir) {

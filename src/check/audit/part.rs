@@ -14,11 +14,11 @@ use crate::scan::local::OpenSegment;
 use crate::source::index_file::IndexFile;
 
 /// No real log changes its leader this often within one part.
-const MOST_RUNS: usize = 1024;
+const MAX_RUNS: usize = 1024;
 
 /// What the parts of a segment are tested against.
 #[derive(Clone, Copy)]
-pub struct Against<'a> {
+pub struct SegmentContext<'a> {
     pub segment: &'a OpenSegment<'a>,
     pub aborts: Option<&'a IndexFile<'a, AbortedTxn>>,
     pub claims: &'a [Claim],
@@ -97,7 +97,7 @@ pub struct PartTest<'a> {
 
 impl<'a> PartTest<'a> {
     /// The tests of the part that begins at `start`.
-    pub fn new(against: Against<'a>, start: u64) -> Self {
+    pub fn new(against: SegmentContext<'a>, start: u64) -> Self {
         Self {
             offset_index: OffsetTest::new(against.segment.offsets.as_ref(), start),
             time_index: TimeTest::new(against.segment.times.as_ref(), start),
@@ -158,7 +158,7 @@ impl<'a> PartTest<'a> {
         self.end_run();
         self.epoch = epoch.into();
         // Past the limit the last run gives way, so that the last one is always the current one.
-        self.runs.truncate(MOST_RUNS);
+        self.runs.truncate(MAX_RUNS);
         self.runs.push(Run {
             epoch,
             first_offset,

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::epochs::Run;
 use super::faults::Faults;
 use super::indexes::{Tested, join, reject_if_below};
-use super::part::{Against, Gaps, Part, PartTest};
+use super::part::{Gaps, Part, PartTest, SegmentContext};
 use super::snapshots::Snapshot;
 use super::transactions::Transactions;
 use crate::format::damage::Cause;
@@ -87,7 +87,7 @@ pub fn read(disk: &Disk, task: &Task<'_>, segment: &mut Segment) -> Audited {
     let unsettled = task.active && (task.interrupted || segment.has_padded_index());
     let claims = audited.snapshots.last().map_or(&[][..], |snapshot| &snapshot.claims);
     let against =
-        Against { segment: &open, aborts: aborts.as_ref(), claims, base_offset, unsettled };
+        SegmentContext { segment: &open, aborts: aborts.as_ref(), claims, base_offset, unsettled };
     let mut parts = open.read(segment, depth, task.active, |start| PartTest::new(against, start));
     if !parts.is_empty() {
         let mut walk = joined(against, &mut parts);
@@ -128,7 +128,7 @@ fn test_claims(snapshot: &mut Snapshot, parts: Vec<Part>) {
     }
 }
 
-fn joined(against: Against<'_>, parts: &mut [Part]) -> Walk {
+fn joined(against: SegmentContext<'_>, parts: &mut [Part]) -> Walk {
     let mut walk = Walk { unsettled: against.unsettled, indexes_true: true, ..Walk::default() };
     walk.first_offset = parts[0].offsets.filter(|_| !parts[0].open_ends.0).map(|(first, _)| first);
     let (mut largest, mut expected) = (i64::MIN, None);

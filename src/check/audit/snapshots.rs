@@ -12,7 +12,7 @@ use crate::rules::recovery::OpenTxn;
 use crate::source::Disk;
 
 /// Of a larger snapshot only this many producers are looked for in the log, to bound the memory.
-const MOST_CLAIMS: usize = 16_384;
+const MAX_CLAIMS: usize = 16_384;
 
 /// A snapshot's word on the last batch of one producer. The offset is -1 if its epoch has none yet.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +48,7 @@ impl Snapshot {
                          before its own."
                     )
                 });
-            } else if claims.len() < MOST_CLAIMS {
+            } else if claims.len() < MAX_CLAIMS {
                 claims.push(Claim {
                     last_offset,
                     producer_id,

@@ -14,7 +14,7 @@ use crate::rules::recovery::OpenTxn;
 use crate::source::index_file::IndexFile;
 
 /// No more producers than this are followed through one segment, which bounds the memory.
-const MOST_PRODUCERS: usize = 8192;
+const MAX_PRODUCERS: usize = 8192;
 /// The size of the cache in front of the set of producers without transactions.
 const RECENT: usize = 64;
 
@@ -69,7 +69,7 @@ pub struct ProducerIds {
 impl ProducerIds {
     fn add(&mut self, producer_id: i64, transactional: bool) {
         let ids = if transactional { &mut self.transactional } else { &mut self.plain };
-        if ids.len() < MOST_PRODUCERS {
+        if ids.len() < MAX_PRODUCERS {
             ids.insert(producer_id);
         } else {
             self.incomplete = true;
@@ -138,7 +138,7 @@ impl TxnFaults {
 
 impl Transactions {
     fn activity(&mut self, producer_id: i64) -> Option<&mut Activity> {
-        if self.producers.len() >= MOST_PRODUCERS && !self.producers.contains_key(&producer_id) {
+        if self.producers.len() >= MAX_PRODUCERS && !self.producers.contains_key(&producer_id) {
             (self.crowded, self.ids.incomplete) = (true, true);
             return None;
         }

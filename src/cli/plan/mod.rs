@@ -13,7 +13,7 @@ use self::flags::Flags;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::{Case, Node, findings};
+use crate::analyze::{BrokerView, Inputs, findings};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::groups::Commits;
@@ -190,14 +190,14 @@ impl Args {
         Ok(report)
     }
 
-    fn measure(&self, case: &Case, given: &Given) -> Result<Report> {
+    fn measure(&self, case: &Inputs, given: &Given) -> Result<Report> {
         let (nodes, goals) = (case.nodes(), self.flags.goals());
         let after = Workload::measured(&nodes, given)?;
         require_topics(&after)?;
         let mut report = if case.settings.has_overrides() {
             let today: Vec<_> = nodes
                 .iter()
-                .map(|node| Node { settings: node.settings.without_overrides(), ..*node })
+                .map(|node| BrokerView { settings: node.settings.without_overrides(), ..*node })
                 .collect();
             Report::of_what_if(&Workload::measured(&today, given)?, &after, &goals)
         } else {
@@ -222,7 +222,7 @@ impl Args {
 
     fn review_on_disks(
         &self,
-        case: &Case,
+        case: &Inputs,
         [old, new]: &[Settings; 2],
         given: &Given,
     ) -> Result<Report> {
@@ -235,7 +235,7 @@ impl Args {
         Ok(Report::of_review(workloads, others, &self.flags.goals()))
     }
 
-    fn free_space(&self, case: &Case, bytes: u64) -> Result<Outcome> {
+    fn free_space(&self, case: &Inputs, bytes: u64) -> Result<Outcome> {
         let report = FreeReport::of(case, bytes, &self.flags.goals())?;
         self.print(&report, &report.findings, |canvas| render::free(canvas, &report, self.all))
     }
@@ -268,7 +268,7 @@ fn require_topics(workload: &Workload) -> Result<()> {
 }
 
 /// The groups that lose unread records under the settings of `nodes`.
-fn consumer_findings(case: &Case, nodes: &[Node<'_>]) -> Vec<Finding> {
-    let logs: Vec<_> = nodes.iter().flat_map(Node::logs).collect();
+fn consumer_findings(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
+    let logs: Vec<_> = nodes.iter().flat_map(BrokerView::logs).collect();
     Commits::of(case).findings(&logs)
 }

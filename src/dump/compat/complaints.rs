@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{self, Path};
 
 /// No more pairs than this are kept. A compacted log has one for nearly every record.
-const MOST_PAIRS: usize = 1 << 20;
+const MAX_PAIRS: usize = 1 << 20;
 
 /// The kinds of complaint, in the order printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,7 +72,7 @@ impl Complaints {
 
     /// How many more pairs can be kept.
     pub fn room(&self) -> usize {
-        MOST_PAIRS - self.pairs
+        MAX_PAIRS - self.pairs
     }
 
     /// Prints them all.
@@ -88,7 +88,7 @@ impl Complaints {
             }
         }
         if is_full {
-            writeln!(out, "klogscan: Only the first {MOST_PAIRS} of these pairs are listed.")?;
+            writeln!(out, "klogscan: Only the first {MAX_PAIRS} of these pairs are listed.")?;
         }
         out.flush()
     }

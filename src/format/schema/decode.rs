@@ -17,7 +17,7 @@ use crate::format::Parsed;
 
 /// The most values in one record. A byte of input can make a value forty times its size, so the
 /// input's length alone is too loose a bound on memory.
-const MOST_VALUES: usize = 1 << 20;
+const MAX_VALUES: usize = 1 << 20;
 
 /// Reads a struct at the start of `bytes`, and returns what follows it too.
 pub fn read<'a>(
@@ -26,7 +26,7 @@ pub fn read<'a>(
     version: i16,
     flexible: bool,
 ) -> Result<(&'a [u8], Struct<'a>), Undecoded> {
-    let mut decoder = Decoder { version, flexible, values_left: MOST_VALUES, field: "header" };
+    let mut decoder = Decoder { version, flexible, values_left: MAX_VALUES, field: "header" };
     let parsed = decoder.fields(bytes, fields);
     parsed.map_err(|_| Undecoded::Malformed { field: decoder.field })
 }

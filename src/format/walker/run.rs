@@ -15,8 +15,8 @@ use crate::format::batch::{
 };
 
 /// A run is short enough to stay in the processor's cache until its headers are read again.
-const MOST_BATCHES: usize = 96;
-const MOST_BYTES: usize = 64 << 10;
+const MAX_BATCHES: usize = 96;
+const MAX_BYTES: usize = 64 << 10;
 /// What takes CRC-32C from the end of a right checksum to its initial state.
 const SEAM: [u8; FRONT - 4] = *b"\0\0\0\0\0\0\0\0\0\0\0\0\0\x42\x38\x0d\x41";
 
@@ -70,13 +70,13 @@ impl<'data> Run<'data> {
 /// Checks one run after another.
 pub struct Checker {
     /// Where each replaced front belongs, and what it was.
-    fronts: [(u32, [u8; FRONT]); MOST_BATCHES],
+    fronts: [(u32, [u8; FRONT]); MAX_BATCHES],
 }
 
 impl Checker {
     /// A checker with nothing to put back.
     pub fn new() -> Self {
-        Self { fronts: [(0, [0; FRONT]); MOST_BATCHES] }
+        Self { fronts: [(0, [0; FRONT]); MAX_BATCHES] }
     }
 
     /// The run within `offsets` at the start of `bytes`, which lie at `position` and are left as they
@@ -88,7 +88,7 @@ impl Checker {
         position: u64,
         mut offsets: Range<i64>,
     ) -> Result<Run<'data>, usize> {
-        let room = bytes.len().min(MOST_BYTES);
+        let room = bytes.len().min(MAX_BYTES);
         let (mut length, mut count, mut crc) = (0, 0, 0u32);
         while let Some(saved) = self.fronts.get_mut(count)
             && let Some(head) = bytes[length..room].first_chunk_mut()

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::{Site, Way, WayKind};
-use crate::analyze::Log;
+use crate::analyze::PartitionView;
 use crate::finding::Fix;
 use crate::format::names::{DirState, Stage};
 use crate::model::{Leftover, LogDir, Partition};
@@ -78,14 +78,14 @@ fn leftovers(site: &Site<'_>) -> Way {
 }
 
 /// The longest time from a change of settings until the files that it condemns are removed.
-pub(super) fn removal_ms(log: &Log<'_>) -> Amount {
+pub(super) fn removal_ms(log: &PartitionView<'_>) -> Amount {
     Retention::local(log.config(), None).check_ms + log.config().file_delete_delay_ms
 }
 
 fn expired(site: &Site<'_>) -> Way {
     let due = || site.logs.iter().filter(|log| log.is_served() && log.due_count() > 0);
     let bytes = due().map(|log| Amount::from(log.bytes_of(0..log.due_count()))).sum();
-    let segments = count(due().map(Log::due_count).sum::<usize>(), "segment");
+    let segments = count(due().map(PartitionView::due_count).sum::<usize>(), "segment");
     let fix = Fix::advice(
         "The next retention check deletes these under today's settings, if the broker is running. \
          If they stay, those settings are not the ones in force.",
@@ -97,16 +97,17 @@ fn expired(site: &Site<'_>) -> Way {
 /// Moves the largest replicas to the broker's other volumes until `wanted` is freed, and takes them
 /// off the site.
 pub(super) fn moves(site: &mut Site<'_>, mut wanted: Amount) -> Vec<Way> {
-    let kept_bytes = |log: &Log<'_>| Amount::from(log.bytes_of(log.due_count()..log.states.len()));
+    let kept_bytes =
+        |log: &PartitionView<'_>| Amount::from(log.bytes_of(log.due_count()..log.states.len()));
     site.logs.sort_by_cached_key(|log| Reverse(kept_bytes(log)));
     let mut ways = Vec::new();
     for (target, mut room) in targets(site) {
-        let movable = |log: &mut Log<'_>| {
+        let movable = |log: &mut PartitionView<'_>| {
             let bytes = kept_bytes(log);
             let taken =
                 log.is_served() && wanted > Amount::ZERO && bytes > Amount::ZERO && bytes <= room;
             if taken {
-                (wanted, room) = (wanted.less(bytes), room.less(bytes));
+                (wanted, room) = (wanted.saturating_sub(bytes), room.saturating_sub(bytes));
             }
             taken
         };
@@ -140,16 +141,16 @@ fn targets<'a>(site: &Site<'a>) -> Vec<(&'a LogDir, Amount)> {
     let with_room = |dirs: Vec<&'a LogDir>| {
         let dir = dirs.into_iter().find(|dir| dir.is_brokers && !only_metadata(dir))?;
         let volume = dir.volume?;
-        Some((dir, Amount::from(volume.free_bytes).less(volume.total_bytes / SPARE_PART)))
+        Some((dir, Amount::from(volume.free_bytes).saturating_sub(volume.total_bytes / SPARE_PART)))
     };
     let mut targets: Vec<_> = others.filter_map(with_room).collect();
     targets.sort_by_key(|(_, room)| Reverse(*room));
     targets
 }
 
-fn move_fix(site: &Site<'_>, moved: &[Log<'_>], target: &LogDir) -> Fix {
+fn move_fix(site: &Site<'_>, moved: &[PartitionView<'_>], target: &LogDir) -> Fix {
     let broker = site.node.broker;
-    let entry = |log: &Log<'_>| {
+    let entry = |log: &PartitionView<'_>| {
         let (topic, partition) = (log.topic(), log.partition.partition?);
         let replicas =
             &broker.metadata.as_ref()?.topics.get(topic)?.partitions.get(&partition)?.replicas;
@@ -183,7 +184,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
-    use crate::analyze::{Case, Now};
+    use crate::analyze::{Inputs, Now};
     use crate::model::Volume;
     use crate::plan::{FreeReport, Goals};
     use crate::scan::{self, Options};
@@ -213,7 +214,7 @@ mod tests {
         };
         dirs.push(spare);
         let now = Now::At(1_798_175_802_976);
-        let case = Case { captures, now, settings: Settings::default(), _spools: Vec::new() };
+        let case = Inputs { captures, now, settings: Settings::default(), _spools: Vec::new() };
 
         let report = FreeReport::of(&case, 30_000, &Goals::default()).unwrap();
         assert!(report.is_enough() && report.lossless_bytes == report.freed_bytes);

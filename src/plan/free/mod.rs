@@ -11,7 +11,7 @@ use super::amount::Amount;
 use super::goals::Goals;
 use super::measure::filesystems;
 use super::stored::require_sizes;
-use crate::analyze::{Case, Log, Node, findings};
+use crate::analyze::{BrokerView, Inputs, PartitionView, findings};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::groups::Commits;
@@ -117,15 +117,15 @@ pub struct FreeReport {
 
 /// The volume to make room on.
 struct Site<'a> {
-    node: &'a Node<'a>,
+    node: &'a BrokerView<'a>,
     dirs: Vec<&'a LogDir>,
-    logs: Vec<Log<'a>>,
+    logs: Vec<PartitionView<'a>>,
     commits: Commits<'a>,
 }
 
 impl FreeReport {
     /// Ranks the ways to free `wanted_bytes`. No topic is cut below the history that `goals` ask for.
-    pub fn of(case: &Case, wanted_bytes: u64, goals: &Goals) -> Result<Self> {
+    pub fn of(case: &Inputs, wanted_bytes: u64, goals: &Goals) -> Result<Self> {
         let nodes = case.nodes();
         require_sizes(&nodes)?;
         let volumes: Vec<_> = nodes
@@ -142,7 +142,8 @@ impl FreeReport {
         logs.retain(|log| dirs.iter().any(|dir| std::ptr::eq(*dir, log.dir)));
         let mut site = Site { node, dirs, logs, commits: Commits::of(case) };
 
-        let lacking = |ways: &[Way]| Amount::from(wanted_bytes).less(freed(ways, |_| true));
+        let lacking =
+            |ways: &[Way]| Amount::from(wanted_bytes).saturating_sub(freed(ways, |_| true));
         let mut ways = lossless::already_dead(&site);
         ways.extend(lossless::moves(&mut site, lacking(&ways)));
         for tiered in [true, false] {

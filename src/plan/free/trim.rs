@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::lossless::removal_ms;
 use super::{Site, Way, WayKind};
-use crate::analyze::{Log, Node};
+use crate::analyze::{BrokerView, PartitionView};
 use crate::plan::amount::Amount;
 use crate::plan::round;
 use crate::plan::stored::{Deleted, StoredLog};
@@ -22,7 +22,7 @@ const ALTERNATIVES: usize = 3;
 const SEARCH_STEPS: usize = 24;
 
 /// Whether a shorter retention may be proposed for a log at all.
-pub(super) fn may_trim(node: &Node<'_>, log: &Log<'_>) -> bool {
+pub(super) fn may_trim(node: &BrokerView<'_>, log: &PartitionView<'_>) -> bool {
     let deletes = (log.config().delete || log.limits.tiered) && !log.config().compact;
     let named = log.partition.topic.as_deref().is_some_and(|topic| !is_internal(topic));
     let sure = match log.settings.certainty(&["cleanup.policy"]) {
@@ -33,13 +33,13 @@ pub(super) fn may_trim(node: &Node<'_>, log: &Log<'_>) -> bool {
 }
 
 /// Neither the disk nor a file has shown the topic's own settings.
-fn overrides_unseen(node: &Node<'_>, log: &Log<'_>) -> bool {
+fn overrides_unseen(node: &BrokerView<'_>, log: &PartitionView<'_>) -> bool {
     let named = node.settings.topic(log.topic()).is_some();
     !named && log.settings.certainty(&["cleanup.policy"]) != Certainty::Known
 }
 
 /// The cleaner has been through it, or it is named like the state of Streams, Connect or a registry.
-fn looks_compacted(log: &Log<'_>) -> bool {
+fn looks_compacted(log: &PartitionView<'_>) -> bool {
     let endings = ["changelog", "offsets", "configs", "status", "schemas"];
     let topic = log.topic();
     log.partition.checkpoints.first_dirty.is_some()
@@ -49,7 +49,7 @@ fn looks_compacted(log: &Log<'_>) -> bool {
 
 /// The replicas of one topic on the volume.
 struct Candidate<'a> {
-    logs: Vec<(&'a Log<'a>, StoredLog)>,
+    logs: Vec<(&'a PartitionView<'a>, StoredLog)>,
     /// No cut leaves less.
     least_history_ms: Amount,
 }
@@ -94,7 +94,7 @@ pub(super) fn ways(site: &Site<'_>, tiered: bool, wanted: Amount, keep_ms: Amoun
     for (topic, cut) in cuts {
         if lacking > Amount::ZERO {
             let cut = topic.mildest_cut(share, lacking.min(cut.deleted.bytes));
-            lacking = lacking.less(cut.deleted.bytes);
+            lacking = lacking.saturating_sub(cut.deleted.bytes);
             ways.push(topic.way(site, cut, true));
         } else if alternatives < ALTERNATIVES {
             alternatives += 1;
@@ -126,7 +126,7 @@ fn freed(candidates: &[Candidate<'_>], share: f64) -> Amount {
 
 impl Candidate<'_> {
     fn cut_to(&self, limit: Lowered) -> Cut {
-        let beyond = |(log, stored): &(&Log<'_>, StoredLog)| {
+        let beyond = |(log, stored): &(&PartitionView<'_>, StoredLog)| {
             let check = |limits| stored.deleted_by(&limits, log.now_ms);
             check(limit.applied_to(log.limits)).beyond(check(log.limits))
         };
@@ -138,7 +138,7 @@ impl Candidate<'_> {
     fn cut(&self, share: f64) -> Cut {
         let part =
             |whole: Option<Amount>| Amount::near(whole.unwrap_or_default().long() as f64 * share);
-        let age = |(log, _): &(&Log<'_>, StoredLog)| {
+        let age = |(log, _): &(&PartitionView<'_>, StoredLog)| {
             Some(Amount::from(log.now_ms.saturating_sub(log.oldest_from(log.due_count())?.1)))
         };
         let limits = self.logs[0].0.limits;
@@ -169,7 +169,7 @@ impl Candidate<'_> {
 
     /// The groups whose next record `cut` deletes.
     fn unread_by(&self, site: &Site<'_>, cut: &Cut) -> BTreeSet<String> {
-        let new_start = |(log, stored): &(&Log<'_>, StoredLog)| {
+        let new_start = |(log, stored): &(&PartitionView<'_>, StoredLog)| {
             let offsets = stored.deleted_by(&cut.limit.applied_to(log.limits), log.now_ms).offsets;
             let start = offsets + log.partition.log_start_offset()?;
             (offsets > Amount::ZERO).then_some((log.partition.partition?, start.long()))

@@ -9,7 +9,7 @@ use crate::units::{DAY, HOUR, MINUTE, SECOND, duration, short_time};
 pub const WIDTH: f64 = 1000.0;
 /// About the widest that a character of a label is.
 const CHARACTER_WIDTH: f64 = 8.0;
-const MOST_TICKS: i64 = 8;
+const MAX_TICKS: i64 = 8;
 const YEAR: i64 = 365 * DAY;
 const STEPS: [i64; 22] = [
     1,
@@ -83,7 +83,7 @@ impl Axis {
     /// Lines over the heights `ys` at round times, with their labels below.
     pub fn grid(&self, ys: &Range<f64>) -> String {
         let Range { start, end } = self.times;
-        let least = end.saturating_sub(start) / MOST_TICKS;
+        let least = end.saturating_sub(start) / MAX_TICKS;
         let years = (least / YEAR + 1).saturating_mul(YEAR);
         let step = STEPS.into_iter().find(|step| *step > least).unwrap_or(years);
         let first = start.saturating_add(start.saturating_neg().rem_euclid(step));
@@ -93,7 +93,7 @@ impl Axis {
             let y = ys.end + 16.0;
             line("grid", x, ys) + &format!("<text x={x:.1} y={y} text-anchor=middle>{label}</text>")
         };
-        ticks.take_while(|tick| *tick <= end).take(2 * MOST_TICKS as usize).map(tick).collect()
+        ticks.take_while(|tick| *tick <= end).take(2 * MAX_TICKS as usize).map(tick).collect()
     }
 
     fn label(&self, at_ms: i64, step: i64) -> String {

@@ -69,7 +69,7 @@ fn mark(way: &Way, number: usize) -> String {
 fn answer(report: &FreeReport) -> String {
     let (wanted, freed) = (Amount::from(report.wanted_bytes).size(), report.freed_bytes.size());
     let steps = count(report.ways.iter().filter(|way| way.chosen).count(), "step");
-    let cost = match report.freed_bytes.less(report.lossless_bytes) {
+    let cost = match report.freed_bytes.saturating_sub(report.lossless_bytes) {
         Amount::ZERO => "and no record is lost".to_owned(),
         _ if report.lossless_bytes == Amount::ZERO => "all of it by deleting records".to_owned(),
         lost => format!(

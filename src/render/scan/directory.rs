@@ -3,7 +3,7 @@
 use super::partition::answer;
 use super::{View, method, what_if};
 use crate::analyze::report::{DirSummary, TopicSummary};
-use crate::analyze::{Log, Report, Verdict};
+use crate::analyze::{Assessment, Overview, PartitionView};
 use crate::format::names::DirState;
 use crate::model::Counts;
 use crate::render::page::Page;
@@ -22,7 +22,7 @@ pub const PARTITION_TITLES: [&str; 7] =
     ["partition", ">segments", ">size", ">oldest", ">retention", ">due now", "next deletion (UTC)"];
 
 /// Draws the summary.
-pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
+pub fn draw(page: &mut Page, report: &Overview<'_>, view: View) {
     answer(page, &report.answer());
     if let Some(focus) = report.focus().filter(|focus| focus.is_judged()) {
         page.gap();
@@ -39,7 +39,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
     method::handles(page, &report.partitions);
     let mut counts = Counts::default();
-    report.partitions.iter().filter_map(Verdict::counts).for_each(|more| counts.add(&more));
+    report.partitions.iter().filter_map(Assessment::counts).for_each(|more| counts.add(&more));
     method::batches(page, Some(counts));
     if !view.partitions {
         page.note(
@@ -48,7 +48,7 @@ pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
     }
 }
 
-fn volumes(page: &mut Page, report: &Report<'_>, view: View) {
+fn volumes(page: &mut Page, report: &Overview<'_>, view: View) {
     let row = |dir: &DirSummary<'_>| {
         let state = match dir.clean_shutdown {
             _ if dir.running => "running",
@@ -89,7 +89,7 @@ fn volumes(page: &mut Page, report: &Report<'_>, view: View) {
     }
 }
 
-fn topics(page: &mut Page, report: &Report<'_>, view: View) {
+fn topics(page: &mut Page, report: &Overview<'_>, view: View) {
     if report.topics.is_empty() {
         return;
     }
@@ -123,7 +123,7 @@ fn topics(page: &mut Page, report: &Report<'_>, view: View) {
 }
 
 /// One topic, under [`TOPIC_TITLES`].
-pub fn topic_row(report: &Report<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
+pub fn topic_row(report: &Overview<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
     let per_day = topic.bytes_per_second.map(|rate| size((rate * (DAY / SECOND) as f64) as u64));
     vec![
         topic.name.to_owned(),
@@ -137,7 +137,7 @@ pub fn topic_row(report: &Report<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
 }
 
 /// One partition, under [`PARTITION_TITLES`].
-pub fn partition_row(report: &Report<'_>, verdict: &Verdict<'_>) -> Vec<String> {
+pub fn partition_row(report: &Overview<'_>, verdict: &Assessment<'_>) -> Vec<String> {
     let (log, outcome) = (&verdict.log, verdict.outcome());
     vec![
         on_broker(report, &log.partition.name, verdict.node_id),
@@ -155,7 +155,7 @@ pub fn partition_row(report: &Report<'_>, verdict: &Verdict<'_>) -> Vec<String> 
 }
 
 /// A name, with its broker where the report is about several.
-pub fn on_broker(report: &Report<'_>, name: &str, broker: Option<i32>) -> String {
+pub fn on_broker(report: &Overview<'_>, name: &str, broker: Option<i32>) -> String {
     match broker.filter(|_| report.log_dirs.iter().any(|dir| dir.broker != broker)) {
         Some(id) => format!("{name} on broker {id}"),
         None => name.to_owned(),
@@ -173,7 +173,7 @@ fn bytes_or_dash(bytes: u64) -> String {
     if bytes == 0 { "-".to_owned() } else { size(bytes) }
 }
 
-fn retention(log: &Log<'_>) -> String {
+fn retention(log: &PartitionView<'_>) -> String {
     if log.partition.is_metadata_log()
         || matches!(log.partition.state, DirState::Delete | DirState::Stray)
     {

@@ -1,7 +1,7 @@
 //! The notes under the tables: disk, batches, settings, and what the verdict rests on.
 
 use crate::analyze::verdict::BatchSummary;
-use crate::analyze::{Log, Report, Verdict};
+use crate::analyze::{Assessment, Overview, PartitionView};
 use crate::format::names::DirState;
 use crate::model::{Counts, Depth, ListedSizes, Usage};
 use crate::plan::{MAPS_PER_SEGMENT, USUAL_MAX_MAPS};
@@ -55,7 +55,7 @@ pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
 }
 
 /// What the segments cost a broker in descriptors, memory maps and index files.
-pub fn handles<'a>(page: &mut Page, verdicts: impl IntoIterator<Item = &'a Verdict<'a>>) {
+pub fn handles<'a>(page: &mut Page, verdicts: impl IntoIterator<Item = &'a Assessment<'a>>) {
     let served = verdicts.into_iter().filter(|verdict| {
         verdict.sizes != Some(ListedSizes::PerPartition)
             && verdict.log.partition.state == DirState::Live
@@ -118,7 +118,7 @@ pub fn batches(page: &mut Page, counts: Option<Counts>) {
 }
 
 /// The settings that the verdict rests on, and what could not be checked.
-pub fn settings(page: &mut Page, log: &Log<'_>) {
+pub fn settings(page: &mut Page, log: &PartitionView<'_>) {
     if !log.is_served() {
         return;
     }
@@ -148,7 +148,7 @@ pub fn settings(page: &mut Page, log: &Log<'_>) {
 }
 
 /// How much was read, and at what time it was judged.
-pub fn draw(page: &mut Page, report: &Report<'_>) {
+pub fn draw(page: &mut Page, report: &Overview<'_>) {
     page.gap();
     let listed = report.partitions.iter().find(|verdict| verdict.sizes.is_some());
     if let Some(verdict) = listed {

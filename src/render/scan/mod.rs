@@ -7,7 +7,7 @@ mod what_if;
 
 use super::findings::findings;
 use super::page::Page;
-use crate::analyze::Report;
+use crate::analyze::Overview;
 
 /// Up to this many partitions that were named one by one are each shown in full.
 const DETAILED_PARTITIONS: usize = 4;
@@ -22,7 +22,7 @@ pub struct View {
 }
 
 /// Draws the whole report.
-pub fn draw(page: &mut Page, report: &Report<'_>, view: View) {
+pub fn draw(page: &mut Page, report: &Overview<'_>, view: View) {
     let named = report.log_dirs.iter().all(|dir| !dir.whole);
     if report.partitions.len() == 1 || (named && report.partitions.len() <= DETAILED_PARTITIONS) {
         for verdict in &report.partitions {

@@ -1,7 +1,7 @@
 //! One partition: its answer and its segments.
 
 use super::{View, method, what_if};
-use crate::analyze::Verdict;
+use crate::analyze::Assessment;
 use crate::analyze::verdict::SegmentRow;
 use crate::render::page::{BOLD, Page, WIDTH};
 use crate::rules::roll::RollReason;
@@ -24,7 +24,7 @@ pub fn answer(page: &mut Page, sentences: &[String]) {
 }
 
 /// Draws one partition in full.
-pub fn draw(page: &mut Page, verdict: &Verdict<'_>, view: View) {
+pub fn draw(page: &mut Page, verdict: &Assessment<'_>, view: View) {
     answer(page, &verdict.answer());
     what_if::of_partition(page, verdict);
     page.gap();
@@ -40,7 +40,7 @@ pub fn draw(page: &mut Page, verdict: &Verdict<'_>, view: View) {
     method::settings(page, &verdict.log);
 }
 
-fn segments(page: &mut Page, verdict: &Verdict<'_>, view: View) {
+fn segments(page: &mut Page, verdict: &Assessment<'_>, view: View) {
     let segments: Vec<SegmentRow<'_>> = verdict.segments().collect();
     if segments.is_empty() {
         return;
@@ -100,7 +100,7 @@ fn segments(page: &mut Page, verdict: &Verdict<'_>, view: View) {
     }
 }
 
-fn row(verdict: &Verdict<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
+fn row(verdict: &Assessment<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
     let dash = || "-".to_owned();
     let bytes = verdict.log.states[segment.index].size_bytes;
     let offsets = match (segment.file_name, segment.first_offset.zip(segment.last_offset)) {

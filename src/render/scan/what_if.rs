@@ -1,7 +1,7 @@
 //! The outcome of `--set` beside today's.
 
 use crate::analyze::outcome::Outcome;
-use crate::analyze::{Report, Verdict};
+use crate::analyze::{Assessment, Overview};
 use crate::render::page::Page;
 use crate::text::{count, list};
 use crate::units::{size, time};
@@ -10,7 +10,7 @@ use crate::units::{size, time};
 const ROWS: usize = 10;
 
 /// The settings that `--set` changes: `retention.ms 12h to 1h`.
-fn changes(verdict: &Verdict<'_>) -> String {
+fn changes(verdict: &Assessment<'_>) -> String {
     let changed = verdict.in_force().settings.governing().filter_map(|old| {
         let new =
             verdict.log.settings.get(old.key().name).filter(|new| new.value() != old.value())?;
@@ -20,7 +20,7 @@ fn changes(verdict: &Verdict<'_>) -> String {
 }
 
 /// Both outcomes for one partition, if `--set` replaces a known value.
-pub fn of_partition(page: &mut Page, verdict: &Verdict<'_>) {
+pub fn of_partition(page: &mut Page, verdict: &Assessment<'_>) {
     let Some(today) = verdict.outcome_today() else { return };
     page.heading(&format!("That is with --set, which changes {}:", changes(verdict)));
     let labels = [
@@ -61,10 +61,11 @@ fn cells(outcome: &Outcome) -> [String; 6] {
 }
 
 /// Both outcomes for many partitions, the largest loss first.
-pub fn of_directory(page: &mut Page, report: &Report<'_>, all: bool) {
-    let both =
-        |verdict| Some((verdict, Verdict::outcome_today(verdict)?, Verdict::outcome(verdict)));
-    let mut changed: Vec<(&Verdict<'_>, Outcome, Outcome)> =
+pub fn of_directory(page: &mut Page, report: &Overview<'_>, all: bool) {
+    let both = |verdict| {
+        Some((verdict, Assessment::outcome_today(verdict)?, Assessment::outcome(verdict)))
+    };
+    let mut changed: Vec<(&Assessment<'_>, Outcome, Outcome)> =
         report.partitions.iter().filter_map(both).collect();
     if changed.is_empty() {
         return;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::listing::Step;
 use super::producers::{Producers, Snapshot, Snapshots};
 use super::segment::{Interruption, Segment};
-use super::split::{MOST_PARTS, split};
+use super::split::{MAX_PARTS, split};
 use super::{Cut, Directory, Failure, File, Listing, Load, Start, Steps};
 use crate::format::names::FileKind;
 
@@ -180,7 +180,7 @@ impl<D: Directory> Loader<'_, D> {
 
     fn split(&mut self, base_offset: i64, position: u64) -> Result<(), Failure> {
         let segment = &self.segments[&base_offset];
-        if self.steps.split.len() >= MOST_PARTS {
+        if self.steps.split.len() >= MAX_PARTS {
             return Err(Failure::exit(segment.file, Some(position), "splitting it never ends"));
         }
         let parts = split(self.dir, segment, position, &self.start.index)?;

@@ -6,7 +6,7 @@ use super::{Directory, Failure};
 use crate::rules::index::IndexLimits;
 
 /// Only a file made for the purpose splits into more parts than this.
-pub const MOST_PARTS: usize = 10_000;
+pub const MAX_PARTS: usize = 10_000;
 
 /// The segments that replace one in which recovery met an offset out of range, at `position`.
 ///
@@ -36,7 +36,7 @@ pub fn split(
     let mut parts = Vec::new();
     let mut start = 0;
     while start < segment.size_bytes {
-        let first = frames.at(start, segment.size_bytes)?.filter(|_| parts.len() < MOST_PARTS);
+        let first = frames.at(start, segment.size_bytes)?.filter(|_| parts.len() < MAX_PARTS);
         let first = first.ok_or_else(|| frames.failure(start, unsplittable))?;
         let base_offset = frames.base_offset(&first)?;
         let mut part = Segment {

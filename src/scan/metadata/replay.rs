@@ -14,7 +14,7 @@ use crate::format::walker::{Event, Input, Walker};
 use crate::model::metadata::ClusterMetadata;
 
 /// A log in more pieces than this is beyond use, and its further pieces are dropped.
-const MOST_RUNS: usize = 4096;
+const MAX_RUNS: usize = 4096;
 
 /// The files of one `__cluster_metadata-0` that have been read so far.
 #[derive(Default)]
@@ -131,7 +131,7 @@ impl Replay {
     }
 
     fn add_run(&mut self, run: Run) {
-        if self.runs.len() < MOST_RUNS {
+        if self.runs.len() < MAX_RUNS {
             self.runs.push(run);
         } else {
             self.add_fault(run.offsets.end, "the log is in too many pieces".to_owned());

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
 use crate::format::walker::{OwnedInput, Walker};
 use crate::model::{Broker, Capture, FileProblem, Origin};
-use crate::scan::input::Inputs;
+use crate::scan::input::Loaded;
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
 use crate::source::window::Window;
 use crate::text::grouped;
@@ -18,11 +18,11 @@ use crate::units::SECOND;
 
 /// Each member costs memory, so an archive is followed no further than this. A broker with 4,000
 /// partitions of 100 segments has fewer.
-const MOST_MEMBERS: u64 = 2_000_000;
+const MAX_MEMBERS: u64 = 2_000_000;
 /// Most tar files keep mtimes to one second, and zip files to two.
 const MTIME_STEP_MS: i64 = 2 * SECOND;
 /// So many unreadable members are named.
-pub const MOST_PROBLEMS: usize = 1000;
+pub const MAX_PROBLEMS: usize = 1000;
 /// The endings that a compressed or packed file's name has on top of its content's.
 const ENDINGS: [&str; 7] = [".gz", ".zst", ".zstd", ".tgz", ".tzst", ".tar", ".zip"];
 
@@ -32,14 +32,14 @@ pub trait Sink {
     fn add(&mut self, member: &Member, body: &mut Body<'_>) -> Result<()>;
 
     /// What the members hold.
-    fn finish(self: Box<Self>, inputs: &mut Inputs) -> Capture;
+    fn finish(self: Box<Self>, inputs: &mut Loaded) -> Capture;
 }
 
 impl Source<'_> {
     /// Reads the archive whose members `read` gives.
     pub(super) fn archive(
         self,
-        inputs: &mut Inputs,
+        inputs: &mut Loaded,
         read: impl FnOnce(&mut Visitor<'_>) -> Result<Option<Flaw>>,
     ) -> Result<Capture> {
         let mut sink: Box<dyn Sink + '_> = match self.options.needs_files {
@@ -49,7 +49,7 @@ impl Source<'_> {
         let (mut members, mut newest_ms) = (0, None);
         let flaw = read(&mut |member, body| {
             members += 1;
-            if members > MOST_MEMBERS {
+            if members > MAX_MEMBERS {
                 return Err(self.too_many_members());
             }
             if member.kind == Kind::File && file_name(&member.path).is_some() {
@@ -68,7 +68,7 @@ impl Source<'_> {
     }
 
     /// Reads a stream of batches as the one file of an archive. It has no mtime but the clock's.
-    pub(super) fn segment(self, reader: &mut dyn Read, inputs: &mut Inputs) -> Result<Capture> {
+    pub(super) fn segment(self, reader: &mut dyn Read, inputs: &mut Loaded) -> Result<Capture> {
         let stem = self.stem();
         let is_log = FileName::parse(&stem).is_some_and(|name| name.kind == FileKind::Log);
         let path = PathBuf::from(if is_log { stem.as_str() } else { "segment.log" });
@@ -127,7 +127,7 @@ impl Source<'_> {
     }
 
     fn too_many_members(self) -> Error {
-        let (name, most) = (self.name.display(), grouped(MOST_MEMBERS));
+        let (name, most) = (self.name.display(), grouped(MAX_MEMBERS));
         Error::new(format_args!("{name} has more than {most} members"))
             .with_help("Unpack it, and give klogscan the directory.")
     }

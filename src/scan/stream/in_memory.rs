@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Source;
-use super::archive::{MOST_PROBLEMS, Sink, file_name};
+use super::archive::{MAX_PROBLEMS, Sink, file_name};
 use super::internal::InternalLogs;
 use crate::error::Result;
 use crate::format::damage::Cause;
@@ -12,7 +12,7 @@ use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{FileKind, FileName, Stage};
 use crate::format::walker::Event;
 use crate::model::{Capture, Coverage, Depth, FileProblem, IndexFacts, LogFacts, Origin};
-use crate::scan::input::Inputs;
+use crate::scan::input::Loaded;
 use crate::scan::locate::Places;
 use crate::scan::tally::Tally;
 use crate::scan::tree::{Content, MemoryTree};
@@ -105,7 +105,7 @@ impl<'a> InMemory<'a> {
     }
 
     fn problem(&mut self, path: &Path, kind: Option<FileKind>, why: &str) {
-        if self.problems.len() < MOST_PROBLEMS {
+        if self.problems.len() < MAX_PROBLEMS {
             self.problems.push(FileProblem::unreadable(path, kind, why));
         }
     }
@@ -146,7 +146,7 @@ impl Sink for InMemory<'_> {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, _: &mut Inputs) -> Capture {
+    fn finish(self: Box<Self>, _: &mut Loaded) -> Capture {
         let Self { source, depth, tree, mut internal, problems, .. } = *self;
         let mut places = Places::default();
         places.problems = problems;

@@ -14,7 +14,7 @@ use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
 use self::sniff::Form;
-use super::input::Inputs;
+use super::input::Loaded;
 use super::{Groups, Options, listing};
 use crate::error::{Error, Result};
 use crate::model::{Capture, bundle};
@@ -38,7 +38,7 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 /// Reads the input called `path`, which is `-` for standard input.
-pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) -> Result<Inputs> {
+pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) -> Result<Loaded> {
     let is_stdin = path.as_os_str() == "-";
     let name = if is_stdin { Path::new(STDIN) } else { path };
     let length = path.metadata().ok().filter(|file| !is_stdin && file.is_file()).map(|f| f.len());
@@ -48,7 +48,7 @@ pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) 
     let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk, total });
     let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
     let (source, reader) = (Source { name, disk, options }, &mut content.reader);
-    let mut inputs = Inputs::default();
+    let mut inputs = Loaded::default();
     let mut captures = match content.form {
         Form::Bundle => source.bundle(reader)?,
         Form::Tar => vec![source.archive(&mut inputs, |visit| tar::read(reader, visit))?],
@@ -66,7 +66,7 @@ pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) 
     for capture in &mut captures {
         (capture.source, capture.bytes_read) = (name.display().to_string(), total.take());
     }
-    Ok(Inputs { captures, ..inputs })
+    Ok(Loaded { captures, ..inputs })
 }
 
 /// One input, and how it is to be read.

@@ -11,7 +11,7 @@ use crate::source::archive::{tar, zip};
 use crate::source::window::CHUNK;
 
 /// A compressed file may have been compressed again for sending, but not more often.
-const MOST_LAYERS: usize = 2;
+const MAX_LAYERS: usize = 2;
 
 /// What a stream starts like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,8 +75,8 @@ pub fn open<'a>(reader: impl BufRead + 'a) -> io::Result<Content<'a>> {
         let form = Form::of(&head);
         let whole = Cursor::new(head).chain(reader);
         let plain: Box<dyn Read + 'a> = match form {
-            Form::Gzip if layers < MOST_LAYERS => Box::new(MultiGzDecoder::new(whole)),
-            Form::Zstd if layers < MOST_LAYERS => Box::new(zstd::Decoder::with_buffer(whole)?),
+            Form::Gzip if layers < MAX_LAYERS => Box::new(MultiGzDecoder::new(whole)),
+            Form::Zstd if layers < MAX_LAYERS => Box::new(zstd::Decoder::with_buffer(whole)?),
             _ => return Ok(Content { form, was_compressed: layers > 0, reader: Box::new(whole) }),
         };
         reader = Box::new(BufReader::with_capacity(CHUNK / 4, plain));

@@ -4,13 +4,13 @@ use std::io;
 use std::path::Path;
 
 use super::Source;
-use super::archive::{MOST_PROBLEMS, Sink, file_name};
+use super::archive::{MAX_PROBLEMS, Sink, file_name};
 use crate::error::{Error, Result};
 use crate::format::damage::Cause;
 use crate::format::names::FileKind;
 use crate::format::walker::Event;
 use crate::model::{Capture, FileProblem};
-use crate::scan::input::{self, Inputs};
+use crate::scan::input::{self, Loaded};
 use crate::scan::locate::Places;
 use crate::source::archive::{Body, Kind, Member, Spool};
 
@@ -63,14 +63,14 @@ impl Sink for Unpacked<'_> {
         if matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {
             return Err(no_room(self.source.name, cause));
         }
-        if self.problems.len() < MOST_PROBLEMS {
+        if self.problems.len() < MAX_PROBLEMS {
             let path = self.source.name.join(&member.path);
             self.problems.push(FileProblem::unreadable(&path, None, cause));
         }
         Ok(())
     }
 
-    fn finish(self: Box<Self>, inputs: &mut Inputs) -> Capture {
+    fn finish(self: Box<Self>, inputs: &mut Loaded) -> Capture {
         let Source { name, disk, options } = self.source;
         let mut places = Places::default();
         places.problems = self.problems;

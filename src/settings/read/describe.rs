@@ -7,7 +7,7 @@ use super::intake::{Intake, Pair};
 use crate::settings::Scope;
 use crate::settings::keys::Spelling;
 use crate::settings::pattern;
-use crate::settings::source::Standing;
+use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
 
 /// What a tool was asked about.
@@ -68,7 +68,7 @@ pub fn heading(intake: &mut Intake<'_>, text: &str, line: usize) -> Option<Secti
             intake.whole(Scope::Cluster);
             intake.whole(Scope::Static(id));
         }
-        list(intake, scope, &found[4], line, Standing::Reported);
+        list(intake, scope, &found[4], line, Attestation::Reported);
     }
     Some(section)
 }
@@ -87,12 +87,12 @@ pub fn topic_line(intake: &mut Intake<'_>, text: &str, line: usize) -> bool {
     if let Some((_, configs)) = text.split_once("Configs:") {
         intake.whole(scope);
         let configs = configs.split("MarkedForDeletion").next().unwrap_or(configs);
-        list(intake, scope, configs, line, Standing::Effective);
+        list(intake, scope, configs, line, Attestation::Effective);
     }
     true
 }
 
-fn list(intake: &mut Intake<'_>, scope: Scope<'_>, text: &str, line: usize, standing: Standing) {
+fn list(intake: &mut Intake<'_>, scope: Scope<'_>, text: &str, line: usize, standing: Attestation) {
     for (_, key, value) in split_pairs(text) {
         if let Some(value) = value {
             intake.reported(scope, &Pair::new(key, value, line), standing);
@@ -138,8 +138,8 @@ pub fn value(
     let Some(key) = scope.key(&pair.key) else { return };
     let broker = if let Scope::Broker(id) = scope { id } else { None };
     match synonyms {
-        None | Some([]) if !section.all => intake.reported(scope, pair, Standing::Reported),
-        None if scope.is_topic() => intake.reported(scope, pair, Standing::Effective),
+        None | Some([]) if !section.all => intake.reported(scope, pair, Attestation::Reported),
+        None if scope.is_topic() => intake.reported(scope, pair, Attestation::Effective),
         // Kafka lists no synonym when the value comes from a key in hours or minutes.
         None | Some([]) => intake.reported_or_default(broker, key, pair),
         Some(synonyms) => {
@@ -152,7 +152,7 @@ pub fn value(
                     "DEFAULT_CONFIG" => Scope::Default,
                     _ => continue,
                 };
-                intake.reported(scope, pair, Standing::Reported);
+                intake.reported(scope, pair, Attestation::Reported);
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::finding::{Code, Finding, Severity};
 use crate::settings::codes::{INVALID_SETTING, SKIPPED_INPUT};
 use crate::settings::keys::{Kind, Spelling};
 use crate::settings::pattern;
-use crate::settings::source::{Origin, Standing};
+use crate::settings::source::{Attestation, Origin};
 use crate::settings::{KafkaVersion, Scope, Settings, misplaced, value};
 
 /// A key and its value, as a reader found them.
@@ -50,7 +50,7 @@ impl<'a> Intake<'a> {
     pub fn written(&mut self, scope: Scope<'_>, pair: &Pair) -> Result<()> {
         self.recognised = true;
         let (name, line) = (pair.key.as_str(), pair.line);
-        let origin = self.origin(line, Standing::Written);
+        let origin = self.origin(line, Attestation::Written);
         let Some(key) = scope.key(name) else {
             let finding = misplaced::finding(scope, name, &pair.value, &origin);
             self.settings.remarks.extend(finding);
@@ -83,7 +83,7 @@ impl<'a> Intake<'a> {
 
     /// Adds a value if Kafka would take it. Otherwise reports it, or fails if it makes no sense.
     fn checked(&mut self, scope: Scope<'_>, key: Spelling, text: &str, line: usize) -> Result<()> {
-        let (name, origin) = (key.name, self.origin(line, Standing::Written));
+        let (name, origin) = (key.name, self.origin(line, Attestation::Written));
         let refusal = match value::parse(key, text, None) {
             Ok(_) if matches!(scope, Scope::Broker(_) | Scope::Cluster) && !key.is_dynamic() => {
                 let other = key.key().synonyms.first();
@@ -109,7 +109,7 @@ impl<'a> Intake<'a> {
     }
 
     /// Adds a value that a broker reported. What klogscan does not know is no mistake there.
-    pub fn reported(&mut self, scope: Scope<'_>, pair: &Pair, standing: Standing) {
+    pub fn reported(&mut self, scope: Scope<'_>, pair: &Pair, standing: Attestation) {
         self.recognised = true;
         if let Some(key) = scope.key(&pair.key) {
             self.reported_as(scope, key, pair, standing);
@@ -123,10 +123,10 @@ impl<'a> Intake<'a> {
         let value = value::parse(key, &pair.value, None);
         let default = weakest && value.is_ok_and(|value| key.key().is_a_default(&value));
         let scope = if default { Scope::Default } else { Scope::Static(broker) };
-        self.reported_as(scope, key, pair, Standing::Reported);
+        self.reported_as(scope, key, pair, Attestation::Reported);
     }
 
-    fn reported_as(&mut self, scope: Scope<'_>, key: Spelling, pair: &Pair, standing: Standing) {
+    fn reported_as(&mut self, scope: Scope<'_>, key: Spelling, pair: &Pair, standing: Attestation) {
         self.recognised = true;
         let Ok(value) = value::parse(key, &pair.value, None) else { return };
         if key.key().removed.is_some() {
@@ -146,7 +146,7 @@ impl<'a> Intake<'a> {
         if name.is_empty() || is_placeholder(name) {
             return Scope::UnnamedTopic;
         }
-        let origin = self.origin(line, Standing::Written);
+        let origin = self.origin(line, Attestation::Written);
         self.settings.topic_mut(name).named_at.get_or_insert(origin);
         Scope::Topic(name)
     }
@@ -194,7 +194,7 @@ impl<'a> Intake<'a> {
         line: usize,
         text: impl Display,
     ) {
-        let origin = self.origin(line, Standing::Written);
+        let origin = self.origin(line, Attestation::Written);
         self.settings.remarks.push(origin.mark(Finding::new(code, severity, text.to_string())));
     }
 
@@ -206,7 +206,7 @@ impl<'a> Intake<'a> {
         Error::new(message).at(&self.name, &text, start..text.len(), label)
     }
 
-    fn origin(&self, line: usize, standing: Standing) -> Origin {
+    fn origin(&self, line: usize, standing: Attestation) -> Origin {
         Origin::File { name: self.name.clone(), line, standing }
     }
 }

@@ -7,7 +7,7 @@ use crate::settings::Scope;
 use crate::settings::codes::SKIPPED_INPUT;
 use crate::settings::keys::Spelling;
 use crate::settings::pattern;
-use crate::settings::source::Standing;
+use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
 
 /// What has been seen of a log so far.
@@ -77,7 +77,7 @@ impl ServerLog {
             for (_, key, value) in split_pairs(settings) {
                 if let (Some(value), Some(_)) = (value, Spelling::of_topic(key)) {
                     let scope = intake.topic(topic, *line);
-                    intake.reported(scope, &Pair::new(key, value, *line), Standing::Effective);
+                    intake.reported(scope, &Pair::new(key, value, *line), Attestation::Effective);
                 } else if let (Some(value), Some(known)) = (value, Spelling::of_broker(key)) {
                     intake.reported_or_default(None, known, &Pair::new(key, value, *line));
                 }

@@ -181,11 +181,11 @@ fn check_timestamps(
 
 fn check_size(node: &Node, stream: &Stream) -> Result<()> {
     /// Leaves room for what a codec adds to data that does not compress.
-    const MOST_BYTES: u64 = 3 << 29;
+    const MAX_BYTES: u64 = 3 << 29;
     let (key_bytes, value_bytes) =
         (stream.key_bytes.map(|n| n as usize), stream.value_bytes as usize);
     let record = record_size(0, key_bytes, Some(value_bytes), headers_size(&stream.headers));
-    if record.saturating_mul(stream.records.into()) <= MOST_BYTES {
+    if record.saturating_mul(stream.records.into()) <= MAX_BYTES {
         return Ok(());
     }
     let error = node.origin.error("a batch of this stream would be over 1.5 GiB");

@@ -19,7 +19,7 @@ pub use spool::{Spool, real_path};
 use crate::error::Result;
 
 /// A deeper or longer path is no broker's, and its member is passed over.
-const MOST_COMPONENTS: usize = 40;
+const MAX_COMPONENTS: usize = 40;
 const LONGEST_PATH: usize = 4096;
 
 /// What a member is.
@@ -71,7 +71,7 @@ fn clean_path(name: &str) -> Option<PathBuf> {
     let is_attributes =
         |last: &&str| last.starts_with("._") && !name.ends_with('/') || parts.contains(&"__MACOSX");
     let usable = name.len() <= LONGEST_PATH
-        && parts.len() <= MOST_COMPONENTS
+        && parts.len() <= MAX_COMPONENTS
         && !parts.last().is_some_and(is_attributes);
     usable.then(|| parts.iter().collect())
 }

@@ -14,7 +14,7 @@ use std::ops::Range;
 use super::tar::{BLOCK, corrupt};
 
 /// A file in more pieces than this is not a segment or an index.
-pub const MOST_EXTENTS: usize = 1 << 19;
+pub const MAX_EXTENTS: usize = 1 << 19;
 
 /// Values that replace or add to those in the next member's header.
 #[derive(Debug, Default)]
@@ -51,7 +51,7 @@ impl Extensions {
                 }
                 b"GNU.sparse.major" => self.map_follows = value == "1",
                 b"GNU.sparse.offset" | b"GNU.sparse.numbytes" | b"GNU.sparse.map" => {
-                    let room = (2 * MOST_EXTENTS).saturating_sub(self.sparse_map.len());
+                    let room = (2 * MAX_EXTENTS).saturating_sub(self.sparse_map.len());
                     self.sparse_map.extend(value.split(',').flat_map(str::parse::<u64>).take(room));
                 }
                 _ => {}
@@ -81,7 +81,7 @@ pub fn read_map(stored: &mut dyn Read) -> io::Result<Vec<u64>> {
                 continue;
             }
             match count {
-                None if number > MOST_EXTENTS as u64 => return Err(bad_map()),
+                None if number > MAX_EXTENTS as u64 => return Err(bad_map()),
                 None => count = Some(2 * number as usize),
                 Some(_) => map.push(number),
             }

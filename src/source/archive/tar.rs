@@ -7,7 +7,7 @@ use std::io::{self, Read, Take};
 
 use tar::{EntryType, GnuExtSparseHeader, GnuSparseHeader, Header};
 
-use super::pax::{self, Extensions, MOST_EXTENTS};
+use super::pax::{self, Extensions, MAX_EXTENTS};
 use super::{Body, Flaw, Kind, Member, Visitor, clean_path};
 use crate::error::Result;
 
@@ -167,7 +167,7 @@ fn stored_bytes(
 }
 
 fn add_extents(slots: &[GnuSparseHeader], map: &mut Vec<u64>) -> io::Result<()> {
-    if map.len() > 2 * MOST_EXTENTS {
+    if map.len() > 2 * MAX_EXTENTS {
         return Err(corrupt("a sparse file is in too many pieces"));
     }
     for slot in slots.iter().filter(|slot| !slot.is_empty()) {

@@ -132,7 +132,7 @@ fn month(word: &str) -> Option<i8> {
 /// Finds the date and the size among the columns between a line's mode and its name.
 pub fn with_size<'a>(columns: &[&'a str]) -> (Option<Date>, Option<&'a str>) {
     const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-    const MOST_DATE_WORDS: usize = 5;
+    const MAX_DATE_WORDS: usize = 5;
     let mut words: Vec<&str> =
         columns.iter().copied().filter(|word| !WEEKDAYS.contains(word)).collect();
     if let Some(iso) =
@@ -141,7 +141,7 @@ pub fn with_size<'a>(columns: &[&'a str]) -> (Option<Date>, Option<&'a str>) {
         words.pop();
         words.extend(iso.iter().skip(1).flatten().map(|part| part.as_str()));
     }
-    let mut starts = words.len().saturating_sub(MOST_DATE_WORDS).max(1)..words.len();
+    let mut starts = words.len().saturating_sub(MAX_DATE_WORDS).max(1)..words.len();
     let after_size = |start: usize| {
         parse_size(words[start - 1])?;
         Some((Date::parse(&words[start..])?, words[start - 1]))

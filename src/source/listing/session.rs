@@ -6,7 +6,7 @@ use crate::format::names::DirName;
 use crate::settings::{paste, pattern};
 
 /// No real path has more parts, and a made-up one must not cost a step for each.
-const MOST_PARTS: usize = 64;
+const MAX_PARTS: usize = 64;
 
 /// What a command line does.
 pub struct Command {
@@ -114,7 +114,7 @@ fn joined(base: &Path, path: &str) -> PathBuf {
         match part {
             "" | "." | "~" => {}
             ".." => parts -= usize::from(joined.pop()),
-            _ if parts < MOST_PARTS => {
+            _ if parts < MAX_PARTS => {
                 joined.push(part);
                 parts += 1;
             }

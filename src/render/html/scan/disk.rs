@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::segments::span_of;
-use crate::analyze::Report;
+use crate::analyze::Overview;
 use crate::analyze::clock::{is_date, written_by};
 use crate::render::html::Paint;
 use crate::render::html::area::Areas;
@@ -31,7 +31,7 @@ struct Stay {
 }
 
 /// Adds the section, if anything is stored.
-pub fn draw(page: &mut Document, report: &Report<'_>) {
+pub fn draw(page: &mut Document, report: &Overview<'_>) {
     let stays = stays(report);
     let now = report.now_ms;
     let Some(first) = quantile(stays.iter().map(|s| (s.written.start, s.bytes)), OUTLIERS) else {
@@ -68,7 +68,7 @@ pub fn draw(page: &mut Document, report: &Report<'_>) {
     );
 }
 
-fn stays(report: &Report<'_>) -> Vec<Stay> {
+fn stays(report: &Overview<'_>) -> Vec<Stay> {
     let layers: HashMap<&str, usize> =
         report.topics.iter().take(NAMED_TOPICS).map(|topic| topic.name).zip(0..).collect();
     let mut stays = Vec::new();

@@ -10,7 +10,7 @@ use super::document::Document;
 use super::escape;
 use crate::analyze::findings::is_about_retention;
 use crate::analyze::report::TopicSummary;
-use crate::analyze::{Report, Verdict};
+use crate::analyze::{Assessment, Overview};
 use crate::cluster::Comparison;
 use crate::finding::Severity;
 use crate::model::Depth;
@@ -30,7 +30,7 @@ const CLUSTER_ROWS: usize = 300;
 const GROWING_BROKERS: usize = 10;
 
 /// The page for a scan of `subject`.
-pub fn scan(subject: &str, report: &Report<'_>, comparison: &Comparison<'_>) -> String {
+pub fn scan(subject: &str, report: &Overview<'_>, comparison: &Comparison<'_>) -> String {
     let mut page = Document::default();
     verdict(&mut page, report, comparison);
     tiles(&mut page, report);
@@ -49,7 +49,7 @@ pub fn scan(subject: &str, report: &Report<'_>, comparison: &Comparison<'_>) -> 
     page.finish("scan", subject, &stamp, &report.findings)
 }
 
-fn verdict(page: &mut Document, report: &Report<'_>, comparison: &Comparison<'_>) {
+fn verdict(page: &mut Document, report: &Overview<'_>, comparison: &Comparison<'_>) {
     let mut paragraphs: Vec<Vec<String>> =
         comparison.clusters.iter().map(brokers::answer).collect();
     paragraphs.extend(comparison.growth.iter().take(GROWING_BROKERS).map(growth::answer));
@@ -62,7 +62,7 @@ fn verdict(page: &mut Document, report: &Report<'_>, comparison: &Comparison<'_>
     }
 }
 
-fn tiles(page: &mut Document, report: &Report<'_>) {
+fn tiles(page: &mut Document, report: &Overview<'_>) {
     let sum = |part: fn(&TopicSummary<'_>) -> u64| {
         report.topics.iter().map(part).fold(0, u64::saturating_add)
     };
@@ -76,7 +76,7 @@ fn tiles(page: &mut Document, report: &Report<'_>) {
 }
 
 /// Those with the gravest findings about retention come first, and then the largest.
-fn timelines(page: &mut Document, report: &Report<'_>) {
+fn timelines(page: &mut Document, report: &Overview<'_>) {
     let mut gravity: HashMap<&str, Severity> = HashMap::new();
     for finding in report.findings.iter().filter(|finding| is_about_retention(finding)) {
         finding
@@ -84,8 +84,8 @@ fn timelines(page: &mut Document, report: &Report<'_>) {
             .iter()
             .for_each(|name| _ = gravity.entry(name).or_insert(finding.severity));
     }
-    let mut ranked: Vec<&Verdict<'_>> = report.partitions.iter().collect();
-    ranked.sort_by_cached_key(|Verdict { log, .. }| {
+    let mut ranked: Vec<&Assessment<'_>> = report.partitions.iter().collect();
+    ranked.sort_by_cached_key(|Assessment { log, .. }| {
         let grave = gravity.get(log.partition.name.as_str()).filter(|most| **most > Severity::Info);
         Reverse((log.is_served(), grave, log.bytes_past_retention(), log.partition.log_bytes()))
     });
@@ -103,7 +103,7 @@ fn timelines(page: &mut Document, report: &Report<'_>) {
     }
 }
 
-fn lane(report: &Report<'_>, verdict: &Verdict<'_>) -> Option<String> {
+fn lane(report: &Overview<'_>, verdict: &Assessment<'_>) -> Option<String> {
     let drawing = segments::timeline(verdict)?.markup();
     // The answer for a lone partition is the page's verdict.
     let answer = match report.partitions.len() {
@@ -131,7 +131,7 @@ fn compared(page: &mut Document, comparison: &Comparison<'_>) {
     changed.take(GROWING_BROKERS).for_each(|change| table(growth::partitions(change, most), true));
 }
 
-fn tables(page: &mut Document, report: &Report<'_>) {
+fn tables(page: &mut Document, report: &Overview<'_>) {
     page.section("Topics");
     page.rows(&TOPIC_TITLES, report.topics.iter().map(|topic| topic_row(report, topic)), true);
     page.remark("Click a title to sort. A retention with ? is assumed.");

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::analyze::clock::is_date;
-use crate::analyze::{Log, Verdict};
+use crate::analyze::{Assessment, PartitionView};
 use crate::model::Segment;
 use crate::render::html::Paint;
 use crate::render::html::axis::{Clock, Mark};
@@ -22,7 +22,7 @@ pub const LEGEND: [(Paint, &str); 4] = [
 const ROWS: usize = 12;
 
 /// The drawing. `None` if no segment has data with a time.
-pub fn timeline(verdict: &Verdict<'_>) -> Option<Timeline> {
+pub fn timeline(verdict: &Assessment<'_>) -> Option<Timeline> {
     let log = &verdict.log;
     let blocker = blocker(log);
     let rows: Vec<Row> = runs(log, blocker).filter_map(|run| row(log, run, blocker)).collect();
@@ -51,13 +51,13 @@ pub fn timeline(verdict: &Verdict<'_>) -> Option<Timeline> {
     })
 }
 
-fn cutoff_ms(log: &Log<'_>) -> Option<i64> {
+fn cutoff_ms(log: &PartitionView<'_>) -> Option<i64> {
     log.limits.ms.map(|ms| log.now_ms.saturating_sub(ms))
 }
 
 /// The place of the oldest segment that stays, if its newest record is what keeps expired ones on
 /// disk, or lies in the future.
-fn blocker(log: &Log<'_>) -> Option<usize> {
+fn blocker(log: &PartitionView<'_>) -> Option<usize> {
     let first_kept = log.due_count();
     let newest_ms = log.states.get(first_kept)?.timestamp_ms;
     let holds_expired = (first_kept..log.states.len()).any(|index| log.expired_bytes(index) > 0);
@@ -66,7 +66,7 @@ fn blocker(log: &Log<'_>) -> Option<usize> {
 }
 
 /// Runs of segments that share a row. The blocker and the active segment have their own.
-fn runs(log: &Log<'_>, blocker: Option<usize>) -> impl Iterator<Item = Range<usize>> {
+fn runs(log: &PartitionView<'_>, blocker: Option<usize>) -> impl Iterator<Item = Range<usize>> {
     let total = log.states.len();
     let mut cuts: Vec<usize> = (0..total).step_by(total.div_ceil(ROWS).max(1)).collect();
     cuts.extend([log.due_count(), total.saturating_sub(1), total]);
@@ -84,7 +84,7 @@ pub fn span_of(segment: &Segment) -> Option<Range<i64>> {
     Some(segment.log.min_timestamp.unwrap_or(newest).min(newest)..newest)
 }
 
-fn row(log: &Log<'_>, run: Range<usize>, blocker: Option<usize>) -> Option<Row> {
+fn row(log: &PartitionView<'_>, run: Range<usize>, blocker: Option<usize>) -> Option<Row> {
     let (index, segments) = (run.start, &log.partition.segments[run.clone()]);
     let spans = segments.iter().filter_map(span_of);
     let span = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
@@ -116,7 +116,7 @@ fn row(log: &Log<'_>, run: Range<usize>, blocker: Option<usize>) -> Option<Row> 
     })
 }
 
-fn pin(log: &Log<'_>, index: usize) -> (i64, String) {
+fn pin(log: &PartitionView<'_>, index: usize) -> (i64, String) {
     let at_ms = log.states[index].timestamp_ms;
     let peak = log.partition.segments[index].log.peak.filter(|peak| peak.timestamp == at_ms);
     let what = match peak {
