@@ -33,10 +33,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::format::encode::BatchSpec;
-use crate::simulate::input::{self, Node};
-use crate::write::{Batches, GivenBatch, GivenRecord, Job};
+use crate::sim::input;
+use crate::sim::input::Node;
+use crate::sim::writer::{Batches, GivenBatch, GivenRecord, Job};
 
 /// One record. It has no key, no value and no headers until it is given them.
 #[derive(Clone, Debug)]
@@ -143,7 +144,7 @@ impl Partition {
     /// If `out` is neither missing nor empty, if anything given is invalid, or if writing fails.
     /// `out` is then left as it was.
     pub fn write(&self, out: impl AsRef<Path>) -> Result<PathBuf> {
-        crate::write::write(vec![self.job()?], out.as_ref())?;
+        crate::sim::writer::write(vec![self.job()?], out.as_ref())?;
         Ok(out.as_ref().join(format!("{}-{}", self.topic, self.number)))
     }
 
@@ -212,6 +213,6 @@ impl LogDir {
             jobs.first_mut().ok_or_else(|| Error::new("a log directory needs a partition"))?;
         first.layout.log_dir = true;
         first.layout.running |= self.running;
-        crate::write::write(jobs, out.as_ref()).map(drop)
+        crate::sim::writer::write(jobs, out.as_ref()).map(drop)
     }
 }

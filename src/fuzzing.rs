@@ -6,21 +6,24 @@ use std::hint::black_box;
 use std::io;
 use std::path::Path;
 
-use crate::format::checkpoint;
+use crate::base::{text, units};
+use crate::commands::plan;
 use crate::format::index::{AbortedTxn, Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{DirName, FileKind, FileName};
 use crate::format::record::{Decoder, Record, TxnMarker};
 use crate::format::schema::{self, InternalTopic, Message};
-use crate::format::snapshot;
 use crate::format::walker::{Event, Walker};
+use crate::format::{checkpoint, snapshot};
+use crate::ingest::tally::Tally;
+use crate::ingest::{listing, metadata, offsets, seek};
 use crate::model::{Coverage, Depth};
 use crate::rules::index::IndexLimits;
 use crate::rules::recovery::{self, Directory, File, Listing, OpenTxn, Proof, Start};
-use crate::scan::tally::Tally;
-use crate::scan::{self, metadata, offsets};
 use crate::settings::Settings;
-use crate::source::{Disk, ReadOptions};
-use crate::{Result, groups, plan, simulate, text, units, write};
+use crate::sim::input;
+use crate::sim::writer::records;
+use crate::source::{Disk, ReadOptions, consumer_groups};
+use crate::{Result, ingest, sim};
 
 /// The most that a batch may decompress to. It is small, so that bombs are quick to refuse.
 const CAP: usize = 2 << 20;
@@ -62,7 +65,7 @@ pub fn tally(log: &[u8], base_offset: Option<i64>, mtime_ms: i64) {
 
 /// Looks for the last batch that the index beside the segment at `path` names.
 pub fn seek(path: &Path, base_offset: i64) {
-    black_box(scan::seek::find(&Disk::new(ReadOptions::default()), path, base_offset, |_| true));
+    black_box(seek::find(&Disk::new(ReadOptions::default()), path, base_offset, |_| true));
 }
 
 /// A partition of one segment, with empty indexes.
@@ -206,29 +209,29 @@ pub fn flags(bytes: &[u8]) {
 
 /// Reads the output of `ls`, `du` or `kafka-log-dirs`.
 pub fn listing(bytes: &[u8], now_ms: i64) {
-    let options = scan::Options { now_ms: Some(now_ms), ..Default::default() };
-    explain(scan::listing::read(Path::new("listing"), &text::decode(bytes), &options));
+    let options = ingest::Options { now_ms: Some(now_ms), ..Default::default() };
+    explain(listing::read(Path::new("listing"), &text::decode(bytes), &options));
 }
 
 /// Reads the output of `kafka-consumer-groups --describe`.
 pub fn consumer_groups(bytes: &[u8]) {
-    explain(groups::describe::parse("groups", bytes));
+    explain(consumer_groups::parse("groups", bytes));
 }
 
 /// Reads a scenario, and plays it if that is quick.
 pub fn scenario(path: &Path) {
-    let read = simulate::input::open(path).and_then(|root| simulate::input::read(&root));
+    let read = input::open(path).and_then(|root| input::read(&root));
     let Some((scenario, _)) = explain(read) else { return };
-    let effort = simulate::Effort::of(&scenario);
+    let effort = sim::Effort::of(&scenario);
     if effort.batches < 2000.0 && effort.plain_bytes < 1e6 && effort.time_ms(0.0) < 1 {
-        black_box(simulate::play(&scenario, &mut simulate::NoFiles).is_ok());
+        black_box(sim::play(&scenario, &mut sim::NoFiles).is_ok());
     }
 }
 
 /// Reads what `write --records` takes.
 pub fn record_lines(path: &Path, renumber: bool) {
-    let options = write::records::Options { keep_names: renumber, renumber };
-    let reader = explain(write::records::Reader::open(path, options));
+    let options = records::Options { keep_names: renumber, renumber };
+    let reader = explain(records::Reader::open(path, options));
     black_box(reader.into_iter().flatten().map_while(explain).count());
 }
 

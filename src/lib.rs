@@ -4,35 +4,23 @@
 //! The library exports only [`run`], the whole command line, and [`fixture`], which builds log
 //! directories for tests.
 
-mod analyze;
-mod catalog;
-mod check;
+mod base;
 mod cli;
-mod cluster;
-mod compaction;
-mod diff;
-mod dump;
-mod error;
-mod finding;
+mod commands;
+mod doc;
+mod findings;
 mod format;
-mod groups;
+mod ingest;
 mod model;
-mod plan;
-mod producers;
-mod render;
 mod rules;
-mod salvage;
-mod scan;
 mod settings;
-mod simulate;
+mod sim;
 mod source;
-mod text;
-mod units;
-mod write;
+mod state;
 
 pub mod fixture;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
-pub use cli::run;
-pub use error::{Error, Result};
+pub use crate::base::error::{Error, Result};
+pub use crate::cli::run;

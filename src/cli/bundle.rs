@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use super::input::InputArgs;
 use super::output::{self, FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Inputs;
-use crate::analyze::findings::directory::of_problem;
-use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::base::error::{Error, Result};
+use crate::base::text::{decode, printable};
+use crate::doc::findings;
+use crate::findings::Finding;
+use crate::findings::files::directory::of_problem;
+use crate::ingest::offsets::find_next_records;
+use crate::ingest::{Groups, Options};
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
 use crate::model::{Capture, Depth, Origin};
-use crate::render;
-use crate::scan::offsets::find_next_records;
-use crate::scan::{Groups, Options};
 use crate::settings::KafkaVersion;
-use crate::text::{decode, printable};
+use crate::state::Inputs;
 
 /// The variable that holds the key to pseudonyms. A flag would show it to every user of `ps`.
 const KEY_VARIABLE: &str = "KLOGSCAN_KEY";
@@ -139,8 +139,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         let key = pseudonyms.map(|(_, source)| source);
         let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
         args.report.print(&receipt, &findings, |page| {
-            render::cluster::receipt(page, &receipt);
-            render::findings::findings(page, &findings, true);
+            crate::commands::bundle::view::receipt(page, &receipt);
+            findings::findings(page, &findings, true);
         })?;
     }
     Ok(args.report.outcome(&findings, FailOn::Never))

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::check::{self, Extent, Report};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::commands::check;
+use crate::commands::check::view::draw;
+use crate::commands::check::{Extent, Report};
+use crate::ingest::Options;
 use crate::model::Depth;
-use crate::render::check::draw;
-use crate::scan::Options;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

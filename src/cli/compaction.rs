@@ -8,12 +8,13 @@ use base64::prelude::BASE64_STANDARD;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Inputs;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::units::parse_size;
+use crate::commands::compaction;
+use crate::ingest;
+use crate::ingest::replay::has_files;
 use crate::model::Depth;
-use crate::scan::replay::has_files;
-use crate::units::parse_size;
-use crate::{compaction, render, scan};
+use crate::state::Inputs;
 
 const EXAMPLES: &str = "Examples:
   klogscan compaction /var/lib/kafka/data
@@ -75,7 +76,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let (typed, key) = args.followed()?.unzip();
     let disk = args.input.read.disk();
-    let read = scan::Options { depth: Some(Depth::Edges), needs_files: true, ..Default::default() };
+    let read =
+        ingest::Options { depth: Some(Depth::Edges), needs_files: true, ..Default::default() };
     let case = args.input.load(&disk, &args.paths, read, args.settings.load()?)?;
     args.input.require_match(&case)?;
     let options = compaction::Options {
@@ -91,7 +93,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         require_searched(&case, &report)?;
     }
     args.output.print(&report, &findings, |page| {
-        render::compaction::draw(page, &report, &findings, typed, args.all)
+        compaction::view::draw(page, &report, &findings, typed, args.all)
     })?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }

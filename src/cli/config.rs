@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::BrokerView;
-use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::base::error::{Error, Result};
+use crate::base::text::{closest, list};
+use crate::commands::config;
+use crate::findings::Finding;
 use crate::format::names::DirState;
+use crate::ingest::Options;
 use crate::model::Depth;
-use crate::render;
-use crate::scan::Options;
 use crate::settings::{Report, Settings, is_internal};
-use crate::text::{closest, list};
+use crate::state::BrokerView;
 
 const EXAMPLES: &str = "Examples:
   klogscan config /var/lib/kafka/data/orders-0
@@ -51,9 +51,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     } else {
         of_disks(&args, settings)?
     };
-    args.output.print(&report, &findings, |page| {
-        render::config::draw(page, &report, &findings, args.all)
-    })?;
+    args.output
+        .print(&report, &findings, |page| config::view::draw(page, &report, &findings, args.all))?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }
 

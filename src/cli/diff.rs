@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::units::parse_size;
+use crate::commands::diff;
+use crate::ingest::Options;
 use crate::model::Depth;
-use crate::scan::Options;
-use crate::units::parse_size;
-use crate::{diff, render};
 
 const EXAMPLES: &str = "Examples:
   klogscan diff broker1/orders-0 broker2/orders-0 broker3/orders-0
@@ -54,6 +54,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
     args.output
-        .print(&report, &findings, |page| render::diff::draw(page, &report, &findings, args.all))?;
+        .print(&report, &findings, |page| diff::view::draw(page, &report, &findings, args.all))?;
     Ok(args.output.outcome(&findings, FailOn::Error))
 }

@@ -9,14 +9,15 @@ use globset::Glob;
 
 use super::input::{InputArgs, ReadArgs};
 use super::output::Outcome;
-use crate::dump::compat::{self, DecoderClass};
-use crate::dump::{self, Filter, Form, Sink};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::base::units::parse_time;
+use crate::commands::dump;
+use crate::commands::dump::compat::DecoderClass;
+use crate::commands::dump::{Filter, Form, Sink, compat};
 use crate::format::schema::InternalTopic;
-use crate::scan;
+use crate::ingest;
 use crate::source::Disk;
-use crate::text::count;
-use crate::units::parse_time;
 
 /// On a terminal, keys and values are cut after this many bytes.
 const LONGEST_ON_TERMINAL: usize = 1000;
@@ -224,7 +225,7 @@ fn run_own(args: &Args, paths: &[PathBuf], disk: &Disk, out: &mut dyn Write) -> 
         .topics()?;
     let mut messages = io::stderr();
     let mut sink = Sink::new(out, &mut messages, args.choice.limit);
-    dump::run(paths, disk, &scan::Options { topics, ..Default::default() }, &options, &mut sink)?;
+    dump::run(paths, disk, &ingest::Options { topics, ..Default::default() }, &options, &mut sink)?;
     let tally = sink.tally;
     if tally.withheld > 0 {
         out.flush()?;

@@ -3,11 +3,10 @@
 use serde::Serialize;
 
 use super::output::{Outcome, print_json, print_page};
-use crate::catalog;
-use crate::error::{Error, Result};
-use crate::finding::Code;
-use crate::render::page::{BOLD, Page};
-use crate::text::closest;
+use crate::base::error::{Error, Result};
+use crate::base::text::closest;
+use crate::doc::page::{BOLD, Page};
+use crate::findings::{Code, registry};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  klogscan explain\n  klogscan explain future-timestamp")]
@@ -37,7 +36,7 @@ struct Explanations {
 pub fn run(args: Args) -> Result<Outcome> {
     let codes = match &args.code {
         Some(name) => vec![find(name)?],
-        None => catalog::codes(),
+        None => registry::codes(),
     };
     if args.json {
         let explain = |&Code { name, summary, meaning, action }: &Code| Explanation {
@@ -67,7 +66,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn find(name: &str) -> Result<&'static Code> {
-    let codes = catalog::codes();
+    let codes = registry::codes();
     let wanted = name.trim().to_lowercase().replace('_', "-");
     codes.iter().copied().find(|code| code.name == wanted).ok_or_else(|| {
         let names = || codes.iter().map(|code| code.name);

@@ -10,8 +10,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::{JOBS, definition};
-use crate::catalog;
-use crate::render::page::Page;
+use crate::doc::page::Page;
+use crate::findings::registry;
 
 /// The files by their paths from the crate's root.
 fn generated() -> BTreeMap<String, Vec<u8>> {
@@ -41,7 +41,7 @@ fn generated() -> BTreeMap<String, Vec<u8>> {
 
 fn findings_page() -> String {
     let mut text = "# Findings\n\n`klogscan explain CODE` prints the same text.\n".to_owned();
-    for code in catalog::codes() {
+    for code in registry::codes() {
         let mut page = Page::default();
         page.text(&format!("{}. {}", code.summary, code.meaning));
         page.gap();
@@ -82,7 +82,7 @@ fn every_command_belongs_to_one_job() {
 #[test]
 fn codes_are_unique_and_explained() {
     let mut names = BTreeSet::new();
-    for code in catalog::codes() {
+    for code in registry::codes() {
         assert!(names.insert(code.name), "{} is defined twice", code.name);
         assert!(
             code.name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'),

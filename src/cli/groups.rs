@@ -9,14 +9,16 @@ use globset::{Glob, GlobSet};
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::error::{Error, Result};
-use crate::groups::{self, Filter, describe};
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::base::units::{MIB, size};
+use crate::commands::groups;
+use crate::commands::groups::Filter;
+use crate::ingest::offsets::find_next_records;
+use crate::ingest::{Groups, Options};
 use crate::model::offsets::Commit;
 use crate::model::{Depth, Origin};
-use crate::scan::offsets::find_next_records;
-use crate::scan::{Groups, Options};
-use crate::units::{MIB, size};
-use crate::{render, text};
+use crate::source::consumer_groups;
 
 /// Enough for a million commits.
 const LARGEST_OFFSETS_FILE: u64 = 256 * MIB;
@@ -86,9 +88,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.input.require_match(&case)?;
         require_no_group(&args.group)?;
     }
-    args.output.print(&report, &findings, |page| {
-        render::groups::draw(page, &report, &findings, args.all)
-    })?;
+    args.output
+        .print(&report, &findings, |page| groups::view::draw(page, &report, &findings, args.all))?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }
 
@@ -116,5 +117,5 @@ fn read_offsets(path: &Path) -> Result<Vec<Commit>> {
         ))
         .with_help("--offsets takes the output of kafka-consumer-groups --describe."));
     }
-    describe::parse(&name, &bytes)
+    consumer_groups::parse(&name, &bytes)
 }

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::output::write_new_file;
-use crate::error::{Error, Result};
-use crate::render::html::is_own_page;
-use crate::text::list;
+use crate::base::error::{Error, Result};
+use crate::base::text::list;
+use crate::doc::html::is_own_page;
 
 /// Writes a page to a new file, or in place of a page that klogscan wrote earlier.
 pub fn write(path: &Path, page: &str) -> Result<()> {

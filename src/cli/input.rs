@@ -9,14 +9,14 @@ use std::time::Duration;
 use globset::{Glob, GlobSet};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::analyze::{Inputs, Now};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::units::{clock_ms, parse_size, parse_time};
 use crate::format::record::DEFAULT_DECOMPRESSED_CAP;
+use crate::ingest::{Options, input};
 use crate::model::Depth;
-use crate::scan::{self, Options};
 use crate::settings::Settings;
 use crate::source::{Disk, ReadOptions};
-use crate::units::{clock_ms, parse_size, parse_time};
+use crate::state::{Inputs, Now};
 
 /// Each thread has its own buffers, and a disk is saturated long before this many.
 const MAX_THREADS: usize = 16;
@@ -101,7 +101,7 @@ impl InputArgs {
                 ));
         }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
-        let inputs = with_progress(disk, || scan::input::read(paths, disk, &options))?;
+        let inputs = with_progress(disk, || input::read(paths, disk, &options))?;
         Ok(Inputs { captures: inputs.captures, now, settings, _spools: inputs.spools })
     }
 
@@ -111,7 +111,7 @@ impl InputArgs {
         if self.topic.is_empty() || brokers.any(|broker| broker.partitions().next().is_some()) {
             return Ok(());
         }
-        let globs = crate::text::list(self.topic.iter().map(Glob::glob), 5);
+        let globs = crate::base::text::list(self.topic.iter().map(Glob::glob), 5);
         Err(Error::new(format_args!("no topic here matches {globs}")).with_help(
             "--topic takes a topic's name without the partition number. Quote a * from the shell.",
         ))

@@ -12,8 +12,8 @@ mod generated;
 mod groups;
 mod html;
 mod input;
-mod judge;
 mod output;
+mod overview;
 mod plan;
 mod producers;
 mod salvage;
@@ -30,8 +30,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::Outcome;
-use crate::error::Result;
-use crate::text::closest;
+use crate::base::error::Result;
+use crate::base::text::closest;
 
 /// Offline inspector and planner for Kafka's on-disk logs
 #[derive(Debug, Parser)]

@@ -7,9 +7,9 @@ use std::path::Path;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Severity};
-use crate::render::page::{Page, WIDTH};
+use crate::base::error::{Error, Result};
+use crate::doc::page::{Page, WIDTH};
+use crate::findings::{Finding, Severity};
 
 /// The version of every JSON document.
 const SCHEMA: u32 = 1;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::commands::producers;
+use crate::ingest::Options;
 use crate::model::Depth;
-use crate::scan::Options;
-use crate::{producers, render};
 
 const EXAMPLES: &str = "Examples:
   klogscan producers /var/lib/kafka/data/payments-7
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || producers::report(&disk, &case, args.depth));
     args.output.print(&report, &findings, |page| {
-        render::producers::draw(page, &report, &findings, args.all)
+        producers::view::draw(page, &report, &findings, args.all)
     })?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }

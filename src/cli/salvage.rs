@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::commands::salvage;
+use crate::commands::salvage::view::draw;
+use crate::ingest::Options;
 use crate::model::Depth;
-use crate::render::salvage::draw;
-use crate::salvage;
-use crate::scan::Options;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:

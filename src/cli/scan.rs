@@ -7,15 +7,16 @@ use super::html;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::Overview;
-use crate::analyze::outcome::Question;
-use crate::cluster::{CapturesByBroker, Comparison};
-use crate::error::Result;
-use crate::finding::Finding;
+use crate::base::error::Result;
+use crate::base::units::parse_time;
+use crate::commands::scan;
+use crate::commands::scan::view::View;
+use crate::findings::Finding;
+use crate::findings::overview::Overview;
+use crate::ingest::{Groups, Options};
 use crate::model::Depth;
-use crate::render::{self, scan::View};
-use crate::scan::{Groups, Options};
-use crate::units::parse_time;
+use crate::state::cluster::{CapturesByBroker, Comparison};
+use crate::state::outcome::Question;
 
 /// When `--topic` leaves no more partitions than this, they are listed without being asked for.
 const FEW_PARTITIONS: usize = 50;
@@ -90,17 +91,17 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let looks = CapturesByBroker::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
-    let (mut report, lags) = super::judge::report(&case, &looks.latest, question);
+    let (mut report, lags) = super::overview::report(&case, &looks.latest, question);
     let mut comparison = Comparison::of(&looks, &lags);
     report.findings.append(&mut comparison.findings);
     report.findings.sort_by_key(Finding::rank);
 
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");
-        html::write(path, &render::html::scan(&subject, &report, &comparison))?;
+        html::write(path, &scan::page::scan(&subject, &report, &comparison))?;
     }
     if args.prometheus {
-        io::stdout().write_all(render::prometheus::metrics(&report, &lags).as_bytes())?;
+        io::stdout().write_all(scan::prometheus::metrics(&report, &lags).as_bytes())?;
     } else {
         print(&args, &report, &comparison)?;
     }
@@ -112,7 +113,7 @@ fn print<'a>(args: &Args, report: &'a Overview<'a>, comparison: &'a Comparison<'
     let view = View { partitions: args.partitions || narrowed, all: args.all };
     let document = Document { report, comparison };
     args.output.print(&document, &report.findings, |page| {
-        render::cluster::draw(page, comparison, view);
-        render::scan::draw(page, report, view);
+        scan::cluster::draw(page, comparison, view);
+        scan::view::draw(page, report, view);
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::settings::{KafkaVersion, Settings};
 
 // The flags of every command that judges by Kafka's settings.

@@ -6,12 +6,13 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::simulate::scenario_args::{ScenarioArgs, TRAFFIC_FLAGS, announce, overlay};
-use crate::error::{Error, Result};
-use crate::render;
-use crate::simulate::input::{self, Node};
-use crate::simulate::layout::FAULTS;
-use crate::units::clock_ms;
-use crate::write::{self, Batches, Job, records};
+use crate::base::error::{Error, Result};
+use crate::base::units::clock_ms;
+use crate::commands::write;
+use crate::sim::input::Node;
+use crate::sim::layout::FAULTS;
+use crate::sim::writer::{Batches, Job, records};
+use crate::sim::{input, writer};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -113,14 +114,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
         _ => scenarios.iter().map(|path| args.job(Some(path))).collect::<Result<_>>()?,
     };
-    let (batches, time_ms) = write::estimate(&jobs);
+    let (batches, time_ms) = writer::estimate(&jobs);
     announce(batches, time_ms);
     report_size_limit_as_error();
 
-    let report = write::write(jobs, out)?;
+    let report = writer::write(jobs, out)?;
     let findings = report.findings();
     args.output.print(&report, &findings, |page| {
-        render::simulate::written(page, &report, &findings, out, clock_ms());
+        write::view::written(page, &report, &findings, out, clock_ms());
     })?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }

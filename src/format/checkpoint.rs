@@ -168,7 +168,7 @@ pub fn encode_topic_id(topic_id: &str) -> String {
 pub fn parse_meta_properties(bytes: &[u8]) -> Result<MetaProperties, Malformed> {
     let malformed = |why: String| Malformed { position: 0, why };
     // The reader follows a byte order mark, and panics if the text then ends inside a character.
-    let text = crate::text::decode(bytes);
+    let text = crate::base::text::decode(bytes);
     let mut values = HashMap::new();
     PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
         .read_into(|key, value| drop(values.insert(key, value)))

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::count;
+use crate::base::text::count;
 
 /// Damage in a `.log` file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

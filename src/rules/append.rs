@@ -81,7 +81,7 @@ pub fn stored_timestamp(config: &LogConfig, sent_timestamp: i64, now_ms: i64) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::HOUR;
+    use crate::base::units::HOUR;
 
     const PLAIN: Offer =
         Offer { sent_bytes: 100, stored_bytes: 100, timestamp: 0, has_keys: false };

@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::base::units::MINUTE;
 use crate::format::batch::{Header, NO_TIMESTAMP};
 use crate::format::index::AbortedTxn;
 use crate::format::record::TxnMarker;
 use crate::format::snapshot::ProducerEntry;
-use crate::units::MINUTE;
 
 /// The default of `producer.id.expiration.check.interval.ms`.
 pub const EXPIRY_CHECK_INTERVAL_MS: i64 = 10 * MINUTE;

@@ -1,6 +1,6 @@
 //! The kinds of finding about settings themselves.
 
-use crate::finding::Code;
+use crate::findings::Code;
 
 /// A topic key in a broker's configuration.
 pub const TOPIC_KEY_AT_BROKER_LEVEL: Code = Code {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin};
-
 pub use crate::format::names::METADATA_TOPIC;
 
 /// Topic keys with their values. A value that is a broker key stands for that key's value.

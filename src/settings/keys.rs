@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::KafkaVersion;
-use crate::units::{HOUR, MINUTE};
+use crate::base::units::{HOUR, MINUTE};
 
 /// What a number counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

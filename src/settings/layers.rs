@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin, Precedence};
 use super::{KafkaVersion, misplaced, value};
-use crate::finding::Finding;
+use crate::findings::Finding;
 
 /// Whom a value applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! The typed settings that Kafka's storage rules read.
 
-use crate::units::{DAY, GIB, HOUR, MIB, MINUTE, SECOND};
+use crate::base::units::{DAY, GIB, HOUR, MIB, MINUTE, SECOND};
 
 /// The effective settings of one log. Fields are named after Kafka's topic keys and keep Kafka's
 /// special values, such as -1 for no limit.

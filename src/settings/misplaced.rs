@@ -3,10 +3,10 @@
 use super::codes::{TOPIC_KEY_AT_BROKER_LEVEL, UNKNOWN_SETTING};
 use super::keys::Spelling;
 use super::strict::topic_key_for;
-use super::{Origin, Scope, advice, value};
-use crate::finding::{Finding, Fix, Severity};
-use crate::settings::pattern;
-use crate::text::closest;
+use super::{Origin, Scope, value};
+use crate::base::pattern;
+use crate::base::text::closest;
+use crate::findings::{Finding, Fix, Severity, action};
 
 /// What to say about a key that `scope` does not have. Most of a broker's keys are simply not about
 /// logs, and get no finding.
@@ -61,7 +61,7 @@ fn topic_key_on_broker(key: Spelling, written: &str) -> Finding {
             ""
         }
     );
-    let dynamic = advice::alter_brokers(summary, None, &[(right, Some(value))]);
+    let dynamic = action::alter_brokers(summary, None, &[(right, Some(value))]);
     finding.with_fix(Fix::advice(rename)).with_fix(dynamic)
 }
 

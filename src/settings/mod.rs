@@ -3,7 +3,6 @@
 //! [`Settings`] collects values from `--config` files, `--set` and the metadata log.
 //! [`Settings::resolve`] then applies Kafka's order of precedence for one topic on one broker.
 
-pub mod advice;
 mod codes;
 mod internal;
 mod keys;
@@ -31,7 +30,7 @@ pub use source::{Candidate, Level, Origin};
 pub use strict::validate;
 pub use version::KafkaVersion;
 
-use crate::finding::Code;
+use crate::findings::Code;
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[
@@ -43,14 +42,3 @@ pub const CODES: &[&Code] = &[
     &codes::CONFIG_NOT_RUNNING,
     &codes::SKIPPED_INPUT,
 ];
-
-/// A regular expression, compiled on first use.
-macro_rules! pattern {
-    ($pattern:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($pattern).expect("the pattern is a valid constant")
-        });
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;

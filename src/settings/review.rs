@@ -7,11 +7,10 @@ use super::codes::{CONFIG_NOT_RUNNING, INVALID_SETTING, SHADOWED_SETTING};
 use super::layers::Layer;
 use super::source::Attestation;
 use super::{
-    Candidate, Level, LogConfig, Origin, Resolved, Setting, Settings, advice, is_internal, strict,
-    value,
+    Candidate, Level, LogConfig, Origin, Resolved, Setting, Settings, is_internal, strict, value,
 };
-use crate::finding::{Finding, Fix, Severity};
-use crate::text::{count, list};
+use crate::base::text::{count, list};
+use crate::findings::{Finding, Fix, Severity, action};
 
 impl Settings {
     /// What is wrong with the settings themselves, as `broker` sees them. Ask once the disk's have
@@ -158,8 +157,8 @@ fn way_out(winner: &Candidate, broker: Option<i32>) -> Fix {
     };
     let summary = format!("If the other value is the one you want, remove {name}.{risk}");
     match (winner.level, broker) {
-        (Level::Cluster, _) => advice::alter_brokers(summary, None, &[(name, None)]),
-        (Level::Broker, Some(_)) => advice::alter_brokers(summary, broker, &[(name, None)]),
+        (Level::Cluster, _) => action::alter_brokers(summary, None, &[(name, None)]),
+        (Level::Broker, Some(_)) => action::alter_brokers(summary, broker, &[(name, None)]),
         _ => Fix::advice(summary),
     }
 }

@@ -10,7 +10,7 @@ use super::keys::{KEYS, Spelling};
 use super::layers::Layer;
 use super::source::{Attestation, Origin, Precedence};
 use super::{CODES, Scope, Settings, value};
-use crate::finding::{Finding, Severity};
+use crate::findings::{Finding, Severity};
 
 /// The settings from files, without `--set` and without the disk's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::value;
-use crate::finding::Finding;
+use crate::findings::Finding;
 
 /// Kafka's order of precedence, weakest first, with the two places that `--set` takes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin, Precedence};
 use super::{KafkaVersion, LogConfig, Settings, value};
-use crate::error::{Error, Result};
-use crate::text::closest;
+use crate::base::error::{Error, Result};
+use crate::base::text::closest;
 
 /// A setting that Kafka would refuse.
 #[derive(Clone, Debug, PartialEq, Eq)]

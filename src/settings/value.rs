@@ -2,8 +2,8 @@
 
 use super::KafkaVersion;
 use super::keys::{Key, Kind, Spelling, Unit};
-use crate::text::{closest, grouped, list};
-use crate::units;
+use crate::base::text::{closest, grouped, list};
+use crate::base::units;
 
 /// Checks `written` and returns it as Kafka would report the setting: in the topic key's unit.
 /// Without a `version`, whatever any release accepts is accepted.

@@ -1,6 +1,7 @@
 //! Directories, archives and listings, as files and bytes. Everything is opened read-only.
 
 pub mod archive;
+pub mod consumer_groups;
 mod disk;
 pub mod folder;
 pub mod index_file;

@@ -99,17 +99,17 @@ def plans():
 def text():
     settings = list(literals("src/settings/read/*.rs", "tests/cli/config.rs"))
     settings += heads("testdata/pastes/[24]*/[cst]*")
-    scenarios = heads("testdata/scenarios/*[!d].json", "src/simulate/presets/*.yaml", "testdata/*/*.yaml")
+    scenarios = heads("testdata/scenarios/*[!d].json", "src/sim/presets/*.yaml", "testdata/*/*.yaml")
     lines = [head.rpartition(b"\n")[0] for head in heads("testdata/dump/records/*")]
     lines += [line for line in literals("tests/cli/write.rs") if line.startswith(b"{")]
-    flags = [*literals("src/settings/strict.rs", "src/units.rs"), b"1.5GiB\n36h\nretention.ms=1h"]
+    flags = [*literals("src/settings/strict.rs", "src/base/units.rs"), b"1.5GiB\n36h\nretention.ms=1h"]
     by_target = {
         "config": settings,
         "flags": [*flags, *plans()],
-        "consumer_groups": literals("src/groups/describe.rs"),
+        "consumer_groups": literals("src/source/consumer_groups.rs"),
         "scenario": scenarios + [text for text in literals("tests/cli/simulate.rs") if b":" in text],
         "record_lines": lines,
-        "rates": literals("src/plan/rates.rs"),
+        "rates": literals("src/commands/plan/rates.rs"),
     }
     for target, texts in by_target.items():
         for content in texts:

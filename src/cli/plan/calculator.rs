@@ -7,13 +7,13 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::Args;
 use super::flags::Flags;
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
 use crate::cli::settings_args::SettingsArgs;
-use crate::error::{Error, Result};
-use crate::plan::{Amount, Report};
-use crate::render::plan::calculator::{Field, Screen};
+use crate::commands::plan::view::calculator::{Field, Screen};
+use crate::commands::plan::{Amount, Report};
+use crate::findings::action::option;
 use crate::settings::Settings;
-use crate::settings::advice::option;
-use crate::text::count;
 
 /// The form. A name with a dot is a topic key, and any other is a flag.
 const FIELDS: [&str; 18] = [
@@ -208,7 +208,7 @@ mod tests {
     use ratatui::backend::TestBackend;
 
     use super::*;
-    use crate::render::plan::calculator::draw;
+    use crate::commands::plan::view::calculator::draw;
 
     fn args(words: &[&str]) -> Args {
         let parser = Args::augment_args(clap::Command::new("plan").no_binary_name(true));

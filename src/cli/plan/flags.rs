@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::error::Result;
-use crate::plan::{Given, Goals, Rate, Rates, Ratio, parse_batch_size};
-use crate::text::grouped;
-use crate::units::{parse_duration, parse_size};
+use crate::base::error::Result;
+use crate::base::text::grouped;
+use crate::base::units::{parse_duration, parse_size};
+use crate::commands::plan::{Given, Goals, Rate, Rates, Ratio, parse_batch_size};
 
 /// Far beyond any cluster, and small enough that products of counts cannot overflow.
 const LARGEST_COUNT: u32 = i32::MAX as u32;

@@ -6,9 +6,9 @@ use ratatui::crossterm::event::{self, Event};
 
 use super::Args;
 use super::calculator::Calculator;
+use crate::base::error::{Error, Result};
 use crate::cli::output::{FailOn, Outcome};
-use crate::error::{Error, Result};
-use crate::render::plan::calculator::draw;
+use crate::commands::plan::view::calculator::draw;
 
 /// Runs the calculator until the user leaves, and prints its command.
 pub fn run(args: &Args) -> Result<Outcome> {

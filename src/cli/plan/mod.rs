@@ -13,18 +13,18 @@ use self::flags::Flags;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::analyze::{BrokerView, Inputs, findings};
-use crate::error::{Error, Result};
-use crate::finding::Finding;
-use crate::groups::Commits;
+use crate::base::error::{Error, Result};
+use crate::base::text::list;
+use crate::base::units::parse_size;
+use crate::commands::plan;
+use crate::commands::plan::{FreeReport, Given, Report, Topic, Workload, view as render};
+use crate::doc::canvas::{Canvas, Markdown};
+use crate::findings::{Finding, scan};
+use crate::ingest::{Groups, Options};
 use crate::model::Depth;
-use crate::plan::{FreeReport, Given, Report, Topic, Workload};
-use crate::render::html;
-use crate::render::plan::{self as render, Canvas, Markdown};
-use crate::scan::{Groups, Options};
 use crate::settings::Settings;
-use crate::text::list;
-use crate::units::parse_size;
+use crate::state::groups::Commits;
+use crate::state::{BrokerView, Inputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -119,7 +119,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     if let Some(path) = &args.html {
         let subject = super::html::subject(&args.paths, "settings on paper");
-        super::html::write(path, &html::plan(&subject, &report))?;
+        super::html::write(path, &plan::view::page::plan(&subject, &report))?;
     }
     args.print(&report, &report.findings, |canvas| render::plan(canvas, &report, args.all))
 }
@@ -203,7 +203,7 @@ impl Args {
         } else {
             Report::of(&after, &goals)
         };
-        report.findings.extend(findings::of_case(case, &nodes));
+        report.findings.extend(scan::of_case(case, &nodes));
         report.findings.extend(consumer_findings(case, &nodes));
         Ok(report)
     }
@@ -231,7 +231,7 @@ impl Args {
         let (before, mut after) = (case.nodes_under(old), case.nodes_under(new));
         let workloads = Workload::reviewed(&before, &mut after, given, wanted)?;
         let others = [&before, &after]
-            .map(|nodes| [findings::of_case(case, nodes), consumer_findings(case, nodes)].concat());
+            .map(|nodes| [scan::of_case(case, nodes), consumer_findings(case, nodes)].concat());
         Ok(Report::of_review(workloads, others, &self.flags.goals()))
     }
 

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use self::scenario_args::{ScenarioArgs, announce, overlay};
 use super::html;
 use super::output::{FailOn, Outcome, OutputArgs};
-use crate::error::Result;
-use crate::render;
-use crate::simulate::{Effort, NoFiles, findings, input, play};
+use crate::base::error::Result;
+use crate::commands::simulate;
+use crate::commands::simulate::findings;
+use crate::sim::{Effort, NoFiles, input, play};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -81,10 +82,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let findings = findings::all(&report);
     if let Some(path) = &args.html {
         let subject = html::subject(&args.scenario, "a scenario");
-        html::write(path, &render::html::simulate(&subject, &report, &findings))?;
+        html::write(path, &simulate::page::simulate(&subject, &report, &findings))?;
     }
     args.output.print(&report, &findings, |page| {
-        render::simulate::report(page, &report, &findings, args.all);
+        simulate::view::report(page, &report, &findings, args.all);
     })?;
     Ok(args.output.outcome(&findings, FailOn::Never))
 }

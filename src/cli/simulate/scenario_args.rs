@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::{closest, grouped, list};
+use crate::base::units::{MINUTE, duration};
 use crate::settings::{Level, Settings};
-use crate::simulate::input::{self, Node};
-use crate::simulate::presets::{self, PRESETS};
-use crate::text::{closest, grouped, list};
-use crate::units::{MINUTE, duration};
+use crate::sim::input::Node;
+use crate::sim::presets::PRESETS;
+use crate::sim::{input, presets};
 
 /// The flags that describe traffic.
 pub const TRAFFIC_FLAGS: &str = "TrafficArgs";

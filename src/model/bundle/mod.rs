@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use zstd::stream::raw::CParameter;
 
 use super::{Broker, Capture, Origin};
-use crate::error::{Error, Result};
-use crate::units::{GIB, MIB};
+use crate::base::error::{Error, Result};
+use crate::base::units::{GIB, MIB};
 
 /// The format that is written, and the newest that is read.
 pub const FORMAT: u64 = 1;

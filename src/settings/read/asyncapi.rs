@@ -3,8 +3,8 @@
 use super::document;
 use super::intake::Intake;
 use super::tree::Node;
-use crate::error::Result;
-use crate::finding::Severity;
+use crate::base::error::Result;
+use crate::findings::Severity;
 use crate::settings::codes::SKIPPED_INPUT;
 
 /// A longer chain of `$ref`s is taken for a loop.

@@ -2,11 +2,11 @@
 
 use super::describe::{Entity, Section};
 use super::intake::{Intake, Pair};
-use crate::error::Result;
-use crate::finding::Severity;
+use crate::base::error::Result;
+use crate::base::pattern;
+use crate::findings::Severity;
 use crate::settings::Scope;
 use crate::settings::codes::SKIPPED_INPUT;
-use crate::settings::pattern;
 use crate::settings::strict::{split_pairs, unbracketed};
 
 /// The flags of one command, each with its value if it has one.

@@ -4,9 +4,9 @@
 //! tells them apart, so where it is present it is read in place of the value.
 
 use super::intake::{Intake, Pair};
+use crate::base::pattern;
 use crate::settings::Scope;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
 

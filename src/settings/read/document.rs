@@ -5,10 +5,10 @@ use super::describe::{self, Entity, Section};
 use super::intake::{Intake, Pair};
 use super::tree::{Content, Node};
 use super::{asyncapi, env, group, lines};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern;
 use crate::settings::Scope;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 
 /// What the tools call the parts of a topic's definition.
 const NAME: &[&str] = &["topicName", "topic_name", "topic", "name"];

@@ -2,9 +2,9 @@
 
 use super::intake::{Intake, Pair};
 use super::{group, paste};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 
 /// The broker key that a variable stands for: `_` is a dot, `__` an underscore, `___` a hyphen.
 pub fn key(variable: &str) -> Option<String> {

@@ -1,8 +1,8 @@
 //! The line that an error points at, with anything that could be a secret taken out.
 
 use super::env;
+use crate::base::pattern;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 
 const HIDDEN: &str = "(hidden)";
 

@@ -1,9 +1,9 @@
 //! Keys that stand together, and whom they are for when nothing around them says.
 
 use super::intake::{Intake, Pair};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 use crate::settings::strict::topic_key_for;
 use crate::settings::{KafkaVersion, Scope};
 

@@ -14,8 +14,8 @@ use nom::{IResult, Parser};
 use super::intake::Intake;
 use super::paste;
 use super::tree::{Content, MAX_DEPTH, Node};
-use crate::error::Result;
-use crate::settings::pattern;
+use crate::base::error::Result;
+use crate::base::pattern;
 
 /// No sum in a setting is longer, and the limit bounds the depth of its brackets.
 const MAX_EXPRESSION_BYTES: usize = 200;

@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::excerpt;
-use crate::error::{Error, Result};
-use crate::finding::{Code, Finding, Severity};
+use crate::base::error::{Error, Result};
+use crate::base::pattern;
+use crate::findings::{Code, Finding, Severity};
 use crate::settings::codes::{INVALID_SETTING, SKIPPED_INPUT};
 use crate::settings::keys::{Kind, Spelling};
-use crate::settings::pattern;
 use crate::settings::source::{Attestation, Origin};
 use crate::settings::{KafkaVersion, Scope, Settings, misplaced, value};
 

@@ -8,14 +8,14 @@ use super::describe::{self, Section};
 use super::intake::{Intake, Pair};
 use super::server_log::ServerLog;
 use super::{command, env, group, paste};
-use crate::error::Result;
-use crate::finding::Severity;
+use crate::base::error::Result;
+use crate::base::pattern;
+use crate::base::text::list;
+use crate::findings::Severity;
 use crate::settings::Scope;
 use crate::settings::codes::{COMMENTED_OUT_SETTING, INVALID_SETTING, SKIPPED_INPUT};
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 use crate::settings::strict::{split_pairs, unbracketed};
-use crate::text::list;
 
 /// What the lines so far have given.
 #[derive(Default)]

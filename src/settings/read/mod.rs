@@ -27,11 +27,11 @@ use std::path::{Path, PathBuf};
 use self::intake::Intake;
 use super::Settings;
 use super::codes::SKIPPED_INPUT;
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Severity};
-use crate::settings::pattern;
-use crate::text::decode;
-use crate::units::{MIB, size};
+use crate::base::error::{Error, Result};
+use crate::base::pattern;
+use crate::base::text::decode;
+use crate::base::units::{MIB, size};
+use crate::findings::{Finding, Severity};
 
 /// `kafka-configs --describe --all` takes about 5 KB a topic.
 const MAX_FILE_BYTES: u64 = 256 * MIB;

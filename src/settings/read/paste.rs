@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::settings::pattern;
+use crate::base::pattern;
 
 /// Removes colours, typographic quotes and dashes, and Docker's JSON wrapping of log lines.
 pub fn tidy(text: &str) -> String {

@@ -2,11 +2,11 @@
 
 use super::group;
 use super::intake::{Intake, Pair};
-use crate::finding::Severity;
+use crate::base::pattern;
+use crate::findings::Severity;
 use crate::settings::Scope;
 use crate::settings::codes::SKIPPED_INPUT;
 use crate::settings::keys::Spelling;
-use crate::settings::pattern;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
 

@@ -1,6 +1,6 @@
 //! Each form, as people paste it.
 
-use crate::finding::Severity;
+use crate::findings::Severity;
 use crate::settings::Settings;
 
 const HOUR: &str = "3600000";

@@ -10,8 +10,8 @@ use saphyr_parser::{Event, Parser};
 
 use super::intake::Intake;
 use super::paste;
-use crate::error::Result;
-use crate::settings::pattern;
+use crate::base::error::Result;
+use crate::base::pattern;
 
 /// How deeply maps and lists may nest.
 pub const MAX_DEPTH: usize = 100;

@@ -16,7 +16,7 @@ use std::path::{Component, Path, PathBuf};
 pub use body::Body;
 pub use spool::{Spool, real_path};
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A deeper or longer path is no broker's, and its member is passed over.
 const MAX_COMPONENTS: usize = 40;

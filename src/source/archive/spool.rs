@@ -14,8 +14,8 @@ use std::time::{Duration, UNIX_EPOCH};
 use tempfile::TempDir;
 
 use super::Body;
+use crate::base::units::MIB;
 use crate::source::window::CHUNK;
-use crate::units::MIB;
 
 /// Unpacking stops rather than leave less than this on a volume that a broker may share.
 const RESERVED_BYTES: u64 = 128 * MIB;

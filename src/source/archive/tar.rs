@@ -9,7 +9,7 @@ use tar::{EntryType, GnuExtSparseHeader, GnuSparseHeader, Header};
 
 use super::pax::{self, Extensions, MAX_EXTENTS};
 use super::{Body, Flaw, Kind, Member, Visitor, clean_path};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Headers take this many bytes, and contents are padded to a multiple of it.
 pub(super) const BLOCK: usize = 512;

@@ -9,7 +9,7 @@ use zip::result::ZipError;
 use zip::{ExtraField, ZipArchive, ZipReadOptions};
 
 use super::{Body, Flaw, Kind, Member, Visitor, clean_path};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::source::window::CHUNK;
 
 /// The first bytes of a member's header, and so of a zip file.

@@ -5,8 +5,8 @@ use jiff::civil::{self, Time};
 use jiff::tz::TimeZone;
 
 use super::entry::parse_size;
-use crate::settings::pattern;
-use crate::units::{DAY, HOUR, MINUTE};
+use crate::base::pattern;
+use crate::base::units::{DAY, HOUR, MINUTE};
 
 /// How the months begin in English, German, French, Spanish, Portuguese, Italian, Dutch and
 /// Russian.

@@ -1,8 +1,8 @@
 //! One line of `ls`.
 
 use super::date::{self, Date};
+use crate::base::pattern;
 use crate::format::names::{DirName, FileName};
-use crate::settings::pattern;
 
 /// A file or directory, with as much as its line tells.
 #[derive(Clone, Copy, Debug, Default)]
@@ -112,7 +112,9 @@ pub fn parse_size(word: &str) -> Option<(u64, bool)> {
     }
     let bytes = match unit {
         "" => number.replace([',', '.', '\''], "").parse::<i64>().ok()?.unsigned_abs(),
-        _ => crate::units::parse_size(&format!("{}{unit}iB", number.replace(',', "."))).ok()?,
+        _ => {
+            crate::base::units::parse_size(&format!("{}{unit}iB", number.replace(',', "."))).ok()?
+        }
     };
     Some((bytes, !unit.is_empty()))
 }

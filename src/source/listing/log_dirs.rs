@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::settings::pattern;
+use crate::base::pattern;
 
 /// One broker's answer.
 #[derive(Debug, Deserialize)]

@@ -122,7 +122,7 @@ impl Reader {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units::parse_time;
+    use crate::base::units::parse_time;
 
     const LOG: &str = "00000000000000000064.log";
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::pattern;
 use crate::format::names::DirName;
-use crate::settings::{paste, pattern};
+use crate::settings::paste;
 
 /// No real path has more parts, and a made-up one must not cost a step for each.
 const MAX_PARTS: usize = 64;

@@ -1,0 +1,31 @@
+//! The full report of a scan, with the findings that other areas add to the analyzer's.
+
+use std::collections::BTreeMap;
+
+use crate::commands::plan;
+use crate::findings::Finding;
+use crate::findings::overview::Overview;
+use crate::state::groups::{Commits, Lag};
+use crate::state::outcome::Question;
+use crate::state::{BrokerView, Inputs};
+
+/// Judges a case, and sets its groups' commits against the logs. `nodes` are the case's own.
+pub fn report<'a>(
+    case: &'a Inputs,
+    nodes: &[BrokerView<'a>],
+    question: Option<Question>,
+) -> (Overview<'a>, Vec<Lag>) {
+    let mut report = Overview::new(case, nodes, question);
+    let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
+    let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
+    let found: Vec<Finding> = topics
+        .into_iter()
+        .flat_map(|(topic, config)| plan::settings_findings(topic, config))
+        .collect();
+    report.findings.extend(found);
+    let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
+    let lags = Commits::of(case).lags(judged.map(|verdict| &verdict.log));
+    report.findings.extend(lags.iter().flat_map(Lag::findings));
+    report.findings.sort_by_key(Finding::rank);
+    (report, lags)
+}

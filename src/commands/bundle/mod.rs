@@ -1,0 +1,3 @@
+//! `klogscan bundle`: the facts about a disk, without its records.
+
+pub mod view;

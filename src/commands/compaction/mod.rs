@@ -1,0 +1,258 @@
+//! Why a log is or is not being compacted, what a pass would do, and what erased keys leave behind.
+//!
+//! Keys are payload. Reports give offsets and counts, and never a key that was read from the disk.
+
+pub mod classify;
+pub mod erasure;
+mod stall;
+pub mod status;
+mod subject;
+mod survey;
+mod trace;
+pub mod view;
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use self::classify::Stage;
+use self::stall::Peers;
+pub use self::status::CleanerStatus;
+pub use self::subject::Policy;
+use self::subject::Subject;
+pub use self::survey::Survey;
+pub use self::trace::{KeyState, Occurrence, Trace};
+use crate::base::text::shell_word;
+use crate::findings::files::damage::of_damage;
+use crate::findings::scan::of_case;
+use crate::findings::{Code, Finding, Fix, Severity};
+use crate::format::names::Stage as FileStage;
+use crate::ingest::replay::{Faults, has_files};
+use crate::rules::cleaner::{Barrier, dirty_ratio};
+use crate::settings::Certainty;
+use crate::source::Disk;
+use crate::state::{BrokerView, Inputs, PartitionView};
+
+/// The kinds of finding raised here.
+pub const CODES: &[&Code] = &[&stall::STALLED, &erasure::VALUES_ON_DISK];
+
+/// What to find out.
+#[derive(Debug)]
+pub struct Options {
+    /// Read the records. Without them, only the cleaner's choice is known.
+    pub records: bool,
+    /// Follow this key, in place of counting all.
+    pub key: Option<Vec<u8>>,
+    /// The memory for keys, across all threads.
+    pub key_bytes: u64,
+    /// Replaces the cleaner's checkpoint.
+    pub first_dirty_offset: Option<i64>,
+    pub list_survivors: bool,
+    /// The user chose the topics, so those that are not compacted are reported too.
+    pub every_log: bool,
+}
+
+/// The answer of `klogscan compaction`.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub now_ms: i64,
+    pub partitions: Vec<Compaction>,
+    /// The partitions that were left out because they are not compacted.
+    pub not_compacted: usize,
+}
+
+/// The cleaner's view of one partition, and what its records show.
+#[derive(Debug, Serialize)]
+pub struct Compaction {
+    pub name: String,
+    pub path: String,
+    pub topic: Option<String>,
+    pub partition: Option<i32>,
+    pub standing: CleanerStatus,
+    /// The standing in whole sentences.
+    pub reason: String,
+    /// Its standing without the values of `--set`, if there are any.
+    pub standing_without_set: Option<CleanerStatus>,
+    /// The cleaner would choose it now.
+    pub chosen: bool,
+    pub first_dirty_offset: i64,
+    pub first_uncleanable_offset: i64,
+    pub limited_by: Barrier,
+    pub cleanable_ratio: Option<f64>,
+    pub min_cleanable_ratio: f64,
+    pub clean_bytes: u64,
+    pub cleanable_bytes: u64,
+    /// From the first uncleanable offset on.
+    pub uncleanable_bytes: u64,
+    /// In segments that the broker has replaced or deleted, but not yet removed.
+    pub leftover_bytes: u64,
+    /// When the last record that the cleaner has been through was written.
+    pub cleaned_until_ms: Option<i64>,
+    pub stalled_since_ms: Option<i64>,
+    /// When it is next chosen, if nothing more is written.
+    pub next_pass_at_ms: Option<i64>,
+    /// See [`erasure::bound_ms`].
+    pub erasure_bound_ms: Option<i64>,
+    /// No source gives the policy, and it is taken to be `compact`.
+    pub policy_assumed: bool,
+    /// A source that could set the ratio or the lags was not given.
+    pub settings_assumed: bool,
+    /// There is no checkpoint file, so the whole log is taken to be dirty.
+    pub checkpoint_assumed: bool,
+    /// `None` if the records were not read, or only for one key.
+    pub records: Option<Survey>,
+    pub key: Option<Trace>,
+    #[serde(skip)]
+    faults: Option<Faults>,
+}
+
+/// Judges every compacted partition, and those that the user named.
+pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Finding>) {
+    let nodes = case.nodes();
+    let mut findings = of_case(case, &nodes);
+    findings.retain(|finding| finding.severity > Severity::Info);
+    let mut report = Report { now_ms: case.now_ms(), partitions: Vec::new(), not_compacted: 0 };
+    for node in &nodes {
+        let (logs, others): (Vec<PartitionView<'_>>, Vec<_>) =
+            node.logs().into_iter().partition(|log| is_asked_for(node, log, options));
+        report.not_compacted += others.iter().filter(|log| log.is_served()).count();
+        let (mut partitions, found) = of_node(disk, node, &logs, options);
+        if node.settings.has_overrides() {
+            add_standings_without_set(disk, node, options, &mut partitions);
+        }
+        report.partitions.extend(partitions);
+        findings.extend(found);
+    }
+    (report, findings)
+}
+
+fn is_asked_for(node: &BrokerView<'_>, log: &PartitionView<'_>, options: &Options) -> bool {
+    // A directory that was set aside still holds whatever values it had.
+    let may_hold_key = options.key.is_some() && !log.partition.is_metadata_log();
+    let compacted = Policy::of(node, log) != Policy::Other && (log.is_served() || may_hold_key);
+    compacted || !log.dir.whole || options.every_log
+}
+
+fn of_node(
+    disk: &Disk,
+    node: &BrokerView<'_>,
+    logs: &[PartitionView<'_>],
+    options: &Options,
+) -> (Vec<Compaction>, Vec<Finding>) {
+    let subjects =
+        logs.par_iter().map(|it| Subject::new(disk, node, it, options.first_dirty_offset));
+    let subjects: Vec<Subject<'_>> = subjects.flatten().collect();
+    if options.records {
+        let bytes = logs.iter().map(|log| log.partition.log_bytes()).fold(0, u64::saturating_add);
+        disk.expect(bytes.saturating_mul(2));
+    }
+    let key_bytes =
+        options.key_bytes / subjects.len().clamp(1, rayon::current_num_threads()) as u64;
+    let read = |subject| Compaction::of(subject).with_records(disk, subject, options, key_bytes);
+    let partitions: Vec<Compaction> = subjects.par_iter().map(read).collect();
+    let peers = Peers {
+        stalled: partitions.iter().filter(|it| it.stalled_since_ms.is_some()).count(),
+        cleaned_until_ms: partitions.iter().filter_map(|it| it.cleaned_until_ms).max(),
+    };
+    let findings =
+        partitions.iter().zip(&subjects).flat_map(|(it, of)| it.findings(disk, of, peers));
+    let findings = findings.collect();
+    (partitions, findings)
+}
+
+impl Compaction {
+    fn of(subject: &Subject<'_>) -> Self {
+        let (log, partition, selection) = (subject.log, subject.log.partition, &subject.selection);
+        let stalled_since_ms = stall::stalled_since_ms(subject);
+        let standing =
+            stalled_since_ms.map_or_else(|| CleanerStatus::of(subject), |_| CleanerStatus::Stalled);
+        let leftovers = partition.leftovers.iter().filter(|it| it.stage != FileStage::Live);
+        Self {
+            name: partition.name.clone(),
+            path: partition.path.clone(),
+            topic: partition.topic.clone(),
+            partition: partition.partition,
+            standing,
+            reason: standing.explain(subject),
+            standing_without_set: None,
+            chosen: selection.trigger.is_some(),
+            first_dirty_offset: selection.first_dirty_offset,
+            first_uncleanable_offset: selection.first_uncleanable_offset,
+            limited_by: selection.barrier,
+            cleanable_ratio: dirty_ratio(selection.clean_bytes, selection.cleanable_bytes),
+            min_cleanable_ratio: log.config().min_cleanable_dirty_ratio,
+            clean_bytes: selection.clean_bytes,
+            cleanable_bytes: selection.cleanable_bytes,
+            uncleanable_bytes: log.bytes_of(selection.cleanable.end..log.states.len()),
+            leftover_bytes: leftovers.map(|it| it.usage.disk_bytes()).fold(0, u64::saturating_add),
+            cleaned_until_ms: stall::cleaned_until_ms(subject),
+            stalled_since_ms,
+            next_pass_at_ms: subject.pass_times.iter().flatten().next().copied(),
+            erasure_bound_ms: erasure::bound_ms(subject),
+            policy_assumed: subject.policy == Policy::TakenAsCompact,
+            settings_assumed: log.settings.certainty(stall::KEYS) != Certainty::Known,
+            checkpoint_assumed: !subject.checkpoint_known,
+            records: None,
+            key: None,
+            faults: None,
+        }
+    }
+
+    fn with_records(
+        self,
+        disk: &Disk,
+        subject: &Subject<'_>,
+        options: &Options,
+        key_bytes: u64,
+    ) -> Self {
+        let wanted = subject.policy != Policy::Other || options.list_survivors;
+        match &options.key {
+            _ if !options.records || !has_files(subject.node.capture) => self,
+            Some(key) => {
+                let (trace, faults) = Trace::of(disk, subject, key);
+                Self { key: Some(trace), faults: Some(faults), ..self }
+            }
+            None if wanted => {
+                let (survey, faults) = Survey::of(disk, subject, key_bytes, options.list_survivors);
+                Self { records: Some(survey), faults: Some(faults), ..self }
+            }
+            None => self,
+        }
+    }
+
+    fn findings(&self, disk: &Disk, subject: &Subject<'_>, peers: Peers) -> Vec<Finding> {
+        let faults = self.faults.as_ref();
+        let found = [
+            self.stalled_since_ms.map(|since| stall::finding(disk, subject, since, peers, faults)),
+            hanging(subject).filter(|_| self.limited_by == Barrier::LastStableOffset),
+            self.records.as_ref().and_then(|it| erasure::of_log(subject, &it.erased, it.estimated)),
+            self.key.as_ref().and_then(|trace| erasure::of_key(subject, trace)),
+        ];
+        let damage = faults.map(|faults| faults.findings(subject.log.partition, of_damage));
+        found.into_iter().flatten().chain(damage.unwrap_or_default()).collect()
+    }
+}
+
+/// Whether an abort is safe takes the coordinator's view, which `producers` adds.
+fn hanging(subject: &Subject<'_>) -> Option<Finding> {
+    let finding = subject.open.as_ref()?.finding(subject.log)?;
+    let command = format!("klogscan producers {}", shell_word(&subject.log.partition.path));
+    Some(Finding { fixes: vec![Fix::command("See how to end it.", command)], ..finding })
+}
+
+/// Adds to each partition how it stands without the values of `--set`.
+fn add_standings_without_set(
+    disk: &Disk,
+    node: &BrokerView<'_>,
+    options: &Options,
+    partitions: &mut [Compaction],
+) {
+    let logs = node.logs_under(&node.settings.without_overrides());
+    let logs: HashMap<&String, &PartitionView<'_>> =
+        logs.iter().map(|it| (&it.partition.path, it)).collect();
+    partitions.par_iter_mut().for_each(|partition| {
+        let subject = Subject::new(disk, node, logs[&partition.path], options.first_dirty_offset);
+        partition.standing_without_set = subject.as_ref().map(CleanerStatus::of);
+    });
+}

@@ -1,0 +1,3 @@
+//! `klogscan config`: the settings in force, and where each came from.
+
+pub mod view;

@@ -1,0 +1,239 @@
+//! `klogscan config` as text.
+
+use crate::base::text::{count, grouped, list};
+use crate::base::units::short_time;
+use crate::doc::findings::findings;
+use crate::doc::page::{BOLD, Page, WIDTH};
+use crate::findings::{Finding, action};
+use crate::settings::{
+    Certainty, DiskSettings, Level, METADATA_TOPIC, Report, Resolved, Setting, TopicReport,
+};
+
+/// The settings that are shown even at their defaults. The first five are a topic's own.
+const MAIN: [&str; 6] = [
+    "cleanup.policy",
+    "retention.ms",
+    "retention.bytes",
+    "segment.ms",
+    "segment.bytes",
+    "log.retention.check.interval.ms",
+];
+/// Up to this many topics are each shown in full.
+const MAX_IN_FULL: usize = 3;
+const MAX_ROWS: usize = 40;
+
+/// Draws the report. With `all`, it shows every setting of every topic.
+pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
+    if all || report.topics.len() <= MAX_IN_FULL {
+        for (place, topic) in report.topics.iter().enumerate() {
+            page.heading(&summary(&subject(report, place), topic.name.as_deref(), &topic.config));
+            table(page, &topic.config, all);
+        }
+    } else {
+        page.heading(&summary("A topic without overrides", None, &report.inherited));
+        table(page, &report.inherited, false);
+        overview(page, report);
+    }
+    notes(page, report);
+    findings(page, found, all);
+}
+
+/// A topic's name, with its broker where brokers differ.
+fn subject(report: &Report, place: usize) -> String {
+    let topic = &report.topics[place];
+    let name = topic.name.as_deref().unwrap_or("A topic");
+    let neighbours = [place.checked_sub(1), Some(place + 1)].into_iter().flatten();
+    let twice =
+        neighbours.filter_map(|at| report.topics.get(at)).any(|other| other.name == topic.name);
+    match topic.broker {
+        Some(broker) if twice => format!("{name} on broker {broker}"),
+        _ => name.to_owned(),
+    }
+}
+
+fn human(config: &Resolved, key: &str) -> String {
+    config.get(key).map_or_else(String::new, |setting| setting.winner.human())
+}
+
+/// What the settings come to, in a sentence.
+fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
+    let (log, value) = (&config.log, |key| human(config, key));
+    if name == Some(METADATA_TOPIC) {
+        return format!(
+            "{subject} ignores topic retention. What a snapshot covers goes after {} or {}.",
+            value("metadata.max.retention.ms"),
+            value("metadata.max.retention.bytes")
+        );
+    }
+    let (time, bytes) = (value("retention.ms"), value("retention.bytes"));
+    let keeps = match (log.retention_ms >= 0 && log.delete, log.retention_bytes >= 0 && log.delete)
+    {
+        (true, true) => format!("keeps records for {time} or until a partition holds {bytes}"),
+        (true, false) => format!("keeps records for {time}"),
+        (false, true) => format!("keeps records until a partition holds {bytes}"),
+        (false, false) if log.compact => "keeps each key's last record for ever".to_owned(),
+        (false, false) => "keeps records for ever".to_owned(),
+    };
+    let compacted = if log.compact { " is compacted, and" } else { "" };
+    let size = config
+        .get("internal.segment.bytes")
+        .map_or(value("segment.bytes"), |own| own.winner.human());
+    let by_lag = log.compact && log.max_compaction_lag_ms < log.segment_ms;
+    let span = value(if by_lag { "max.compaction.lag.ms" } else { "segment.ms" });
+    let tiered = if log.remote_storage_enable {
+        " It is tiered: local.retention.* governs this disk."
+    } else {
+        ""
+    };
+    let sure = match config.certainty(&MAIN[..2]) {
+        Certainty::Known => "",
+        Certainty::Assumed => ", as far as is known,",
+        Certainty::Unknown => " has unknown settings. By those at hand it",
+    };
+    format!("{subject}{sure}{compacted} {keeps}. Segments roll at {size} or {span}.{tiered}")
+}
+
+fn table(page: &mut Page, config: &Resolved, all: bool) {
+    let notable = |setting: &&Setting| {
+        let key = setting.key();
+        all || MAIN.contains(&key.name)
+            || key.name.starts_with("metadata.")
+            || setting.candidates().any(|other| !key.is_a_default(&other.value))
+            || (setting.winner.level >= Level::Topic && !setting.winner.may_be_inherited())
+    };
+    let mut rows = Vec::new();
+    for setting in config.governing().filter(notable) {
+        let winner = &setting.winner;
+        rows.push(vec![setting.key().name.to_owned(), winner.human(), setting.source()]);
+        if let Some(changed_ms) = setting.changed_ms.filter(|_| all) {
+            rows.push(vec![
+                "  since".into(),
+                String::new(),
+                format!("{} UTC", short_time(changed_ms)),
+            ]);
+        }
+        for beaten in setting.distinct_beaten() {
+            if all || beaten.level > Level::Default || beaten.value != winner.value {
+                rows.push(vec!["  beats".into(), beaten.human(), beaten.source.clone()]);
+            }
+        }
+    }
+    page.gap();
+    page.table(&["SETTING", "VALUE", "SOURCE"], with_wrapped_source(&rows));
+}
+
+/// Continues a long source on further rows, so that no key or file name loses its middle.
+fn with_wrapped_source(rows: &[Vec<String>]) -> Vec<Vec<String>> {
+    let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+    let room = WIDTH.saturating_sub(widest(0).max(7) + widest(1).max(5) + 4).max(WIDTH / 3);
+    let options = textwrap::Options::new(room)
+        .subsequent_indent("  ")
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let mut wrapped = Vec::new();
+    for row in rows {
+        let mut head = row[..2].to_vec();
+        for line in textwrap::wrap(&row[2], &options) {
+            head.push(line.into_owned());
+            wrapped.push(std::mem::replace(&mut head, vec![String::new(); 2]));
+        }
+    }
+    wrapped
+}
+
+/// One row a topic, with only what it does not inherit.
+fn overview(page: &mut Page, report: &Report) {
+    let differs = |setting: &Setting| {
+        report
+            .inherited
+            .get(setting.key().name)
+            .is_none_or(|usual| usual.value() != setting.value())
+    };
+    let row = |(place, topic): (usize, &TopicReport)| {
+        let own: Vec<&Setting> =
+            topic.config.governing().filter(|setting| differs(setting)).collect();
+        let main = |key: &&str| own.iter().find(|setting| setting.key().name == *key);
+        let cells =
+            MAIN[..5].iter().map(|key| main(key).map_or("-".into(), |own| own.winner.human()));
+        let others = own.iter().filter(|setting| !MAIN.contains(&setting.key().name)).count();
+        let others = if others == 0 { "-".to_owned() } else { grouped(others) };
+        let row = std::iter::once(subject(report, place)).chain(cells).chain([others]);
+        if own.is_empty() { Err(place) } else { Ok(row.collect::<Vec<String>>()) }
+    };
+    let (mut rows, mut plain) = (Vec::new(), Vec::new());
+    for row in report.topics.iter().enumerate().map(row) {
+        match row {
+            Ok(row) => rows.push(row),
+            Err(place) => plain.push(subject(report, place)),
+        }
+    }
+    page.gap();
+    if !rows.is_empty() {
+        let (differing, topics) = (rows.len(), count(report.topics.len(), "topic"));
+        page.styled(
+            BOLD,
+            0,
+            &format!("Different in {} of {topics} (- is as above):", grouped(differing)),
+        );
+        rows.truncate(MAX_ROWS);
+        page.table(
+            &[
+                "TOPIC",
+                "POLICY",
+                ">RETENTION",
+                ">SIZE LIMIT",
+                ">ROLL TIME",
+                ">ROLL SIZE",
+                ">OTHERS",
+            ],
+            rows,
+        );
+        if differing > MAX_ROWS {
+            page.note(&format!("And {} more.", grouped(differing - MAX_ROWS)));
+        }
+    }
+    if !plain.is_empty() {
+        page.text(&format!("As above: {}.", list(plain, 8)));
+    }
+    page.note("--topic NAME shows where a topic's values come from, and --all shows everything.");
+}
+
+/// What was assumed, and how to find it out.
+fn notes(page: &mut Page, report: &Report) {
+    page.gap();
+    let version = report.kafka_version;
+    page.note(&match &report.kafka_version_source {
+        Some(source) => format!("Defaults and ranges are those of Kafka {version}, from {source}."),
+        None => format!(
+            "Defaults and ranges are those of Kafka {version}; --kafka-version names another."
+        ),
+    });
+    let expires =
+        |topic: &TopicReport| topic.config.log.delete && topic.config.log.retention_ms >= 0;
+    if report.topics.iter().any(expires) {
+        page.note("Records outlive their retention. `klogscan plan` says by how much.");
+    }
+    let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
+    let Some(topic) = report.topics.iter().find(unsure) else { return };
+    match report.metadata_log {
+        DiskSettings::Complete => {
+            return page.note(
+                "The broker's own file may set the assumed values. Add --config server.properties.",
+            );
+        }
+        DiskSettings::Absent => page.note(
+            "Assumed values hold unless a source that was not given sets them. To be sure, give \
+             --config the output of:",
+        ),
+        DiskSettings::Unreadable => page.text(
+            "The metadata log could not be read, so overrides and dynamic settings are unknown. \
+             If access was refused, run klogscan as the broker's user. Or give --config the \
+             output of:",
+        ),
+    }
+    let name =
+        topic.name.as_deref().filter(|name| report.topics.len() == 1 && *name != METADATA_TOPIC);
+    let every =
+        || format!("{} --describe --all --entity-type topics", action::tool("kafka-configs"));
+    page.command(2, &name.map_or_else(every, action::describe_topic));
+}

@@ -1,0 +1,133 @@
+//! A log as it is on disk today, and what a retention check would take from it.
+
+use serde::Serialize;
+
+use super::amount::Amount;
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::base::units::DAY;
+use crate::model::{ListedSizes, Segment};
+use crate::rules::retention::{Limits, LogState, SegmentState, retain};
+use crate::state::{BrokerView, PartitionView};
+
+/// A partition of which only the size is known is cut into no more segments than this.
+const MAX_GUESSED_SEGMENTS: u64 = 4096;
+
+/// A log as retention sees it, apart from the scan that found it.
+#[derive(Clone, Debug)]
+pub struct StoredLog {
+    pub segments: Vec<SegmentState>,
+    pub size_bytes: u64,
+    log_start_offset: i64,
+    high_watermark: i64,
+    log_end_offset: i64,
+    /// Every segment's age is known, so what a time limit deletes can be told.
+    pub dated: bool,
+    /// A timestamp far in the future keeps any time limit from deleting its newer segments.
+    pub held_by_future: bool,
+}
+
+/// Some of a log's oldest segments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Deleted {
+    pub segments: usize,
+    pub bytes: Amount,
+    /// The offsets that consumers lose: the records, but for gaps and transaction markers. Zero
+    /// where the input shows no offsets.
+    pub offsets: Amount,
+}
+
+/// Fails for a listing of names alone, in which every partition would look empty.
+pub fn require_sizes(nodes: &[BrokerView<'_>]) -> Result<()> {
+    if nodes.iter().any(|node| listed_sizes(node) == Some(ListedSizes::Missing)) {
+        return Err(Error::new("the listing has no sizes to plan from")
+            .with_help("Make it with `ls -lR --time-style=full-iso LOG_DIR`."));
+    }
+    Ok(())
+}
+
+fn listed_sizes(node: &BrokerView<'_>) -> Option<ListedSizes> {
+    node.capture.listing.as_ref().map(|listing| listing.sizes)
+}
+
+impl StoredLog {
+    /// Copies one of `node`'s logs. If only its total size is known, its segments are taken to be full.
+    pub fn of(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Self {
+        let state = log.state();
+        let far_ahead = |(segment, state): (&Segment, &SegmentState)| {
+            segment.log.ahead.is_some() && state.timestamp_ms > log.now_ms.saturating_add(DAY)
+        };
+        let mut stored = Self {
+            segments: state.segments.to_vec(),
+            size_bytes: state.size_bytes,
+            log_start_offset: state.log_start_offset,
+            high_watermark: state.high_watermark,
+            log_end_offset: state.log_end_offset,
+            dated: state.segments.iter().all(|segment| segment.timestamp_ms < i64::MAX),
+            held_by_future: log.partition.segments.iter().zip(state.segments).any(far_ahead),
+        };
+        if listed_sizes(node) == Some(ListedSizes::PerPartition) {
+            let total = stored.size_bytes;
+            let each = (log.config().segment_bytes.max(1) as u64).max(total / MAX_GUESSED_SEGMENTS);
+            let segment = |index: u64| SegmentState {
+                base_offset: 0,
+                size_bytes: each.min(total - index * each),
+                timestamp_ms: i64::MAX,
+            };
+            stored.segments = (0..total.div_ceil(each).max(1)).map(segment).collect();
+            (stored.log_start_offset, stored.log_end_offset) = (-1, 0);
+        }
+        stored
+    }
+
+    /// What one check at `now_ms` deletes.
+    pub fn deleted_by(&self, limits: &Limits, now_ms: i64) -> Deleted {
+        let log = LogState {
+            segments: &self.segments,
+            size_bytes: self.size_bytes,
+            log_start_offset: self.log_start_offset,
+            high_watermark: self.high_watermark,
+            log_end_offset: self.log_end_offset,
+        };
+        let gone = &self.segments[..retain(&log, limits, now_ms).len()];
+        let end_offset = gone.len().checked_sub(1).map_or(0, |last| log.end_offset(last));
+        Deleted {
+            segments: gone.len(),
+            bytes: gone.iter().map(|segment| Amount::from(segment.size_bytes)).sum(),
+            offsets: Amount::from(end_offset).saturating_sub(self.log_start_offset),
+        }
+    }
+}
+
+impl Deleted {
+    /// What this takes beyond `other`.
+    pub fn beyond(self, other: Self) -> Self {
+        Self {
+            segments: self.segments.saturating_sub(other.segments),
+            bytes: self.bytes.saturating_sub(other.bytes),
+            offsets: self.offsets.saturating_sub(other.offsets),
+        }
+    }
+
+    /// `3 segments with 120 offsets`.
+    pub fn text(&self) -> String {
+        match self.offsets {
+            Amount::ZERO => count(self.segments, "segment"),
+            offsets => format!(
+                "{} with {}",
+                count(self.segments, "segment"),
+                count(offsets.long(), "offset")
+            ),
+        }
+    }
+}
+
+impl std::iter::Sum for Deleted {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, more| Self {
+            segments: sum.segments + more.segments,
+            bytes: sum.bytes + more.bytes,
+            offsets: sum.offsets + more.offsets,
+        })
+    }
+}

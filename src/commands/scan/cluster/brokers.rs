@@ -1,0 +1,186 @@
+//! The brokers of a cluster, and the replicas that differ.
+
+use std::cmp::Reverse;
+
+use super::{Table, more};
+use crate::base::text::{count, grouped, list};
+use crate::base::units::{DAY, MINUTE, SECOND, duration, short_time, size};
+use crate::state::cluster::{BrokerLoad, Cluster, RemoteGroup, Replica, Replicated, Role};
+
+/// Past this many brokers, only the fullest and the emptiest are shown.
+const BROKERS: usize = 12;
+const PARTITIONS: usize = 6;
+const GROUPS: usize = 8;
+
+/// The answer for a cluster, a sentence at a time.
+pub fn answer(cluster: &Cluster<'_>) -> Vec<String> {
+    let brokers = &cluster.brokers;
+    let total = brokers.iter().map(|load| load.log_bytes).fold(0, u64::saturating_add);
+    let mut sentences = vec![format!(
+        "{}{} hold {} of log, in {} of {}.",
+        count(brokers.len(), "broker"),
+        cluster.cluster_id.map_or(String::new(), |id| format!(" of cluster {id}")),
+        size(total),
+        count(brokers.iter().map(|load| load.replicas).sum::<usize>(), "replica"),
+        count(cluster.partitions.len(), "partition"),
+    )];
+    let storing = || brokers.iter().filter(|load| load.skew.is_some());
+    let ends = storing().max_by_key(|b| b.log_bytes).zip(storing().min_by_key(|b| b.log_bytes));
+    sentences.extend(ends.map(|(most, least)| match most.skew.unwrap_or(1.0) {
+        ..1.05 if least.skew > Some(0.95) => "They are evenly loaded.".to_owned(),
+        skew => format!(
+            "The fullest, {}, has {}: {skew:.2} times the mean. The emptiest, {}, has {}.",
+            most.name,
+            size(most.log_bytes),
+            least.name,
+            size(least.log_bytes)
+        ),
+    }));
+    let replicas = cluster.partitions.iter().flat_map(|partition| &partition.replicas);
+    let orphans: Vec<_> = replicas.filter(|replica| replica.role == Some(Role::Orphan)).collect();
+    if !orphans.is_empty() {
+        let bytes = orphans.iter().map(|orphan| orphan.log_bytes).fold(0, u64::saturating_add);
+        let orphans = count(orphans.len(), "replica");
+        sentences.push(format!("The metadata no longer assigns {orphans}, of {}.", size(bytes)));
+    }
+    sentences
+}
+
+/// A row for each broker; or, without `all`, for those at the two ends of a long list.
+pub fn brokers(cluster: &Cluster<'_>, all: bool) -> Table {
+    let mut loads: Vec<&BrokerLoad<'_>> = cluster.brokers.iter().collect();
+    let mut title = "Brokers".to_owned();
+    if !all && loads.len() > BROKERS {
+        title = format!("The fullest and the emptiest of {} brokers", grouped(loads.len()));
+        loads.sort_by_key(|load| Reverse(load.log_bytes));
+        loads.drain(BROKERS / 2..loads.len() - BROKERS / 2);
+    }
+    let unknown = || "?".to_owned();
+    let row = |load: &BrokerLoad<'_>| {
+        vec![
+            load.name.clone(),
+            grouped(load.replicas),
+            load.leaders.map_or_else(unknown, grouped),
+            size(load.log_bytes),
+            load.skew.map_or("-".to_owned(), |skew| format!("{skew:.2}")),
+            size((load.bytes_per_second * (DAY / SECOND) as f64) as u64),
+            size(load.disk_bytes),
+            load.free_bytes.map_or_else(unknown, size),
+        ]
+    };
+    let note = more(cluster.brokers.len() - loads.len(), "broker");
+    Table {
+        title,
+        titles: &[
+            "broker",
+            ">replicas",
+            ">leads",
+            ">log",
+            ">skew",
+            ">written a day",
+            ">on disk",
+            ">free",
+        ],
+        rows: loads.into_iter().map(row).collect(),
+        notes: note.into_iter().collect(),
+    }
+}
+
+/// The replicas of up to `most` partitions: those that differ most, and then the others. Without a
+/// limit it shows only a few, and only such as differ.
+pub fn replicas(cluster: &Cluster<'_>, most: Option<usize>) -> Table {
+    let is_odd =
+        |replica: &Replica<'_>| matches!(replica.role, Some(Role::OutOfSync | Role::Orphan));
+    let mut shown: Vec<&Replicated<'_>> = cluster.partitions.iter().collect();
+    let differing = shown.iter().filter(|partition| partition.differs()).count();
+    shown.retain(|partition| most.is_some() || partition.differs());
+    shown.sort_by_cached_key(|partition| {
+        Reverse((
+            partition.replicas.iter().any(is_odd),
+            partition.differs(),
+            partition.spread_bytes(),
+        ))
+    });
+    let hidden = shown.len().saturating_sub(most.unwrap_or(PARTITIONS));
+    shown.truncate(shown.len() - hidden);
+
+    let copied = cluster.partitions.iter().filter(|partition| partition.replicas.len() > 1).count();
+    let mut notes: Vec<String> = more(hidden, "partition").into_iter().collect();
+    notes.push(match (copied, differing) {
+        (0, 0) => "No partition is on more than one of these brokers.".to_owned(),
+        (_, 0) => format!("Those of all {} agree in offsets and size.", count(copied, "partition")),
+        _ => format!(
+            "{}Each broker rolls, compacts and deletes on its own, so sizes and log starts may \
+             differ. `klogscan diff` compares the records.",
+            capture_gap(cluster)
+        ),
+    });
+    Table {
+        title: "Replicas side by side".to_owned(),
+        titles: &[
+            "partition",
+            "broker",
+            "role",
+            ">log start",
+            ">log end",
+            ">behind",
+            ">segments",
+            ">size",
+        ],
+        rows: shown.into_iter().flat_map(|partition| rows(cluster, partition)).collect(),
+        notes,
+    }
+}
+
+fn capture_gap(cluster: &Cluster<'_>) -> String {
+    let times = || cluster.brokers.iter().map(|load| load.captured_ms);
+    match times().max().unwrap_or(0).saturating_sub(times().min().unwrap_or(0)) {
+        ..MINUTE => String::new(),
+        gap => {
+            format!("The brokers were read up to {} apart, which moves log ends. ", duration(gap))
+        }
+    }
+}
+
+fn rows(cluster: &Cluster<'_>, partition: &Replicated<'_>) -> Vec<Vec<String>> {
+    let offset = |offset: Option<i64>| offset.map_or("?".to_owned(), |offset| offset.to_string());
+    let end = partition.log_end_offset();
+    let row = |(place, replica): (usize, &Replica<'_>)| {
+        let behind = end.zip(replica.log_end_offset).map(|(end, own)| end.saturating_sub(own));
+        let name = || cluster.brokers[replica.node].name.clone();
+        vec![
+            if place == 0 { partition.name.to_owned() } else { String::new() },
+            replica.broker.map_or_else(name, |id| id.to_string()),
+            replica.role.map_or("?", Role::label).to_owned(),
+            offset(replica.log_start_offset),
+            offset(replica.log_end_offset),
+            behind.filter(|behind| *behind > 0).map_or("-".to_owned(), grouped),
+            grouped(replica.segments),
+            size(replica.log_bytes),
+        ]
+    };
+    partition.replicas.iter().enumerate().map(row).collect()
+}
+
+/// The groups whose offsets live on another broker: up to `most`, or else a few.
+pub fn groups(cluster: &Cluster<'_>, most: Option<usize>) -> Option<Table> {
+    let mut shown: Vec<&RemoteGroup<'_>> = cluster.groups.iter().collect();
+    shown.sort_by_key(|group| Reverse((group.lost_records, group.lag)));
+    shown.truncate(most.unwrap_or(GROUPS));
+    let row = |group: &&RemoteGroup<'_>| {
+        vec![
+            group.group.to_owned(),
+            list(&group.offsets_on, 3),
+            list(&group.partitions_on, 3),
+            grouped(group.lag),
+            grouped(group.lost_records),
+            group.at_risk_from_ms.map_or("-".to_owned(), short_time),
+        ]
+    };
+    (!shown.is_empty()).then(|| Table {
+        title: "Groups whose offsets live on another broker".to_owned(),
+        titles: &["group", "offsets on", "reads from", ">lag", ">lost", "at risk from (UTC)"],
+        rows: shown.iter().map(row).collect(),
+        notes: more(cluster.groups.len() - shown.len(), "group").into_iter().collect(),
+    })
+}

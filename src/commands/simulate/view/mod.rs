@@ -1,0 +1,181 @@
+//! The reports of `simulate` and `write`, as text.
+
+mod timeline;
+
+use crate::base::text::{count, grouped, list};
+use crate::base::units::{DAY, HOUR, MINUTE, SECOND, duration, size};
+use crate::doc::findings::findings;
+use crate::doc::page::{BOLD, Page};
+use crate::findings::Finding;
+use crate::sim::{ConsumerOutcome, Report, SegmentLife};
+
+/// How many segments are shown, unless all are asked for.
+const SHOWN: usize = 12;
+/// The columns of the table of segments.
+pub const TITLES: [&str; 8] =
+    [">Segment", ">Size", ">Rolled at", "by", ">Deleted at", "by", ">Shortest life", ">Longest"];
+
+/// Draws a simulation.
+pub fn report(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
+    page.styled(BOLD, 0, &lifetimes(report));
+    page.text(&format!("{} {}", events(report), peak(report)));
+    report.consumers.iter().for_each(|outcome| page.text(&consumer(outcome)));
+
+    if report.appended_batches > 0 {
+        let shown = if all { &report.segments[..] } else { around_longest_life(report) };
+        page.heading(&match report.segments.len() {
+            total if total > shown.len() => {
+                format!("Segments ({} of {}; --all shows each)", shown.len(), grouped(total))
+            }
+            _ => "Segments".to_owned(),
+        });
+        timeline::segments(page, report, shown);
+        page.gap();
+        page.table(&TITLES, shown.iter().map(row));
+        page.heading("Log size");
+        timeline::disk(page, report);
+    }
+    findings(page, found, true);
+}
+
+/// How long records live.
+pub fn lifetimes(report: &Report) -> String {
+    let limit = limits(report);
+    let oldest_ms = report.oldest_record_age_ms;
+    match (report.shortest_lifetime_ms.zip(report.longest_lifetime_ms), oldest_ms) {
+        (Some((shortest, longest)), _) => {
+            let (from, to) = (duration(shortest), duration(longest));
+            let span = if from == to { from } else { format!("from {from} to {to}") };
+            let older = oldest_ms.filter(|ms| *ms > longest).map(duration);
+            let older = older.map(|age| format!(" One is still there after {age}."));
+            format!("Records live {span}{limit}.{}", older.unwrap_or_default())
+        }
+        (None, Some(ms)) => {
+            format!(
+                "Nothing is deleted. The oldest record is {} old at the end{limit}.",
+                duration(ms)
+            )
+        }
+        (None, None) => "No record reaches the log.".to_owned(),
+    }
+}
+
+/// The clause that names the retention limits, if there are any.
+fn limits(report: &Report) -> String {
+    let verb = if report.changes_at_ms.is_empty() { "is" } else { "starts at" };
+    let time = report.retention_ms.map(|ms| format!("retention.ms {verb} {}", duration(ms)));
+    let bytes =
+        report.retention_bytes.map(|bytes| format!("retention.bytes {verb} {}", size(bytes)));
+    match list(time.into_iter().chain(bytes), 2) {
+        none if none.is_empty() => none,
+        limits => format!(", where {limits}"),
+    }
+}
+
+/// What the log takes, rolls and deletes.
+pub fn events(report: &Report) -> String {
+    let rolls = match tally(report.rolls.iter().map(|roll| roll.reason.label())) {
+        None => "never rolls".to_owned(),
+        Some(why) if report.rolls.len() == 1 => format!("rolls once ({why})"),
+        Some(why) => format!("rolls {} times ({why})", grouped(report.rolls.len())),
+    };
+    let deletions = match tally(report.deletions.iter().map(|deletion| deletion.reason.label())) {
+        None => "no segment".to_owned(),
+        Some(why) => format!("{} ({why})", count(report.deletions.len(), "segment")),
+    };
+    let (span, batches) = (duration(report.duration_ms), count(report.appended_batches, "batch"));
+    format!("In {span} the log takes {batches}, {rolls} and deletes {deletions}.")
+}
+
+/// `by time`, or `3 by size and 1 by time`.
+fn tally(reasons: impl Iterator<Item = &'static str>) -> Option<String> {
+    let mut counts: Vec<(&str, u64)> = Vec::new();
+    for reason in reasons {
+        match counts.iter_mut().find(|(seen, _)| *seen == reason) {
+            Some((_, times)) => *times += 1,
+            None => counts.push((reason, 1)),
+        }
+    }
+    match counts[..] {
+        [] => None,
+        [(reason, _)] => Some(format!("by {reason}")),
+        _ => Some(list(
+            counts.iter().map(|(why, n)| format!("{} by {why}", grouped(n))),
+            counts.len(),
+        )),
+    }
+}
+
+/// How large the log gets.
+pub fn peak(report: &Report) -> String {
+    let (bytes, segments) = (size(report.peak_log_bytes), count(report.peak_segments, "segment"));
+    let mut text = format!("It peaks at {bytes} and {segments}");
+    if let Some(limit) = report.retention_bytes.filter(|limit| *limit > 0) {
+        text +=
+            &format!(", {:.1} times retention.bytes", report.peak_log_bytes as f64 / limit as f64);
+    }
+    match size(report.peak_disk_bytes) {
+        on_disk if on_disk == bytes => text + ".",
+        on_disk => format!("{text}; with files that wait out the delete delay, at {on_disk}."),
+    }
+}
+
+/// How a consumer fares.
+pub fn consumer(outcome: &ConsumerOutcome) -> String {
+    let outage = match outcome.down_from_ms.zip(outcome.down_until_ms) {
+        Some((from, i64::MAX)) => format!(", down from {},", elapsed(from)),
+        Some((from, until)) => {
+            format!(", down for {} from {},", duration(until - from), elapsed(from))
+        }
+        None => String::new(),
+    };
+    let loss = match outcome.first_loss_at_ms {
+        Some(at_ms) => {
+            format!("{}, the first at {}", count(outcome.lost_records, "record"), elapsed(at_ms))
+        }
+        None => "nothing".to_owned(),
+    };
+    let (name, peak, last) = (&outcome.name, grouped(outcome.peak_lag), grouped(outcome.final_lag));
+    format!("{name}{outage} loses {loss}. Its lag peaks at {peak} and ends at {last}.")
+}
+
+/// How long a segment's first record lives, or has lived by the end.
+fn life_ms(segment: &SegmentLife, report: &Report) -> Option<i64> {
+    Some(segment.deleted_at_ms.unwrap_or(report.duration_ms) - segment.first_append_ms?)
+}
+
+/// The first of the segments whose records live longest.
+pub fn longest_life(segments: &[SegmentLife], report: &Report) -> usize {
+    (0..segments.len()).rev().max_by_key(|index| life_ms(&segments[*index], report)).unwrap_or(0)
+}
+
+/// The segment whose records live longest, and its neighbours.
+pub fn around_longest_life(report: &Report) -> &[SegmentLife] {
+    let all = &report.segments;
+    let first = longest_life(all, report).saturating_sub(2).min(all.len().saturating_sub(SHOWN));
+    &all[first..all.len().min(first + SHOWN)]
+}
+
+/// One segment, under [`TITLES`].
+pub fn row(segment: &SegmentLife) -> Vec<String> {
+    let time = |at_ms: Option<i64>| at_ms.map_or_else(|| "-".to_owned(), elapsed);
+    let lived = |append_ms: Option<i64>| Some(duration(segment.deleted_at_ms? - append_ms?));
+    vec![
+        segment.base_offset.to_string(),
+        size(segment.size_bytes),
+        time(segment.closed_at_ms),
+        segment.roll_reason.map_or("", |reason| reason.label()).to_owned(),
+        time(segment.deleted_at_ms),
+        segment.delete_reason.map_or("", |reason| reason.label()).to_owned(),
+        lived(segment.last_append_ms).unwrap_or_default(),
+        lived(segment.first_append_ms).unwrap_or_default(),
+    ]
+}
+
+/// A time since the start, in full: `01:10:30`, `7d 00:01:00`, `00:00:02.500`.
+fn elapsed(ms: i64) -> String {
+    let days = if ms >= DAY { format!("{}d ", ms / DAY) } else { String::new() };
+    let fraction = if ms % SECOND > 0 { format!(".{:03}", ms % SECOND) } else { String::new() };
+    let (hours, minutes, seconds) = (ms % DAY / HOUR, ms % HOUR / MINUTE, ms % MINUTE / SECOND);
+    format!("{days}{hours:02}:{minutes:02}:{seconds:02}{fraction}")
+}

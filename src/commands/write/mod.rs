@@ -1,0 +1,3 @@
+//! `klogscan write`: partition directories made from a scenario or from records.
+
+pub mod view;

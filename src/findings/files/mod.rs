@@ -1,0 +1,7 @@
+//! Findings about damaged, foreign and leftover files.
+
+pub mod damage;
+pub mod directory;
+pub mod leftovers;
+pub mod time_index;
+pub mod topic_id;

@@ -1,0 +1,161 @@
+//! Findings: what klogscan noticed, how much it matters, and the way out.
+
+use serde::{Serialize, Serializer};
+
+/// A kind of finding, with the text that `klogscan explain` and the manual show.
+///
+/// Each is a constant beside the logic that raises it, and is listed in [`crate::findings::registry`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct Code {
+    /// The stable name that scripts match, in kebab case.
+    pub name: &'static str,
+    /// One line, without a full stop.
+    pub summary: &'static str,
+    /// What it means and why it matters, as one paragraph.
+    pub meaning: &'static str,
+    /// What to do, as one paragraph.
+    pub action: &'static str,
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+/// How much a finding matters. A healthy directory raises nothing above `Info`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    /// The name used in JSON and text alike.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// One way out of a finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Fix {
+    /// What it does, what it costs and what to expect. For a step that destroys data this says
+    /// what is freed and what is lost, and it is always shown before the command.
+    pub summary: String,
+    /// A shell command, with its words already quoted.
+    pub command: Option<String>,
+    /// The same change for a topic that Strimzi manages, as a `KafkaTopic` patch.
+    pub strimzi: Option<String>,
+}
+
+impl Fix {
+    /// Advice that has no command.
+    pub fn advice(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), ..Self::default() }
+    }
+
+    /// Advice and the command that carries it out.
+    pub fn command(summary: impl Into<String>, command: impl Into<String>) -> Self {
+        Self { command: Some(command.into()), ..Self::advice(summary) }
+    }
+}
+
+/// One thing noticed. Its text is raw: each renderer escapes it for its own medium.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Finding {
+    pub code: &'static Code,
+    pub severity: Severity,
+    /// Whole sentences that give the evidence.
+    pub message: String,
+    /// The node that it is on, in a report on several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub broker: Option<i32>,
+    /// The name of the partition's directory.
+    pub partition: Option<String>,
+    pub file: Option<String>,
+    /// The byte position in `file`.
+    pub position: Option<u64>,
+    pub offset: Option<i64>,
+    /// The bytes held or at stake, by which findings of one severity are ranked.
+    pub bytes: Option<u64>,
+    /// When it ends by itself, if that is known.
+    pub ends_at_ms: Option<i64>,
+    pub fixes: Vec<Fix>,
+}
+
+impl Finding {
+    /// A finding that is not yet tied to a place.
+    pub fn new(code: &'static Code, severity: Severity, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            severity,
+            message: message.into(),
+            broker: None,
+            partition: None,
+            file: None,
+            position: None,
+            offset: None,
+            bytes: None,
+            ends_at_ms: None,
+            fixes: Vec::new(),
+        }
+    }
+
+    /// Names the partition's directory.
+    pub fn in_partition(self, name: impl Into<String>) -> Self {
+        Self { partition: Some(name.into()), ..self }
+    }
+
+    /// Names the file.
+    pub fn in_file(self, file: impl Into<String>) -> Self {
+        Self { file: Some(file.into()), ..self }
+    }
+
+    /// Gives the byte position in the file.
+    pub fn at_position(self, position: impl Into<Option<u64>>) -> Self {
+        Self { position: position.into(), ..self }
+    }
+
+    /// Gives the Kafka offset.
+    pub fn at_offset(self, offset: impl Into<Option<i64>>) -> Self {
+        Self { offset: offset.into(), ..self }
+    }
+
+    /// Gives the bytes held or at stake.
+    pub fn holding(self, bytes: u64) -> Self {
+        Self { bytes: Some(bytes), ..self }
+    }
+
+    /// Gives the time at which it ends by itself.
+    pub fn ending(self, at_ms: impl Into<Option<i64>>) -> Self {
+        Self { ends_at_ms: at_ms.into(), ..self }
+    }
+
+    /// Adds a way out. The safest comes first.
+    pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
+        self.fixes.extend(fix.into());
+        self
+    }
+
+    /// Where it is, to put before the message: `orders-0 on broker 2`.
+    pub fn subject(&self) -> Option<String> {
+        let broker = self.broker.map(|id| format!("broker {id}"));
+        self.partition
+            .iter()
+            .cloned()
+            .chain(broker)
+            .reduce(|partition, broker| format!("{partition} on {broker}"))
+    }
+
+    /// A sort key: the gravest first, then by the bytes at stake.
+    pub fn rank(&self) -> impl Ord + use<> {
+        std::cmp::Reverse((self.severity, self.bytes))
+    }
+}

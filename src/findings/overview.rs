@@ -1,0 +1,261 @@
+//! The result of a scan: every partition's verdict, sums by topic and directory, and the findings.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::scan;
+use crate::base::text::count;
+use crate::base::units::size;
+use crate::findings::{Finding, Severity};
+use crate::format::names::DirState;
+use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
+use crate::settings::{Certainty, DiskSettings, Level};
+use crate::state::outcome::Question;
+use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
+
+/// A scan's report. It serialises as the document's fields, but for `findings`.
+#[derive(Debug, Serialize)]
+pub struct Overview<'a> {
+    pub now_ms: i64,
+    pub depth: Depth,
+    pub bytes_read: u64,
+    /// The limits of the input, if it is a listing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<ListingFacts>,
+    pub log_dirs: Vec<DirSummary<'a>>,
+    /// The largest first.
+    pub topics: Vec<TopicSummary<'a>>,
+    pub partitions: Vec<Assessment<'a>>,
+    /// The gravest first.
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+/// One log directory.
+#[derive(Debug, Serialize)]
+pub struct DirSummary<'a> {
+    pub path: &'a str,
+    pub broker: Option<i32>,
+    /// All of it was asked for.
+    pub whole: bool,
+    /// `None` for a folder that is not a broker's own, or a listing that may hide the marker.
+    pub clean_shutdown: Option<bool>,
+    pub running: bool,
+    pub partitions: usize,
+    pub segments: usize,
+    /// All that was asked for.
+    pub disk: Usage,
+    /// The part of that in leftover files, and in directories that the broker does not serve.
+    pub leftovers: Usage,
+    pub volume: Option<Volume>,
+}
+
+/// The live replicas of one topic.
+#[derive(Debug, Default, Serialize)]
+pub struct TopicSummary<'a> {
+    pub name: &'a str,
+    pub partitions: usize,
+    pub segments: usize,
+    pub log_bytes: u64,
+    pub due_bytes: u64,
+    /// An estimate: see [`PartitionView::expired_bytes`].
+    pub bytes_past_retention: u64,
+    pub bytes_per_second: Option<f64>,
+    pub oldest_age_ms: Option<i64>,
+    /// The place in `partitions` of one of them, for its settings.
+    #[serde(skip)]
+    pub sample: usize,
+}
+
+impl<'a> Overview<'a> {
+    /// Judges all of a case. `nodes` are the case's own.
+    pub fn new(case: &'a Inputs, nodes: &[BrokerView<'a>], question: Option<Question>) -> Self {
+        let judge = |node: &BrokerView<'a>| {
+            let verdicts = verdicts(node, question);
+            let mut found = scan::of_node(node, &verdicts);
+            let broker = node.broker.node_id.filter(|_| nodes.len() > 1);
+            found.iter_mut().for_each(|finding| finding.broker = broker);
+            (verdicts, found)
+        };
+        let (verdicts, found): (Vec<_>, Vec<_>) = nodes.par_iter().map(judge).unzip();
+        let partitions: Vec<Assessment<'a>> = verdicts.into_iter().flatten().collect();
+        let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
+        findings.extend(scan::of_case(case, nodes));
+        findings.sort_by_key(Finding::rank);
+
+        let dirs = |node: &BrokerView<'a>| {
+            let (broker, asked) =
+                (node.broker, |dir: &&LogDir| dir.whole || !dir.partitions.is_empty());
+            let listed = node.capture.listing.is_some();
+            broker
+                .dirs
+                .iter()
+                .filter(asked)
+                .map(move |dir| DirSummary::of(dir, broker.node_id, listed))
+        };
+        Self {
+            now_ms: case.now_ms(),
+            depth: case.depth(),
+            bytes_read: case
+                .captures
+                .iter()
+                .map(|capture| capture.bytes_read)
+                .fold(0, u64::saturating_add),
+            listing: case.captures.iter().find_map(|capture| capture.listing),
+            log_dirs: nodes.iter().flat_map(dirs).collect(),
+            topics: topics(&partitions),
+            partitions,
+            findings,
+        }
+    }
+
+    /// The disk that all of it takes.
+    pub fn disk(&self) -> Usage {
+        self.log_dirs.iter().map(|dir| dir.disk).sum()
+    }
+
+    /// The partition most worth explaining: the one with the gravest retention finding, or else the
+    /// largest.
+    pub fn focus(&self) -> Option<&Assessment<'a>> {
+        let grave = self.findings.iter().filter(|finding| finding.severity > Severity::Info);
+        let name = grave
+            .filter(|finding| scan::is_about_retention(finding))
+            .find_map(|finding| finding.partition.as_ref());
+        let served = self.partitions.iter().filter(|verdict| verdict.log.is_served());
+        served
+            .filter(|verdict| name.is_none_or(|name| *name == verdict.log.partition.name))
+            .max_by_key(|verdict| verdict.log.partition.log_bytes())
+    }
+
+    /// The answer for the whole report, a sentence at a time.
+    pub fn answer(&self) -> Vec<String> {
+        if let [only] = &self.partitions[..] {
+            return only.answer();
+        }
+        let served = || self.partitions.iter().filter(|verdict| verdict.log.is_served());
+        let unsure: BTreeSet<&str> = served()
+            .filter(|verdict| verdict.log.certainty() != Certainty::Known)
+            .map(|verdict| verdict.log.topic())
+            .collect();
+        let assumed = match unsure.len() {
+            0 => String::new(),
+            topics => format!("; the retention of {} is only assumed", count(topics, "topic")),
+        };
+        let live = self
+            .partitions
+            .iter()
+            .filter(|verdict| verdict.log.partition.state == DirState::Live)
+            .count();
+        let several_brokers = self.log_dirs.iter().any(|dir| dir.broker != self.log_dirs[0].broker);
+        let mut sentences = vec![format!(
+            "{} of {} {}{assumed}.",
+            count(live, if several_brokers { "replica" } else { "partition" }),
+            count(self.topics.len(), "topic"),
+            match self.partitions.iter().all(|verdict| verdict.known_bytes(0).is_some()) {
+                true => format!("take {} of disk", size(self.disk().disk_bytes())),
+                false => "are listed, without sizes".to_owned(),
+            }
+        )];
+        if !served().any(Assessment::is_judged) {
+            return sentences;
+        }
+        let sum = |part: fn(&TopicSummary<'_>) -> u64| {
+            self.topics.iter().map(part).fold(0, u64::saturating_add)
+        };
+        let (past, due) = (sum(|topic| topic.bytes_past_retention), sum(|topic| topic.due_bytes));
+        let late = served().filter(|verdict| verdict.log.bytes_past_retention() > 0).count();
+        let past = match late {
+            0 => "No record is known to be past its retention".to_owned(),
+            _ => format!(
+                "About {} in {} is past its retention",
+                size(past),
+                count(late, "partition")
+            ),
+        };
+        let due = if due > 0 { size(due) } else { "nothing".to_owned() };
+        sentences.push(format!("{past}, and the next check deletes {due}."));
+        sentences
+    }
+}
+
+/// The verdicts of one node's partitions.
+fn verdicts<'a>(node: &BrokerView<'a>, question: Option<Question>) -> Vec<Assessment<'a>> {
+    let today =
+        node.settings.has_overrides().then(|| node.logs_under(&node.settings.without_overrides()));
+    let mut today = today.into_iter().flatten();
+    let from_disk = node.settings.disk() == DiskSettings::Complete;
+    let verdict = |log: PartitionView<'a>| {
+        let today = today.next().filter(|today| {
+            today.config() != log.config() && (from_disk || replaces_known(&log, today))
+        });
+        Assessment::new(node, log, today, question)
+    };
+    node.logs().into_iter().map(verdict).collect()
+}
+
+/// Whether `--set` has changed a value that some other source gave, and not just an assumed one.
+fn replaces_known(log: &PartitionView<'_>, today: &PartitionView<'_>) -> bool {
+    today.settings.governing().any(|old| {
+        let given = old.winner.level != Level::Default || old.certainty == Certainty::Known;
+        given && log.settings.get(old.key().name).is_some_and(|new| new.value() != old.value())
+    })
+}
+
+impl<'a> DirSummary<'a> {
+    fn of(dir: &'a LogDir, broker: Option<i32>, listed: bool) -> Self {
+        let leftovers = |partition: &crate::model::Partition| match partition.state {
+            DirState::Live => partition.leftovers.iter().map(|leftover| leftover.usage).sum(),
+            _ => partition.usage,
+        };
+        let own_files = dir.whole.then_some(dir.usage);
+        Self {
+            path: &dir.path,
+            broker,
+            whole: dir.whole,
+            clean_shutdown: Some(dir.clean_shutdown)
+                .filter(|clean| dir.is_brokers && (*clean || !listed)),
+            running: dir.locked,
+            partitions: dir.partitions.len(),
+            segments: dir.partitions.iter().map(|partition| partition.segments.len()).sum(),
+            disk: dir.partitions.iter().map(|partition| partition.usage).chain(own_files).sum(),
+            leftovers: dir.partitions.iter().map(leftovers).sum(),
+            volume: dir.volume,
+        }
+    }
+}
+
+fn topics<'a>(partitions: &[Assessment<'a>]) -> Vec<TopicSummary<'a>> {
+    let newest_ms = partitions
+        .iter()
+        .filter_map(|verdict| Some(verdict.forecast.rate?.until_ms))
+        .max()
+        .unwrap_or(0);
+    let mut topics: BTreeMap<&str, TopicSummary<'a>> = BTreeMap::new();
+    for (sample, verdict) in partitions.iter().enumerate() {
+        let log = &verdict.log;
+        if log.partition.state != DirState::Live {
+            continue;
+        }
+        let name = log.topic();
+        let topic = topics.entry(name).or_insert_with(|| TopicSummary {
+            name,
+            sample,
+            ..TopicSummary::default()
+        });
+        topic.partitions += 1;
+        topic.segments += log.states.len();
+        topic.log_bytes = topic.log_bytes.saturating_add(log.partition.log_bytes());
+        topic.due_bytes = topic.due_bytes.saturating_add(log.bytes_of(0..log.due_count()));
+        topic.bytes_past_retention =
+            topic.bytes_past_retention.saturating_add(log.bytes_past_retention());
+        topic.oldest_age_ms = topic.oldest_age_ms.max(verdict.oldest_age_ms());
+        if let Some(rate) = verdict.forecast.rate.and_then(|rate| rate.sustained(newest_ms)) {
+            *topic.bytes_per_second.get_or_insert(0.0) += rate;
+        }
+    }
+    let mut topics: Vec<_> = topics.into_values().collect();
+    topics.sort_by_key(|topic| std::cmp::Reverse(topic.log_bytes));
+    topics
+}

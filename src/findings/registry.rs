@@ -1,0 +1,29 @@
+//! Every kind of finding, for `klogscan explain` and the manual.
+
+use super::scan;
+use crate::commands::{compaction, diff, groups, plan, producers, simulate};
+use crate::findings::Code;
+use crate::settings;
+use crate::sim::writer;
+use crate::state::cluster;
+
+const AREAS: &[&[&Code]] = &[
+    scan::CODES,
+    super::integrity::CODES,
+    cluster::CODES,
+    compaction::CODES,
+    diff::CODES,
+    groups::CODES,
+    plan::CODES,
+    producers::CODES,
+    settings::CODES,
+    simulate::findings::CODES,
+    writer::CODES,
+];
+
+/// All codes, in alphabetical order.
+pub fn codes() -> Vec<&'static Code> {
+    let mut codes = AREAS.concat();
+    codes.sort_by_key(|code| code.name);
+    codes
+}

@@ -1,0 +1,228 @@
+//! Builds log directories and brokers from the places found in a tree.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::locate::{Chosen, Place, Places, is_brokers, is_partition};
+use super::tree::Tree;
+use super::{Options, partition};
+use crate::base::units::GIB;
+use crate::format::checkpoint::{self, Malformed};
+use crate::format::names::{DirName, DirState, FileKind, METADATA_TOPIC, REMOTE_INDEX_CACHE};
+use crate::model::{Broker, Capture, Checkpoints, Depth, FileProblem, LogDir, Origin, Partition};
+use crate::source::folder::{FileEntry, Folder};
+
+/// Unless told otherwise, a scan reads every batch up to this much log, and only edges above it.
+pub const DEEP_SCAN_BYTES: u64 = GIB;
+
+/// A log directory, with what is needed to give it to a broker.
+pub struct Listed {
+    pub dir: LogDir,
+    /// The names of all of its partition directories, asked for or not.
+    pub partition_names: Vec<String>,
+}
+
+impl Listed {
+    /// Whether the KRaft metadata log is here.
+    pub fn has_metadata_log(&self) -> bool {
+        self.partition_names.iter().any(|name| is_metadata_log(name))
+    }
+
+    /// Whether two directories can be volumes of one node. Two copies of one volume cannot.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        let (Some(own), Some(theirs)) = (&self.dir.meta, &other.dir.meta) else { return false };
+        let same_node = own.node_id.is_some()
+            && (own.node_id, &own.cluster_id) == (theirs.node_id, &theirs.cluster_id);
+        let same_dir = own.directory_id.is_some() && own.directory_id == theirs.directory_id;
+        same_node && !same_dir && {
+            let names: HashSet<&String> = self.partition_names.iter().collect();
+            !other.partition_names.iter().any(|name| names.contains(name))
+        }
+    }
+}
+
+/// Whether a directory's name is that of the KRaft metadata log.
+pub fn is_metadata_log(name: &str) -> bool {
+    name.strip_suffix("-0") == Some(METADATA_TOPIC)
+}
+
+/// Reads all that was found. `complete` is given each broker's directories, to which it may add,
+/// and fills in the broker's metadata and group offsets.
+pub fn capture(
+    tree: &dyn Tree,
+    found: Places,
+    origin: Origin,
+    options: &Options,
+    mut complete: impl FnMut(&mut Vec<Listed>, &mut Broker),
+) -> Capture {
+    let mut listed: Vec<Listed> =
+        found.places.iter().map(|place| list(tree, place, options)).collect();
+    let mut partitions: Vec<&mut Partition> =
+        listed.iter_mut().flat_map(|listed| &mut listed.dir.partitions).collect();
+    let bytes = partitions
+        .iter()
+        .map(|partition| partition::chosen_bytes(partition))
+        .fold(0, u64::saturating_add);
+    let depth = options.depth.unwrap_or(if bytes <= DEEP_SCAN_BYTES {
+        Depth::Batches
+    } else {
+        Depth::Edges
+    });
+    if !options.lists_only {
+        if depth > Depth::Edges {
+            tree.expect(bytes);
+        }
+        partitions.par_iter_mut().for_each(|partition| partition::read(tree, partition, depth));
+    }
+    let newest_mtime_ms = listed.iter().filter_map(|listed| listed.dir.newest_mtime_ms()).max();
+
+    let mut nodes: Vec<Vec<Listed>> = Vec::new();
+    for dir in listed {
+        match nodes.iter_mut().find(|node| node.iter().all(|known| known.is_sibling_of(&dir))) {
+            Some(node) => node.push(dir),
+            None => nodes.push(vec![dir]),
+        }
+    }
+    let broker = |mut dirs: Vec<Listed>| {
+        let meta = dirs[0].dir.meta.clone().unwrap_or_default();
+        let mut broker =
+            Broker { node_id: meta.node_id, cluster_id: meta.cluster_id, ..Broker::default() };
+        complete(&mut dirs, &mut broker);
+        Broker { dirs: dirs.into_iter().map(|listed| listed.dir).collect(), ..broker }
+    };
+    let brokers = nodes.into_iter().map(broker).collect();
+    Capture {
+        origin,
+        source: String::new(),
+        listing: None,
+        settings: None,
+        captured_ms: None,
+        newest_mtime_ms,
+        depth,
+        bytes_read: 0,
+        brokers,
+        problems: found.problems,
+    }
+}
+
+/// Lists one directory and the partitions asked for in it, and reads their small files.
+pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
+    let path = &place.dir;
+    // The folder around a copied partition may be closed to this user, and is then not needed.
+    let mut folder = tree.list(path).unwrap_or_default();
+    folder.dirs.sort();
+    let mut dir = LogDir {
+        path: path.display().to_string(),
+        is_brokers: is_brokers(&folder),
+        whole: place.chosen.is_none(),
+        locked: tree.is_locked(path),
+        volume: tree.volume(path),
+        ..LogDir::default()
+    };
+    let (partition_names, mut foreign): (Vec<String>, Vec<String>) =
+        folder.dirs.iter().cloned().partition(|name| DirName::parse(name).is_some());
+
+    let every = || {
+        partition_names.iter().map(|name| Chosen { path: path.join(name), files: None }).collect()
+    };
+    let chosen: Vec<Chosen> = place.chosen.clone().unwrap_or_else(every);
+    let must_hold_log = dir.whole && !dir.is_brokers;
+    let listed =
+        chosen.par_iter().filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
+    dir.partitions = listed.collect();
+    dir.partitions
+        .sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
+
+    if dir.is_brokers {
+        foreign.retain(|name| name != REMOTE_INDEX_CACHE);
+        dir.foreign_dirs = foreign;
+        dir.usage = folder.files.iter().map(FileEntry::usage).sum();
+        dir.checkpoint_mtime_ms = folder.files.iter().filter_map(|file| file.mtime_ms).max();
+        read_own_files(tree, path, &folder, &mut dir);
+    }
+    Listed { dir, partition_names }
+}
+
+/// A partition, unless it is of another topic or has gone.
+fn list_partition(
+    tree: &dyn Tree,
+    chosen: &Chosen,
+    options: &Options,
+    must_hold_log: bool,
+) -> Option<Partition> {
+    let mut named = partition::named(&chosen.path);
+    if !options.wants(named.topic.as_ref().unwrap_or(&named.name)) {
+        return None;
+    }
+    match tree.list(&chosen.path) {
+        Ok(folder) if must_hold_log && !is_partition(tree, &chosen.path, &folder) => None,
+        Ok(folder) => Some(partition::list(tree, chosen, folder)),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+        Err(cause) => {
+            named.problems.push(FileProblem::unreadable(&chosen.path, None, cause));
+            Some(named)
+        }
+    }
+}
+
+fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDir) {
+    type Field = fn(&mut Checkpoints) -> &mut Option<i64>;
+    const CHECKPOINTS: [(FileKind, Field); 4] = [
+        (FileKind::LogStartOffsets, |all| &mut all.log_start),
+        (FileKind::HighWatermarks, |all| &mut all.high_watermark),
+        (FileKind::RecoveryPoints, |all| &mut all.recovery_point),
+        (FileKind::CleanerOffsets, |all| &mut all.first_dirty),
+    ];
+    let has = |kind: FileKind| folder.files.iter().any(|file| file.name == kind.name());
+    dir.clean_shutdown = has(FileKind::CleanShutdown);
+    if has(FileKind::MetaProperties) {
+        dir.meta = read_small(
+            tree,
+            path,
+            FileKind::MetaProperties,
+            checkpoint::parse_meta_properties,
+            &mut dir.problems,
+        );
+    }
+    for (kind, field) in CHECKPOINTS.into_iter().filter(|(kind, _)| has(*kind)) {
+        let lines = read_small(tree, path, kind, checkpoint::parse_offsets, &mut dir.problems)
+            .unwrap_or_default();
+        let offsets: HashMap<_, _> =
+            lines.iter().map(|line| ((&line.topic, line.partition), line.offset)).collect();
+        // A removed directory shares its topic and number with the one that replaced it.
+        for partition in dir
+            .partitions
+            .iter_mut()
+            .filter(|p| matches!(p.state, DirState::Live | DirState::Future))
+        {
+            let key = partition.topic.as_ref().zip(partition.partition);
+            *field(&mut partition.checkpoints) = key.and_then(|key| offsets.get(&key).copied());
+        }
+    }
+}
+
+/// Reads and parses the small file of a kind in `dir`, and notes why if that fails.
+pub fn read_small<T>(
+    tree: &dyn Tree,
+    dir: &Path,
+    kind: FileKind,
+    parse: fn(&[u8]) -> Result<T, Malformed>,
+    problems: &mut Vec<FileProblem>,
+) -> Option<T> {
+    let path = dir.join(kind.name());
+    match tree.small_file(&path)?.map(|bytes| parse(&bytes)) {
+        Ok(Ok(parsed)) => return Some(parsed),
+        Ok(Err(fault)) => problems.push(FileProblem::malformed(
+            &path,
+            Some(kind),
+            Some(fault.position),
+            fault.why,
+        )),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+        Err(cause) => problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
+    }
+    None
+}

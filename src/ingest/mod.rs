@@ -1,0 +1,55 @@
+//! From a source to the model. This is where segments are shared out among threads.
+
+pub mod assemble;
+pub mod batches;
+mod edges;
+pub mod input;
+pub mod keys;
+pub mod listing;
+pub mod local;
+pub mod locate;
+pub mod metadata;
+pub mod offsets;
+pub mod partition;
+pub mod replay;
+pub mod seek;
+pub mod stream;
+pub mod tally;
+pub mod tree;
+
+use globset::GlobSet;
+
+use crate::model::Depth;
+
+/// What to read.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `None` chooses by size: see [`assemble::DEEP_SCAN_BYTES`].
+    pub depth: Option<Depth>,
+    /// The topics to report on. `None` is all.
+    pub topics: Option<GlobSet>,
+    pub groups: Groups,
+    /// The caller will open the files again by their paths, so an archive must be unpacked.
+    pub needs_files: bool,
+    /// The caller reads the segments itself.
+    pub lists_only: bool,
+    /// The time given with `--now`, which dates a listing that shows no year.
+    pub now_ms: Option<i64>,
+}
+
+impl Options {
+    /// Whether a topic is among those asked for.
+    pub fn wants(&self, topic: &str) -> bool {
+        self.topics.as_ref().is_none_or(|globs| globs.is_match(topic))
+    }
+}
+
+/// Whether to read the offsets that consumer groups have committed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Groups {
+    #[default]
+    Skip,
+    /// Unless `__consumer_offsets` has grown so large that it would hold up the answer.
+    IfSmall,
+    Always,
+}

@@ -1,0 +1,214 @@
+//! Reads a partition's batches again, in order and across its segments.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::seek;
+use crate::findings::{Finding, Severity};
+use crate::format::batch::Batch;
+use crate::format::damage::{Cause, Damage};
+use crate::format::index::AbortedTxn;
+use crate::format::names::{FileKind, FileName, Stage};
+use crate::format::record::{Decoder, Record, TxnMarker};
+use crate::format::walker::Event;
+use crate::model::{Capture, Origin, Partition};
+use crate::source::index_file::IndexFile;
+use crate::source::{Disk, LogWalker, folder};
+
+/// How many places of damage are kept. The rest are only counted.
+const FAULTS_KEPT: usize = 16;
+
+/// Whether the files of a capture can be opened, if it was read with `needs_files`.
+pub fn has_files(capture: &Capture) -> bool {
+    matches!(capture.origin, Origin::Directory | Origin::Archive)
+}
+
+/// The path and size of each live segment in `dir`, oldest first. `None` if it cannot be listed.
+pub fn segment_files(dir: &Path) -> Option<Vec<(PathBuf, u64)>> {
+    let is_segment = |name: &str| {
+        FileName::parse(name).is_some_and(|name| {
+            (name.kind, name.stage) == (FileKind::Log, Stage::Live) && name.offset.is_some()
+        })
+    };
+    let files = folder::list(dir).ok()?.files.into_iter().filter(|file| is_segment(&file.name));
+    let mut files: Vec<_> = files.map(|file| (dir.join(file.name), file.size_bytes)).collect();
+    files.sort();
+    Some(files)
+}
+
+/// The entries of the `.txnindex` files from one segment on: all that the broker knows of aborts.
+pub fn aborted_transactions(disk: &Disk, partition: &Partition, from: usize) -> Vec<AbortedTxn> {
+    let mut aborted = Vec::new();
+    for segment in partition.segments.iter().skip(from) {
+        let path = partition.file(&FileKind::TxnIndex.name_at(segment.base_offset));
+        if let Ok(index) = IndexFile::<AbortedTxn>::open(disk, path.as_ref(), segment.base_offset) {
+            // A hole reads as entries, but a marker comes after the batch that it aborts.
+            aborted.extend(index.iter().filter(|entry| entry.last_offset != 0));
+        }
+    }
+    aborted
+}
+
+/// The damage that a replay has met.
+#[derive(Clone, Debug, Default)]
+pub struct Faults {
+    /// The first few, each with the place of its segment.
+    kept: Vec<(usize, Damage)>,
+    /// All of them, but for a last write that was cut short, which was never acknowledged.
+    pub count: u64,
+}
+
+impl Faults {
+    fn add(&mut self, segment: usize, damage: Damage, counts: bool) {
+        self.count += u64::from(counts);
+        if self.kept.len() < FAULTS_KEPT {
+            self.kept.push((segment, damage));
+        }
+    }
+
+    /// Whether every byte was a good batch, or padding.
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
+    /// The first offset of each place that was kept, where it is known.
+    pub fn offsets(&self) -> impl Iterator<Item = i64> {
+        self.kept.iter().filter_map(|(_, damage)| damage.first_offset())
+    }
+
+    /// A finding for each place that was kept, worded by `describe`.
+    pub fn findings(
+        &self,
+        partition: &Partition,
+        describe: fn(&Damage) -> Finding,
+    ) -> Vec<Finding> {
+        let finding = |(segment, damage): &(usize, Damage)| {
+            let mut finding = describe(damage).in_partition(&partition.name);
+            if is_last_write(partition, *segment, damage) {
+                finding.severity = Severity::Info;
+            }
+            finding.in_file(partition.file(&partition.segments[*segment].log_name()))
+        };
+        self.kept.iter().map(finding).collect()
+    }
+}
+
+fn is_last_write(partition: &Partition, segment: usize, damage: &Damage) -> bool {
+    damage.cause == Cause::TornTail && segment + 1 == partition.segments.len()
+}
+
+/// One good batch, with the means to open it.
+pub struct Visit<'a> {
+    /// The place of its segment.
+    pub segment: usize,
+    pub batch: Batch<'a>,
+    decoder: &'a mut Decoder,
+    faults: &'a mut Faults,
+}
+
+impl Visit<'_> {
+    /// The marker, if this is a control batch that has one.
+    pub fn marker(&mut self) -> Option<TxnMarker> {
+        TxnMarker::of(&self.batch, self.decoder)
+    }
+
+    /// Gives `each` the records that can be decoded. The others count as damage.
+    pub fn records(&mut self, mut each: impl FnMut(&Record<'_>)) {
+        let mut failure = None;
+        match self.decoder.records(&self.batch) {
+            Ok(records) => records.for_each(|record| match record {
+                Ok(record) => each(&record),
+                Err(error) => failure = Some(error),
+            }),
+            Err(error) => failure = Some(error),
+        }
+        if let Some(error) = failure {
+            self.faults.add(self.segment, Damage::in_records(&self.batch, &error), true);
+        }
+    }
+}
+
+/// A walk through a partition, as far as it reached when it was scanned.
+pub struct Replay<'a> {
+    disk: &'a Disk,
+    partition: &'a Partition,
+    /// The segments not yet opened.
+    ahead: Range<usize>,
+    /// The offset to seek to in the next of them.
+    seek_to: Option<i64>,
+    open: Option<(usize, LogWalker<'a>)>,
+    decoder: Decoder,
+    pub faults: Faults,
+}
+
+impl<'a> Replay<'a> {
+    /// Starts at the first batch on disk.
+    pub fn new(disk: &'a Disk, partition: &'a Partition) -> Self {
+        let (ahead, decoder) = (0..partition.segments.len(), disk.decoder());
+        Self {
+            disk,
+            partition,
+            ahead,
+            seek_to: None,
+            open: None,
+            decoder,
+            faults: Faults::default(),
+        }
+    }
+
+    /// Starts where the broker would to find `offset`: at its batch, or a little before it.
+    pub fn near(disk: &'a Disk, partition: &'a Partition, offset: i64) -> Self {
+        let segments = &partition.segments;
+        let first = segments.partition_point(|it| it.base_offset <= offset).saturating_sub(1);
+        let seek_to = segments.get(first).filter(|it| it.base_offset < offset).map(|_| offset);
+        Self { ahead: first..segments.len(), seek_to, ..Self::new(disk, partition) }
+    }
+
+    /// Gives `visit` the next good batch. `None` at the end of the log.
+    pub fn next_with<T>(&mut self, visit: impl FnOnce(&mut Visit<'_>) -> T) -> Option<T> {
+        loop {
+            let Some((segment, walker)) = &mut self.open else {
+                let segment = self.ahead.next()?;
+                self.open = self.open_segment(segment).map(|walker| (segment, walker));
+                continue;
+            };
+            let (segment, decoder, faults) = (*segment, &mut self.decoder, &mut self.faults);
+            match walker.next_event() {
+                Some(Event::Batch(batch)) => {
+                    return Some(visit(&mut Visit { segment, batch, decoder, faults }));
+                }
+                Some(Event::Damage(damage)) => {
+                    let counts = !is_last_write(self.partition, segment, &damage);
+                    faults.add(segment, *damage, counts);
+                }
+                Some(Event::Padding { .. }) | None => self.open = None,
+            }
+        }
+    }
+
+    /// Gives `visit` every batch that is left, and returns the damage met.
+    pub fn for_each(mut self, mut visit: impl FnMut(&mut Visit<'_>)) -> Faults {
+        while self.next_with(&mut visit).is_some() {}
+        self.faults
+    }
+
+    fn open_segment(&mut self, index: usize) -> Option<LogWalker<'a>> {
+        let segment = &self.partition.segments[index];
+        let path = Path::new(&self.partition.path).join(segment.log_name());
+        let start = self.seek_to.take().and_then(|offset| {
+            seek::find(self.disk, &path, segment.base_offset, |entry| entry.offset <= offset)
+        });
+        match self.disk.walk(&path) {
+            Ok(mut walker) => {
+                walker.stop_at(segment.data_bytes());
+                walker.seek(start.map_or(0, |start| start.position), None);
+                Some(walker)
+            }
+            Err(cause) => {
+                let cause = Cause::ReadFailed { why: cause.to_string() };
+                self.faults.add(index, Damage::at(0, segment.size_bytes, cause, None), true);
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Inputs that are read once from start to end: archives, bundles, listings and piped segments.
+//!
+//! Each is known by its first bytes and never by its name.
+
+mod archive;
+mod in_memory;
+mod internal;
+mod sniff;
+mod unpacked;
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek};
+use std::path::Path;
+
+use self::sniff::Form;
+use super::input::Loaded;
+use super::{Groups, Options, listing};
+use crate::base::error::{Error, Result};
+use crate::base::text::{decode, shell_word};
+use crate::base::units::MIB;
+use crate::model::{Capture, bundle};
+use crate::source::Disk;
+use crate::source::archive::{tar, zip};
+use crate::source::window::CHUNK;
+
+/// How many of a file's first bytes [`recognises`] is given.
+pub const SNIFFED_BYTES: u64 = 1024;
+/// What reports call standard input.
+const STDIN: &str = "stdin";
+/// The longest listing that is read: some two million files.
+const LONGEST_TEXT: u64 = 256 * MIB;
+
+/// Whether a file that starts with `head` is an archive or a bundle. An uncompressed tar holds valid
+/// batches, and must not be taken for a damaged segment.
+pub fn recognises(head: &[u8]) -> bool {
+    !matches!(Form::of(head), Form::Text | Form::Segment | Form::Unknown)
+}
+
+/// Reads the input called `path`, which is `-` for standard input.
+pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) -> Result<Loaded> {
+    let is_stdin = path.as_os_str() == "-";
+    let name = if is_stdin { Path::new(STDIN) } else { path };
+    let length = path.metadata().ok().filter(|file| !is_stdin && file.is_file()).map(|f| f.len());
+    disk.expect(length.unwrap_or(0));
+
+    let total = &Cell::new(0);
+    let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk, total });
+    let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
+    let (source, reader) = (Source { name, disk, options }, &mut content.reader);
+    let mut inputs = Loaded::default();
+    let mut captures = match content.form {
+        Form::Bundle => source.bundle(reader)?,
+        Form::Tar => vec![source.archive(&mut inputs, |visit| tar::read(reader, visit))?],
+        Form::Zip => {
+            let in_place = length.is_some() && !content.was_compressed;
+            let file = if in_place { File::open(path) } else { seekable(reader) };
+            let file =
+                Counted { inner: file.map_err(|cause| unreadable(name, cause))?, disk, total };
+            vec![source.archive(&mut inputs, |visit| zip::read(file, visit))?]
+        }
+        Form::Segment => vec![source.segment(reader, &mut inputs)?],
+        Form::Text => vec![text(name, reader, options)?],
+        other => return Err(refusal(name, other)),
+    };
+    for capture in &mut captures {
+        (capture.source, capture.bytes_read) = (name.display().to_string(), total.take());
+    }
+    Ok(Loaded { captures, ..inputs })
+}
+
+/// One input, and how it is to be read.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    /// What reports call it. Its members go by this name and their own path below it.
+    name: &'a Path,
+    disk: &'a Disk,
+    options: &'a Options,
+}
+
+impl Source<'_> {
+    /// Leaves of a bundle what a scan of its disks would have read.
+    fn bundle(self, json: &mut dyn Read) -> Result<Vec<Capture>> {
+        let mut captures = bundle::decode(self.name, json)?;
+        for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
+            bundle::keep_partitions(broker, |topic| self.options.wants(topic));
+            broker.offsets.take_if(|_| self.options.groups == Groups::Skip);
+        }
+        Ok(captures)
+    }
+}
+
+/// A reader whose bytes count towards the progress and the rate limit.
+struct Counted<'a, R> {
+    inner: R,
+    disk: &'a Disk,
+    /// What this input has given.
+    total: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        self.disk.account(read as u64);
+        self.total.set(self.total.get() + read as u64);
+        Ok(read)
+    }
+}
+
+impl<R: Seek> Seek for Counted<'_, R> {
+    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
+        self.inner.seek(position)
+    }
+}
+
+/// Copies a stream to a file without a name. A zip file keeps its table of contents at its end.
+fn seekable(reader: &mut dyn Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(reader, &mut file)?;
+    Ok(file)
+}
+
+fn text(name: &Path, reader: &mut dyn Read, options: &Options) -> Result<Capture> {
+    let mut bytes = Vec::new();
+    reader.take(LONGEST_TEXT).read_to_end(&mut bytes).map_err(|cause| unreadable(name, cause))?;
+    if bytes.len() as u64 == LONGEST_TEXT {
+        return Err(refusal(name, Form::Unknown));
+    }
+    listing::read(name, &decode(&bytes), options)?.ok_or_else(|| refusal(name, Form::Text))
+}
+
+fn unreadable(name: &Path, cause: io::Error) -> Error {
+    if cause.kind() != io::ErrorKind::UnexpectedEof {
+        return Error::io("read", name, cause);
+    }
+    Error::new(format_args!("{} is cut off before anything can be read from it", name.display()))
+        .with_help("Copy it again, and compare its size with the original's.")
+}
+
+fn refusal(name: &Path, form: Form) -> Error {
+    const INPUTS: &str = "Give a segment, a partition or log directory, a tar or zip archive, a \
+                          bundle, or saved `ls -l` output.";
+    let error = |what: &str| Error::new(format_args!("{} {what}", name.display()));
+    match form {
+        Form::Empty if name == Path::new(STDIN) => error("is empty")
+            .with_help("The command before the pipe gave nothing. Run it alone to see why."),
+        Form::Empty => error("is empty").with_help(INPUTS),
+        Form::Foreign(tool) => {
+            let file = shell_word(&name.to_string_lossy());
+            error(&format!("is compressed with {tool}, and klogscan reads only gzip and zstd"))
+                .with_help(format!("Unpack it on the way: {tool} -dc {file} | klogscan -"))
+        }
+        Form::TarThroughTerminal => error("is tar's output as a terminal has garbled it")
+            .with_help("Run `kubectl exec`, `docker exec` or `ssh` without -t, and without 2>&1."),
+        _ => error("is not a file of Kafka's").with_help(INPUTS),
+    }
+}

@@ -1,0 +1,91 @@
+//! A scenario's topic settings.
+
+use super::fields::Field;
+use super::tree::{Content, Node};
+use crate::base::error::{Error, Result};
+use crate::format::codec::Codec;
+use crate::format::index::{Entry, TimeEntry};
+use crate::settings::{LogConfig, validate};
+
+/// The settings that a scenario has given so far.
+#[derive(Default)]
+pub struct Overrides<'a>(Vec<Override<'a>>);
+
+struct Override<'a> {
+    key: &'a Node,
+    field: Field<'a>,
+    value: String,
+}
+
+impl<'a> Overrides<'a> {
+    /// Adds a `config` map, and returns the settings then in force, with the topic's codec. A null
+    /// value goes back to Kafka's default.
+    pub fn apply(&mut self, map: Option<Field<'a>>) -> Result<(LogConfig, Option<Codec>)> {
+        for (key, field) in map.map(Field::entries).transpose()?.unwrap_or_default() {
+            let earlier = self.0.extract_if(.., |old| old.field.name == field.name).count();
+            let value = match &field.node.content {
+                Content::Null if earlier > 0 => continue,
+                Content::List(items) => {
+                    let words = items.iter().map(|node| Field { node, ..field }.text());
+                    words.collect::<Result<Vec<_>>>()?.join(",")
+                }
+                _ => field.text()?.to_owned(),
+            };
+            self.0.push(Override { key, field, value });
+            // One by one, so that a long list of unknown keys ends at its first.
+            self.check_last()?;
+        }
+        let pairs = self.0.iter().map(|given| (given.field.name, given.value.as_str()));
+        let config =
+            validate(pairs, true).map_err(|refusal| self.error(&refusal.key, refusal.message))?;
+        self.refuse_unplayable(&config)?;
+        let codec = match self.find("compression.type").map(|given| given.value.trim()) {
+            Some("uncompressed") => Some(Codec::None),
+            name => Codec::ALL.into_iter().find(|codec| Some(codec.name()) == name),
+        };
+        Ok((config, codec))
+    }
+
+    /// Each key with its value.
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        self.0.iter().map(|given| (given.field.name.to_owned(), given.value.clone())).collect()
+    }
+
+    fn check_last(&self) -> Result<()> {
+        let Some(given) = self.0.last() else { return Ok(()) };
+        let Err(refusal) = validate([(given.field.name, given.value.as_str())], true) else {
+            return Ok(());
+        };
+        // A refusal that suggests another key is about the key, and so is one that has no value.
+        let of_key = refusal.help.is_some() || !refusal.message.contains(given.value.trim());
+        let error = if of_key { given.key } else { given.field.node }.origin.error(refusal.message);
+        Err(refusal.help.into_iter().fold(error, Error::with_help))
+    }
+
+    fn refuse_unplayable(&self, config: &LogConfig) -> Result<()> {
+        if config.segment_index_bytes < TimeEntry::SIZE as i64 {
+            let why = "a broker cannot open a log whose segment.index.bytes is below 12";
+            return Err(self.error("segment.index.bytes", why.to_owned()));
+        }
+        if config.remote_storage_enable {
+            let error = self.error("remote.storage.enable", "a scenario has no remote tier".into());
+            return Err(error.with_help(
+                "`klogscan plan` covers tiered topics. To see the local disk here, set \
+                 retention.ms and retention.bytes to the local limits.",
+            ));
+        }
+        Ok(())
+    }
+
+    fn find(&self, key: &str) -> Option<&Override<'a>> {
+        self.0.iter().find(|given| given.field.name == key)
+    }
+
+    /// An error that points at the value of `key`.
+    fn error(&self, key: &str, message: String) -> Error {
+        match self.find(key) {
+            Some(given) => given.field.node.origin.error(message),
+            None => Error::new(message),
+        }
+    }
+}

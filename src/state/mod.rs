@@ -1,0 +1,17 @@
+//! What a scan means: verdicts, forecasts and findings.
+
+pub mod assessment;
+pub mod clock;
+pub mod cluster;
+pub mod forecast;
+pub mod groups;
+pub mod inputs;
+pub mod outcome;
+pub mod partition;
+mod rate;
+mod rolled;
+
+pub use assessment::Assessment;
+pub use inputs::{BrokerView, Inputs, Now};
+pub use partition::{AgeBasis, PartitionView};
+pub use rate::Rate;
