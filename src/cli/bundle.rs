@@ -9,7 +9,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::{decode, printable};
 use crate::doc::findings;
-use crate::findings::Finding;
+use crate::findings::Conclusion;
 use crate::findings::files::directory::of_problem;
 use crate::ingest::offsets::find_next_records;
 use crate::ingest::{Groups, Options};
@@ -125,7 +125,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut pseudonyms = args.names.load()?;
     let mut captures = capture(&args)?;
     let problems = captures.iter().flat_map(|capture| &capture.problems);
-    let findings: Vec<Finding> = problems.map(of_problem).collect();
+    let conclusion = Conclusion::new(problems.map(of_problem).collect());
     if let Some((pseudonyms, _)) = &mut pseudonyms {
         captures.iter_mut().for_each(|capture| pseudonyms.apply(capture));
         args.names.write_names(pseudonyms)?;
@@ -134,16 +134,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     if to_stdout {
         let mut out = io::stdout().lock();
         out.write_all(&bytes).and_then(|()| out.flush())?;
-    } else {
-        output::write_new_file(&args.output, &bytes)?;
-        let key = pseudonyms.map(|(_, source)| source);
-        let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
-        args.report.print(&receipt, &findings, |page| {
-            crate::commands::bundle::view::receipt(page, &receipt);
-            findings::findings(page, &findings, true);
-        })?;
+        return args.report.outcome(Ok(()), &conclusion, FailOn::Never);
     }
-    Ok(args.report.outcome(&findings, FailOn::Never))
+    output::write_new_file(&args.output, &bytes)?;
+    let key = pseudonyms.map(|(_, source)| source);
+    let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
+    args.report.finish(&receipt, &conclusion, FailOn::Never, |page| {
+        crate::commands::bundle::view::receipt(page, &receipt);
+        findings::findings(page, conclusion.findings(), true);
+    })
 }
 
 /// Reads the inputs, and fixes the time and the settings that go with them.

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::commands::check;
 use crate::commands::check::view::draw;
 use crate::commands::check::{Extent, Report};
+use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
 
@@ -58,7 +59,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let audits = with_progress(&disk, || check::read(&disk, &mut case, extent));
     let nodes = case.nodes();
-    let report = with_progress(&disk, || Report::new(&disk, &case, &nodes, audits));
-    args.output.print(&report, &report.findings, |page| draw(page, &report, args.all))?;
-    Ok(args.output.outcome(&report.findings, FailOn::Error))
+    let mut report = with_progress(&disk, || Report::new(&disk, &case, &nodes, audits));
+    let conclusion = Conclusion::of(&case, &nodes, report.findings).failing_on_errors();
+    report.findings = conclusion.findings().to_vec();
+    args.output.finish(&report, &conclusion, FailOn::Error, |page| draw(page, &report, args.all))
 }

@@ -11,6 +11,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::units::parse_size;
 use crate::commands::compaction;
+use crate::findings::Conclusion;
 use crate::ingest;
 use crate::ingest::replay::has_files;
 use crate::model::Depth;
@@ -92,10 +93,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     if typed.is_some() {
         require_searched(&case, &report)?;
     }
-    args.output.print(&report, &findings, |page| {
-        compaction::view::draw(page, &report, &findings, typed, args.all)
-    })?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    let conclusion = Conclusion::of(&case, &case.nodes(), findings);
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        compaction::view::draw(page, &report, conclusion.findings(), typed, args.all)
+    })
 }
 
 impl Args {

@@ -9,7 +9,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::{closest, list};
 use crate::commands::config;
-use crate::findings::Finding;
+use crate::findings::Conclusion;
 use crate::format::names::DirState;
 use crate::ingest::Options;
 use crate::model::Depth;
@@ -46,17 +46,17 @@ pub struct Args {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let settings = args.settings.load()?;
-    let (report, findings) = if args.paths.is_empty() {
+    let (report, conclusion) = if args.paths.is_empty() {
         of_files(&args, &settings)?
     } else {
         of_disks(&args, settings)?
     };
-    args.output
-        .print(&report, &findings, |page| config::view::draw(page, &report, &findings, args.all))?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        config::view::draw(page, &report, conclusion.findings(), args.all)
+    })
 }
 
-fn of_files(args: &Args, settings: &Settings) -> Result<(Report, Vec<Finding>)> {
+fn of_files(args: &Args, settings: &Settings) -> Result<(Report, Conclusion)> {
     let mut names: BTreeSet<&str> = settings.topics().map(|(name, _)| name).collect();
     // A broker's file names no topic, yet governs any that is asked for.
     let any_topic = names.is_empty();
@@ -66,10 +66,11 @@ fn of_files(args: &Args, settings: &Settings) -> Result<(Report, Vec<Finding>)> 
             is_internal(name) || (any_topic && !name.contains(['*', '?', '[', '{']))
         }),
     );
-    Ok((Report::new(settings, None, &chosen(args, &names)?), settings.findings(None)))
+    let report = Report::new(settings, None, &chosen(args, &names)?);
+    Ok((report, Conclusion::new(settings.findings(None))))
 }
 
-fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Vec<Finding>)> {
+fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Conclusion)> {
     let options = Options { depth: Some(Depth::Edges), ..Options::default() };
     let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings).map_err(
         |error| match &args.paths[..] {
@@ -97,7 +98,8 @@ fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Vec<Finding>)> {
     }
     let mut seen = BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.message.clone()));
-    Ok((merged.unwrap_or_else(|| Report::new(&case.settings, None, &[])), findings))
+    let report = merged.unwrap_or_else(|| Report::new(&case.settings, None, &[]));
+    Ok((report, Conclusion::of(&case, &nodes, findings)))
 }
 
 /// The topics of the partitions given. A whole log directory stands for the whole cluster.

@@ -8,6 +8,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::base::units::parse_size;
 use crate::commands::diff;
+use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
 
@@ -53,7 +54,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     case._spools.extend(others._spools);
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
-    args.output
-        .print(&report, &findings, |page| diff::view::draw(page, &report, &findings, args.all))?;
-    Ok(args.output.outcome(&findings, FailOn::Error))
+    let conclusion = Conclusion::of(&case, &case.nodes(), findings).failing_on_errors();
+    args.output.finish(&report, &conclusion, FailOn::Error, |page| {
+        diff::view::draw(page, &report, conclusion.findings(), args.all)
+    })
 }

@@ -6,6 +6,7 @@ use super::output::{Outcome, print_json, print_page};
 use crate::base::error::{Error, Result};
 use crate::base::text::closest;
 use crate::doc::page::{BOLD, Page};
+use crate::findings::Conclusion;
 use crate::findings::{Code, registry};
 
 #[derive(Debug, clap::Args)]
@@ -45,7 +46,10 @@ pub fn run(args: Args) -> Result<Outcome> {
             meaning,
             action,
         };
-        print_json(&Explanations { codes: codes.into_iter().map(explain).collect() }, &[])?;
+        print_json(
+            &Explanations { codes: codes.into_iter().map(explain).collect() },
+            &Conclusion::new(Vec::new()),
+        )?;
         return Ok(Outcome::Clean);
     }
     let mut page = Page::default();

@@ -14,6 +14,7 @@ use crate::base::text;
 use crate::base::units::{MIB, size};
 use crate::commands::groups;
 use crate::commands::groups::Filter;
+use crate::findings::Conclusion;
 use crate::ingest::offsets::find_next_records;
 use crate::ingest::{Groups, Options};
 use crate::model::offsets::Commit;
@@ -88,9 +89,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.input.require_match(&case)?;
         require_no_group(&args.group)?;
     }
-    args.output
-        .print(&report, &findings, |page| groups::view::draw(page, &report, &findings, args.all))?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    let conclusion = Conclusion::of(&case, &case.nodes(), findings);
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        groups::view::draw(page, &report, conclusion.findings(), args.all)
+    })
 }
 
 fn require_no_group(globs: &[Glob]) -> Result<()> {

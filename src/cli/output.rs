@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::doc::page::{Page, WIDTH};
-use crate::findings::{Finding, Severity};
+use crate::findings::{Conclusion, Severity};
 
 /// The version of every JSON document.
 const SCHEMA: u32 = 1;
@@ -45,44 +45,58 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
-    /// Prints `report` and its findings as JSON, or else the page that `draw` fills.
-    pub fn print(
+    /// Ends a command. Prints `report` and `conclusion` as JSON, or else the page that `draw`
+    /// fills, and returns the outcome under `--fail-on`, whose default is `default`.
+    pub fn finish(
         &self,
         report: &impl Serialize,
-        findings: &[Finding],
+        conclusion: &Conclusion,
+        default: FailOn,
         draw: impl FnOnce(&mut Page),
-    ) -> Result<()> {
-        if self.json {
-            return print_json(report, findings);
-        }
-        let mut page = Page::default();
-        draw(&mut page);
-        print_page(&page)
+    ) -> Result<Outcome> {
+        let printed = if self.json {
+            print_json(report, conclusion)
+        } else {
+            let mut page = Page::default();
+            draw(&mut page);
+            print_page(&page)
+        };
+        self.outcome(printed, conclusion, default)
     }
 
-    /// The outcome under `--fail-on`, or under the command's own default.
-    pub fn outcome(&self, findings: &[Finding], default: FailOn) -> Outcome {
+    /// The outcome of a command that has `printed` its report. A reader that closed the pipe early
+    /// does not change it.
+    pub fn outcome(
+        &self,
+        printed: Result<()>,
+        conclusion: &Conclusion,
+        default: FailOn,
+    ) -> Result<Outcome> {
+        match printed {
+            Err(error) if error.io_kind() != Some(io::ErrorKind::BrokenPipe) => return Err(error),
+            _ => {}
+        }
         let least = match self.fail_on.unwrap_or(default) {
             FailOn::Warning => Severity::Warning,
             FailOn::Error => Severity::Error,
-            FailOn::Never => return Outcome::Clean,
+            FailOn::Never => return Ok(Outcome::Clean),
         };
-        let failed = findings.iter().any(|finding| finding.severity >= least);
-        if failed { Outcome::Findings } else { Outcome::Clean }
+        Ok(if conclusion.severity() >= Some(least) { Outcome::Findings } else { Outcome::Clean })
     }
 }
 
-/// Prints the fields of `report` between `schema` and `findings`, as one line.
-pub fn print_json(report: &impl Serialize, findings: &[Finding]) -> Result<()> {
+/// Prints `schema`, the fields of `report` and those of `conclusion`, as one line.
+pub fn print_json(report: &impl Serialize, conclusion: &Conclusion) -> Result<()> {
     #[derive(Serialize)]
     struct Document<'a, T> {
         schema: u32,
         #[serde(flatten)]
         report: &'a T,
-        findings: &'a [Finding],
+        #[serde(flatten)]
+        conclusion: &'a Conclusion,
     }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let document = Document { schema: SCHEMA, report, findings };
+    let document = Document { schema: SCHEMA, report, conclusion };
     serde_json::to_writer(&mut out, &document).map_err(io::Error::from)?;
     writeln!(out)?;
     Ok(out.flush()?)

@@ -7,6 +7,7 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::commands::producers;
+use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
 
@@ -50,8 +51,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || producers::report(&disk, &case, args.depth));
-    args.output.print(&report, &findings, |page| {
-        producers::view::draw(page, &report, &findings, args.all)
-    })?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    let conclusion = Conclusion::of(&case, &case.nodes(), findings);
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        producers::view::draw(page, &report, conclusion.findings(), args.all)
+    })
 }

@@ -8,6 +8,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::commands::salvage;
 use crate::commands::salvage::view::draw;
+use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
 
@@ -54,8 +55,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let case = args.input.load(&disk, &[args.path], options, args.settings.load()?)?;
     args.input.require_match(&case)?;
-    let report =
+    let mut report =
         with_progress(&disk, || salvage::run(&disk, &case, args.out.as_deref(), args.dry_run))?;
-    args.output.print(&report, &report.findings, |page| draw(page, &report, args.all))?;
-    Ok(args.output.outcome(&report.findings, FailOn::Never))
+    let conclusion = Conclusion::of(&case, &case.nodes(), report.findings);
+    report.findings = conclusion.findings().to_vec();
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| draw(page, &report, args.all))
 }

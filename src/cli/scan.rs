@@ -11,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::units::parse_time;
 use crate::commands::scan;
 use crate::commands::scan::view::View;
-use crate::findings::Finding;
+use crate::findings::Conclusion;
 use crate::findings::overview::Overview;
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
@@ -94,26 +94,22 @@ pub fn run(args: Args) -> Result<Outcome> {
     let (mut report, lags) = super::overview::report(&case, &looks.latest, question);
     let mut comparison = Comparison::of(&looks, &lags);
     report.findings.append(&mut comparison.findings);
-    report.findings.sort_by_key(Finding::rank);
+    let conclusion = Conclusion::of(&case, &looks.latest, report.findings);
+    report.findings = conclusion.findings().to_vec();
 
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");
         html::write(path, &scan::page::scan(&subject, &report, &comparison))?;
     }
     if args.prometheus {
-        io::stdout().write_all(scan::prometheus::metrics(&report, &lags).as_bytes())?;
-    } else {
-        print(&args, &report, &comparison)?;
+        let printed = io::stdout().write_all(scan::prometheus::metrics(&report, &lags).as_bytes());
+        return args.output.outcome(printed.map_err(Into::into), &conclusion, FailOn::Never);
     }
-    Ok(args.output.outcome(&report.findings, FailOn::Never))
-}
-
-fn print<'a>(args: &Args, report: &'a Overview<'a>, comparison: &'a Comparison<'a>) -> Result<()> {
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.all };
-    let document = Document { report, comparison };
-    args.output.print(&document, &report.findings, |page| {
-        scan::cluster::draw(page, comparison, view);
-        scan::view::draw(page, report, view);
+    let document = Document { report: &report, comparison: &comparison };
+    args.output.finish(&document, &conclusion, FailOn::Never, |page| {
+        scan::cluster::draw(page, &comparison, view);
+        scan::view::draw(page, &report, view);
     })
 }

@@ -9,6 +9,7 @@ use super::simulate::scenario_args::{ScenarioArgs, TRAFFIC_FLAGS, announce, over
 use crate::base::error::{Error, Result};
 use crate::base::units::clock_ms;
 use crate::commands::write;
+use crate::findings::Conclusion;
 use crate::sim::input::Node;
 use crate::sim::layout::FAULTS;
 use crate::sim::writer::{Batches, Job, records};
@@ -120,10 +121,10 @@ pub fn run(args: Args) -> Result<Outcome> {
 
     let report = writer::write(jobs, out)?;
     let findings = report.findings();
-    args.output.print(&report, &findings, |page| {
-        write::view::written(page, &report, &findings, out, clock_ms());
-    })?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    let conclusion = Conclusion::new(findings);
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        write::view::written(page, &report, conclusion.findings(), out, clock_ms());
+    })
 }
 
 impl Args {

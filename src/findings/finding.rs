@@ -2,9 +2,11 @@
 
 use serde::{Serialize, Serializer};
 
+use super::verdict::Unchecked;
+
 /// A kind of finding, with the text that `klogscan explain` and the manual show.
 ///
-/// Each is a constant beside the logic that raises it, and is listed in [`crate::findings::registry`].
+/// Each is a constant beside the logic that raises it, and is listed in `registry`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Code {
     /// The stable name that scripts match, in kebab case.
@@ -67,6 +69,29 @@ impl Fix {
     }
 }
 
+/// The facts that a detector found. Each kind is a struct that words its own message and fixes.
+pub trait Evidence {
+    /// The kind of finding.
+    fn code(&self) -> &'static Code;
+
+    /// How much this case matters.
+    fn severity(&self) -> Severity;
+
+    /// Whole sentences that give the evidence, the most important first.
+    fn message(&self) -> String;
+
+    /// The ways to fix it.
+    fn fixes(&self) -> Vec<Fix> {
+        Vec::new()
+    }
+
+    /// What was left unexamined. A finding with a gap makes the verdict unknown instead of
+    /// failing it.
+    fn gap(&self) -> Option<Unchecked> {
+        None
+    }
+}
+
 /// One thing noticed. Its text is raw: each renderer escapes it for its own medium.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
@@ -87,7 +112,13 @@ pub struct Finding {
     pub bytes: Option<u64>,
     /// When it ends by itself, if that is known.
     pub ends_at_ms: Option<i64>,
+    /// The records that are lost or at stake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records: Option<u64>,
     pub fixes: Vec<Fix>,
+    /// What was left unexamined, if this finding reports a gap in the evidence.
+    #[serde(skip)]
+    pub gap: Option<Box<Unchecked>>,
 }
 
 impl Finding {
@@ -104,8 +135,33 @@ impl Finding {
             offset: None,
             bytes: None,
             ends_at_ms: None,
+            records: None,
             fixes: Vec::new(),
+            gap: None,
         }
+    }
+
+    /// Words the evidence, as a finding that is not yet tied to a place.
+    pub fn of(evidence: &impl Evidence) -> Self {
+        let finding = Self::new(evidence.code(), evidence.severity(), evidence.message());
+        Self { fixes: evidence.fixes(), gap: evidence.gap().map(Box::new), ..finding }
+    }
+
+    /// Marks the finding as a gap in the evidence.
+    pub fn leaving(self, gap: impl Into<Option<Unchecked>>) -> Self {
+        Self { gap: gap.into().map(Box::new), ..self }
+    }
+
+    /// The entry of `unchecked` for this finding, if it reports a gap.
+    pub fn unchecked(&self) -> Option<Unchecked> {
+        let mut entry = self.gap.as_deref()?.clone();
+        entry.partition = entry.partition.or_else(|| self.partition.clone());
+        Some(entry)
+    }
+
+    /// Gives the number of records that are lost or at stake.
+    pub fn with_records(self, records: impl Into<Option<u64>>) -> Self {
+        Self { records: records.into(), ..self }
     }
 
     /// Names the partition's directory.

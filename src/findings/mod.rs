@@ -1,6 +1,7 @@
 //! What klogscan can notice, and the actions that fix it.
 
 pub mod action;
+mod conclusion;
 pub mod files;
 mod finding;
 pub mod groups;
@@ -9,5 +10,8 @@ pub mod overview;
 pub mod registry;
 pub mod retention;
 pub mod scan;
+mod verdict;
 
-pub use finding::{Code, Finding, Fix, Severity};
+pub use conclusion::Conclusion;
+pub use finding::{Code, Evidence, Finding, Fix, Severity};
+pub use verdict::{Unchecked, Verdict};

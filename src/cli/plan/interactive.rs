@@ -9,6 +9,7 @@ use super::calculator::Calculator;
 use crate::base::error::{Error, Result};
 use crate::cli::output::{FailOn, Outcome};
 use crate::commands::plan::view::calculator::draw;
+use crate::findings::Conclusion;
 
 /// Runs the calculator until the user leaves, and prints its command.
 pub fn run(args: &Args) -> Result<Outcome> {
@@ -26,7 +27,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         .and(restored)
         .map_err(|cause| Error::new(format_args!("cannot use the terminal: {cause}")))?;
     writeln!(io::stdout(), "{}", calculator.command())?;
-    Ok(args.output.outcome(&calculator.screen().report.findings, FailOn::Never))
+    let conclusion = Conclusion::new(calculator.screen().report.findings.clone());
+    args.output.outcome(Ok(()), &conclusion, FailOn::Never)
 }
 
 fn converse(calculator: &mut Calculator<'_>) -> io::Result<()> {

@@ -19,6 +19,7 @@ use crate::base::units::parse_size;
 use crate::commands::plan;
 use crate::commands::plan::{FreeReport, Given, Report, Topic, Workload, view as render};
 use crate::doc::canvas::{Canvas, Markdown};
+use crate::findings::Conclusion;
 use crate::findings::{Finding, scan};
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
@@ -107,13 +108,19 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.input.require_match(&case).map(|()| case)
     };
     let case = (!args.paths.is_empty()).then(read).transpose()?;
-    let mut report = match (case, definitions, args.free) {
-        (Some(case), _, Some(bytes)) => return args.free_space(&case, bytes),
-        (Some(case), Some(definitions), _) => args.review_on_disks(&case, &definitions, &given)?,
-        (Some(case), None, _) => args.measure(&case, &given)?,
+    let mut report = match (&case, definitions, args.free) {
+        (Some(case), _, Some(bytes)) => return args.free_space(case, bytes),
+        (Some(case), Some(definitions), _) => args.review_on_disks(case, &definitions, &given)?,
+        (Some(case), None, _) => args.measure(case, &given)?,
         (None, Some(definitions), _) => args.review(&definitions, &given)?,
         (None, None, _) => args.on_paper(&settings, &given)?,
     };
+    let conclusion = match &case {
+        Some(case) => Conclusion::of(case, &case.nodes(), report.findings),
+        None => Conclusion::new(report.findings),
+    }
+    .failing_on_errors();
+    report.findings = conclusion.findings().to_vec();
     if args.explain {
         report.explain();
     }
@@ -121,7 +128,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let subject = super::html::subject(&args.paths, "settings on paper");
         super::html::write(path, &plan::view::page::plan(&subject, &report))?;
     }
-    args.print(&report, &report.findings, |canvas| render::plan(canvas, &report, args.all))
+    args.print(&report, &conclusion, |canvas| render::plan(canvas, &report, args.all))
 }
 
 impl Args {
@@ -236,24 +243,25 @@ impl Args {
     }
 
     fn free_space(&self, case: &Inputs, bytes: u64) -> Result<Outcome> {
-        let report = FreeReport::of(case, bytes, &self.flags.goals())?;
-        self.print(&report, &report.findings, |canvas| render::free(canvas, &report, self.all))
+        let mut report = FreeReport::of(case, bytes, &self.flags.goals())?;
+        let conclusion = Conclusion::of(case, &case.nodes(), report.findings).failing_on_errors();
+        report.findings = conclusion.findings().to_vec();
+        self.print(&report, &conclusion, |canvas| render::free(canvas, &report, self.all))
     }
 
     fn print(
         &self,
         report: &impl Serialize,
-        findings: &[Finding],
+        conclusion: &Conclusion,
         draw: impl FnOnce(&mut dyn Canvas),
     ) -> Result<Outcome> {
-        if self.markdown {
-            let mut markdown = Markdown::default();
-            draw(&mut markdown);
-            std::io::stdout().write_all(markdown.as_str().as_bytes())?;
-        } else {
-            self.output.print(report, findings, |page| draw(page))?;
+        if !self.markdown {
+            return self.output.finish(report, conclusion, FailOn::Never, |page| draw(page));
         }
-        Ok(self.output.outcome(findings, FailOn::Never))
+        let mut markdown = Markdown::default();
+        draw(&mut markdown);
+        let printed = std::io::stdout().write_all(markdown.as_str().as_bytes());
+        self.output.outcome(printed.map_err(Into::into), conclusion, FailOn::Never)
     }
 }
 

@@ -10,6 +10,7 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use crate::base::error::Result;
 use crate::commands::simulate;
 use crate::commands::simulate::findings;
+use crate::findings::Conclusion;
 use crate::sim::{Effort, NoFiles, input, play};
 
 #[derive(Debug, clap::Args)]
@@ -84,8 +85,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         let subject = html::subject(&args.scenario, "a scenario");
         html::write(path, &simulate::page::simulate(&subject, &report, &findings))?;
     }
-    args.output.print(&report, &findings, |page| {
-        simulate::view::report(page, &report, &findings, args.all);
-    })?;
-    Ok(args.output.outcome(&findings, FailOn::Never))
+    let conclusion = Conclusion::new(findings);
+    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
+        simulate::view::report(page, &report, conclusion.findings(), args.all);
+    })
 }

@@ -1,7 +1,7 @@
 //! Damage in the batches of a segment.
 
 use crate::base::text::count;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Code, Finding, Fix, Severity, Unchecked};
 use crate::format::damage::{Cause, Damage};
 use crate::state::PartitionView;
 
@@ -70,7 +70,14 @@ pub fn of_damage(damage: &Damage) -> Finding {
     let fix = refused.then(|| {
         Fix::advice("Run klogscan as the broker's user. If that fails too, check the disk.")
     });
-    finding.at_offset(damage.first_offset()).holding(damage.length).with_fix(fix)
+    let gap = match &damage.cause {
+        Cause::ReadFailed { why } => Some(Unchecked::gap("a segment", why)),
+        Cause::TooLarge { .. } => {
+            Some(Unchecked::gap("the records of a batch", "the batch exceeds --max-decompressed"))
+        }
+        _ => None,
+    };
+    finding.leaving(gap).at_offset(damage.first_offset()).holding(damage.length).with_fix(fix)
 }
 
 /// Reports the damage in each segment, and segments that overlap the next.

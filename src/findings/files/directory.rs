@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Code, Finding, Fix, Severity, Unchecked};
 use crate::format::names::FileKind;
 use crate::model::{FileProblem, LogDir, Segment};
 use crate::state::BrokerView;
@@ -76,10 +76,10 @@ pub const ARCHIVE_INCOMPLETE: Code = Code {
 /// A file that could not be read or understood.
 pub fn of_problem(problem: &FileProblem) -> Finding {
     let (code, severity, what) = match problem.kind {
-        _ if problem.unreadable => (&UNREADABLE_FILE, Severity::Warning, "could not be read"),
+        _ if problem.unreadable => (&UNREADABLE_FILE, Severity::Error, "could not be read"),
         None => (
             &ARCHIVE_INCOMPLETE,
-            Severity::Warning,
+            Severity::Error,
             "is incomplete, and the report covers only what it holds",
         ),
         Some(FileKind::Log) => {
@@ -93,7 +93,9 @@ pub fn of_problem(problem: &FileProblem) -> Finding {
     let message = format!("{name} {what}: {}.", problem.why);
     let finding =
         Finding::new(code, severity, message).in_file(&problem.path).at_position(problem.position);
-    finding.with_fix(problem.unreadable.then(|| Fix::advice(code.action)))
+    let unread = problem.unreadable || problem.kind.is_none();
+    let gap = unread.then(|| Unchecked::gap(&problem.path, &problem.why));
+    finding.leaving(gap).with_fix(problem.unreadable.then(|| Fix::advice(code.action)))
 }
 
 /// Reports on each directory of a node that was asked for.
@@ -114,19 +116,18 @@ pub fn of_node(node: &BrokerView<'_>) -> Vec<Finding> {
         // `ls` hides the marker unless it is given -a.
         findings.extend(unclean(dir).filter(|_| node.capture.listing.is_none()));
     }
-    if let Some(why) =
-        node.broker.metadata.as_ref().and_then(|metadata| metadata.unreadable.as_ref())
-    {
-        let message = format!(
-            "The topics' settings are unknown, because the metadata log is incomplete: {}.",
-            why.trim_end_matches('.')
-        );
-        findings.push(
-            Finding::new(&SETTINGS_UNKNOWN, Severity::Warning, message)
-                .with_fix(Fix::advice(SETTINGS_UNKNOWN.action)),
-        );
-    }
+    findings.extend(unknown_settings(node));
     findings
+}
+
+/// Reports a metadata log that could not be read in full.
+pub fn unknown_settings(node: &BrokerView<'_>) -> Option<Finding> {
+    let why = node.broker.metadata.as_ref()?.unreadable.as_ref()?.trim_end_matches('.');
+    let message =
+        format!("The topics' settings are unknown, because the metadata log is incomplete: {why}.");
+    let finding = Finding::new(&SETTINGS_UNKNOWN, Severity::Warning, message)
+        .leaving(Unchecked::gap("the topics' settings", why));
+    Some(finding.with_fix(Fix::advice(SETTINGS_UNKNOWN.action)))
 }
 
 fn foreign(dir: &LogDir, name: &str) -> Finding {
