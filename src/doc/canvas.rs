@@ -190,7 +190,7 @@ mod tests {
     fn names_stay_text() {
         let mut markdown = Markdown::default();
         markdown.table(&["topic", ">size"], vec![vec!["__a|<b>\n".into(), "1".into()]]);
-        markdown.fix(&Fix::command("Run it.", "echo '```'"));
+        markdown.fix(&Fix { command: Some("echo '```'".into()), ..Fix::advice("Run it.") });
         let expected = "| topic | size |\n| --- | --: |\n| \\_\\_a\\|&lt;b&gt;\\\\n | 1 |\n\n\
                         Run it.\n\n````sh\necho '```'\n````\n";
         assert_eq!(markdown.as_str(), expected);

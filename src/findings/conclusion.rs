@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::action::Advisor;
 use super::files::{damage, directory};
 use super::{Finding, Severity, Unchecked, Verdict};
 use crate::format::damage::Cause;
@@ -36,6 +37,7 @@ impl Conclusion {
         let mut reported: HashSet<_> = gaps.map(place).collect();
         let unread = unread_parts(inputs, nodes);
         findings.extend(unread.into_iter().filter(|finding| reported.insert(place(finding))));
+        Advisor::new(nodes).settle_all(&mut findings);
         Self::new(findings)
     }
 

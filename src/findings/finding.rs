@@ -2,6 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
+use super::Fix;
 use super::verdict::Unchecked;
 
 /// A kind of finding, with the text that `klogscan explain` and the manual show.
@@ -42,30 +43,6 @@ impl Severity {
             Self::Warning => "warning",
             Self::Error => "error",
         }
-    }
-}
-
-/// One way out of a finding.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Fix {
-    /// What it does, what it costs and what to expect. For a step that destroys data this says
-    /// what is freed and what is lost, and it is always shown before the command.
-    pub summary: String,
-    /// A shell command, with its words already quoted.
-    pub command: Option<String>,
-    /// The same change for a topic that Strimzi manages, as a `KafkaTopic` patch.
-    pub strimzi: Option<String>,
-}
-
-impl Fix {
-    /// Advice that has no command.
-    pub fn advice(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), ..Self::default() }
-    }
-
-    /// Advice and the command that carries it out.
-    pub fn command(summary: impl Into<String>, command: impl Into<String>) -> Self {
-        Self { command: Some(command.into()), ..Self::advice(summary) }
     }
 }
 

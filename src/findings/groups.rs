@@ -2,8 +2,7 @@
 
 use crate::base::text::count;
 use crate::base::units::{duration, time};
-use crate::findings::action::{option, tool};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::format::names::OFFSETS_TOPIC;
 use crate::model::offsets::OffsetsLog;
 use crate::state::groups::lag::{Lag, Threat};
@@ -64,16 +63,15 @@ fn lost(lag: &Lag) -> Option<Finding> {
         lag.committed_offset,
         idle(lag),
     );
-    let reset = format!(
-        "{} --reset-offsets --to-earliest {} {} --execute",
-        tool("kafka-consumer-groups"),
-        option("--group", &lag.group),
-        option("--topic", &format!("{}:{}", lag.topic, lag.partition)),
-    );
+    let reset = Action::ResetToEarliest {
+        group: lag.group.clone(),
+        topic: lag.topic.clone(),
+        partition: lag.partition,
+    };
     let summary = "While the group is stopped, move it to the log start. Otherwise \
                    auto.offset.reset=latest, the default, also skips what is still there.";
     let finding = Finding::new(&LOST_RECORDS, Severity::Warning, message);
-    Some(finding.with_fix(Fix::command(summary, reset)))
+    Some(finding.with_fix(Fix::new(summary, reset)))
 }
 
 fn at_risk(lag: &Lag) -> Option<Finding> {

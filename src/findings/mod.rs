@@ -12,6 +12,7 @@ pub mod retention;
 pub mod scan;
 mod verdict;
 
+pub use action::{Action, Fix};
 pub use conclusion::Conclusion;
-pub use finding::{Code, Evidence, Finding, Fix, Severity};
+pub use finding::{Code, Evidence, Finding, Severity};
 pub use verdict::{Unchecked, Verdict};

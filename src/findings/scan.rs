@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::action;
 use super::files::{damage, directory, leftovers, time_index, topic_id};
 use super::retention::{
     contradiction, expired, future, overdue, policy, siblings, timestamps, watermark,
 };
-use crate::findings::action::Change;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::settings::Certainty;
 use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
 
@@ -128,14 +126,17 @@ impl PartitionView<'_> {
     }
 
     /// A change to the topic's settings, if the directory names a topic.
-    pub(super) fn alter(&self, summary: String, changes: &[Change<'_>]) -> Option<Fix> {
-        Some(action::alter_topic(summary, self.partition.topic.as_deref()?, changes))
+    pub(super) fn alter(&self, summary: String, changes: &[(&str, Option<String>)]) -> Option<Fix> {
+        Some(Fix::new(
+            summary,
+            Action::alter_topic(self.partition.topic.as_deref()?, changes.iter().cloned()),
+        ))
     }
 
     /// How to learn the settings that the broker really runs with.
     pub(super) fn ask_broker(&self) -> Option<Fix> {
         let summary = "Ask the broker for its running settings, and give the output to --config.";
-        Some(Fix::command(summary, action::describe_topic(self.partition.topic.as_deref()?)))
+        Some(Fix::new(summary, Action::describe_configs(Some(self.partition.topic.as_deref()?))))
     }
 
     /// `severity`, unless the retention that it rests on is likely to be wrong: the metadata log is

@@ -76,6 +76,11 @@ impl Limits {
         }
     }
 
+    /// The limits on a record's life in any tier, as the topic's settings state them.
+    pub fn configured(config: &LogConfig) -> Self {
+        Self::local(&LogConfig { remote_storage_enable: false, ..*config })
+    }
+
     /// The first millisecond at which something stamped `timestamp_ms` has expired.
     pub fn expiry_ms(&self, timestamp_ms: i64) -> Option<i64> {
         timestamp_ms.checked_add(self.ms?)?.checked_add(1)

@@ -6,7 +6,7 @@ use super::strict::topic_key_for;
 use super::{Origin, Scope, value};
 use crate::base::pattern;
 use crate::base::text::closest;
-use crate::findings::{Finding, Fix, Severity, action};
+use crate::findings::{Action, Finding, Fix, Severity};
 
 /// What to say about a key that `scope` does not have. Most of a broker's keys are simply not about
 /// logs, and get no finding.
@@ -61,7 +61,7 @@ fn topic_key_on_broker(key: Spelling, written: &str) -> Finding {
             ""
         }
     );
-    let dynamic = action::alter_brokers(summary, None, &[(right, Some(value))]);
+    let dynamic = Fix::new(summary, Action::alter_brokers(None, right, Some(value)));
     finding.with_fix(Fix::advice(rename)).with_fix(dynamic)
 }
 

@@ -10,7 +10,7 @@ use super::{
     Candidate, Level, LogConfig, Origin, Resolved, Setting, Settings, is_internal, strict, value,
 };
 use crate::base::text::{count, list};
-use crate::findings::{Finding, Fix, Severity, action};
+use crate::findings::{Action, Finding, Fix, Severity};
 
 impl Settings {
     /// What is wrong with the settings themselves, as `broker` sees them. Ask once the disk's have
@@ -157,8 +157,8 @@ fn way_out(winner: &Candidate, broker: Option<i32>) -> Fix {
     };
     let summary = format!("If the other value is the one you want, remove {name}.{risk}");
     match (winner.level, broker) {
-        (Level::Cluster, _) => action::alter_brokers(summary, None, &[(name, None)]),
-        (Level::Broker, Some(_)) => action::alter_brokers(summary, broker, &[(name, None)]),
+        (Level::Cluster, _) => Fix::new(summary, Action::alter_brokers(None, name, None)),
+        (Level::Broker, Some(_)) => Fix::new(summary, Action::alter_brokers(broker, name, None)),
         _ => Fix::advice(summary),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::advice::Action;
+use super::advice::Remedy;
 use super::blockers::Blocker;
 use super::forecast::Forecast;
 use super::next_start::Unnoticed;
@@ -53,7 +53,7 @@ pub struct Evidence<'r, 'a> {
     pub partitions: &'r [Checked<'a>],
     pub blockers: &'r [Blocker<'a>],
     /// The way out of the largest loss of intact records.
-    pub loss: Option<Action>,
+    pub loss: Option<Remedy>,
     pub unnoticed: Unnoticed,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::advice::{self, Action};
+use super::advice::{self, Remedy};
 use super::audit::metadata::snapshot_damage;
 use super::forecast::failure_of;
 use super::report::Checked;
@@ -23,7 +23,7 @@ pub struct Blocker<'a> {
     pub dir: &'a LogDir,
     pub partition: Option<&'a Partition>,
     pub failure: Failure,
-    pub action: Action,
+    pub action: Remedy,
 }
 
 impl Blocker<'_> {

@@ -1,6 +1,6 @@
 //! The findings that follow from the forecasts and the settings.
 
-use super::advice::{self, Action};
+use super::advice::{self, Remedy};
 use super::audit::Gaps;
 use super::blockers::Blocker;
 use super::forecast::is_assigned;
@@ -91,7 +91,7 @@ pub fn zero_tails(log: &PartitionView<'_>) -> Vec<Finding> {
 }
 
 /// A start that takes intact records away, with the way out; or one that sets an orphan aside.
-pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Option<Action>)> {
+pub fn of_loss(broker: &Broker, checked: &Checked<'_>) -> Option<(Finding, Option<Remedy>)> {
     let (partition, start) = (checked.log().partition, checked.next_start.as_ref()?);
     let loss = start.loss.filter(|_| partition.state != DirState::Stray)?;
     let replaced = start.stray.filter(|_| is_assigned(broker, partition));

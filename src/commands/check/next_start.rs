@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::advice::{self, Action};
+use super::advice::{self, Remedy};
 use super::forecast::Forecast;
 use super::loss::{offsets_of, removed_from};
 use super::offsets;
@@ -20,10 +20,10 @@ use crate::rules::recovery::Steps;
 #[derive(Clone, Debug, Default)]
 pub struct Unnoticed {
     /// Damaged batches.
-    pub damage: Option<Action>,
+    pub damage: Option<Remedy>,
     /// A time index by which retention deletes fresh records.
-    pub early_deletion: Option<Action>,
-    pub false_index: Option<Action>,
+    pub early_deletion: Option<Remedy>,
+    pub false_index: Option<Remedy>,
 }
 
 /// Says of each finding in a segment's files what the next start does about it, and what to do.
@@ -83,7 +83,7 @@ fn explain_damage(
     checked: &Checked<'_>,
     index: usize,
     finding: &mut Finding,
-) -> Option<Action> {
+) -> Option<Remedy> {
     let (log, partition) = (checked.log(), checked.log().partition);
     let segment = &partition.segments[index];
     let position = finding.position.unwrap_or(0);
@@ -116,7 +116,7 @@ fn explain_index(
     checked: &Checked<'_>,
     index: usize,
     finding: &mut Finding,
-) -> Option<Action> {
+) -> Option<Remedy> {
     let partition = checked.log().partition;
     let segment = &partition.segments[index];
     let steps = steps_of(checked).filter(|_| checked.log().is_served())?;

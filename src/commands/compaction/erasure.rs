@@ -6,8 +6,7 @@ use super::survey::Erased;
 use super::trace::{KeyState, Trace};
 use crate::base::text::{count, list};
 use crate::base::units::{DAY, time};
-use crate::findings::action::alter_topic;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::rules::retention::check_interval_ms;
 use crate::rules::roll::RollLimits;
 use crate::settings::is_internal;
@@ -113,7 +112,6 @@ fn set_lag(subject: &Subject<'_>) -> Option<Fix> {
     let lag_ms = SUGGESTED_LAG_MS.max(subject.log.config().min_compaction_lag_ms);
     let summary = "To bound the wait, set max.compaction.lag.ms below your deadline. The log is \
                    then rewritten at least that often, as long as it gets writes.";
-    (unbounded && !is_internal(topic)).then(|| {
-        alter_topic(summary, topic, &[("max.compaction.lag.ms", Some(lag_ms.to_string()))])
-    })
+    (unbounded && !is_internal(topic))
+        .then(|| Fix::new(summary, Action::set(topic, "max.compaction.lag.ms", lag_ms)))
 }

@@ -23,10 +23,9 @@ pub use self::subject::Policy;
 use self::subject::Subject;
 pub use self::survey::Survey;
 pub use self::trace::{KeyState, Occurrence, Trace};
-use crate::base::text::shell_word;
 use crate::findings::files::damage::of_damage;
 use crate::findings::scan::of_case;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::format::names::Stage as FileStage;
 use crate::ingest::replay::{Faults, has_files};
 use crate::rules::cleaner::{Barrier, dirty_ratio};
@@ -237,8 +236,8 @@ impl Compaction {
 /// Whether an abort is safe takes the coordinator's view, which `producers` adds.
 fn hanging(subject: &Subject<'_>) -> Option<Finding> {
     let finding = subject.open.as_ref()?.finding(subject.log)?;
-    let command = format!("klogscan producers {}", shell_word(&subject.log.partition.path));
-    Some(Finding { fixes: vec![Fix::command("See how to end it.", command)], ..finding })
+    let action = Action::klogscan(["producers", &subject.log.partition.path]);
+    Some(Finding { fixes: vec![Fix::new("See how to end it.", action)], ..finding })
 }
 
 /// Adds to each partition how it stands without the values of `--set`.

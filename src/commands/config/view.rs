@@ -4,7 +4,7 @@ use crate::base::text::{count, grouped, list};
 use crate::base::units::short_time;
 use crate::doc::findings::findings;
 use crate::doc::page::{BOLD, Page, WIDTH};
-use crate::findings::{Finding, action};
+use crate::findings::{Action, Finding};
 use crate::settings::{
     Certainty, DiskSettings, Level, METADATA_TOPIC, Report, Resolved, Setting, TopicReport,
 };
@@ -233,7 +233,5 @@ fn notes(page: &mut Page, report: &Report) {
     }
     let name =
         topic.name.as_deref().filter(|name| report.topics.len() == 1 && *name != METADATA_TOPIC);
-    let every =
-        || format!("{} --describe --all --entity-type topics", action::tool("kafka-configs"));
-    page.command(2, &name.map_or_else(every, action::describe_topic));
+    page.command(2, &Action::describe_configs(name).command());
 }

@@ -2,7 +2,8 @@
 
 use super::pair::{Kind, Pair};
 use super::{Comparison, Replica};
-use crate::base::text::{list, shell_word};
+use crate::base::text::list;
+use crate::findings::action::Inspection;
 use crate::findings::{Code, Finding, Fix, Severity};
 
 /// Two replicas have different records at one offset.
@@ -43,9 +44,11 @@ pub fn of(comparison: &Comparison<'_>) -> Option<Finding> {
         ));
     }
     sentences.extend(majority(comparison, offset));
-    let dump =
-        |it: &Replica<'_>| format!("klogscan dump {} --offset {offset}", shell_word(it.path));
-    let look = Fix::command("Look at that offset in both.", both.map(dump).join("\n"));
+    let dump = |it: &Replica<'_>| {
+        ["dump", it.path, "--offset", &offset.to_string()].map(str::to_owned).to_vec()
+    };
+    let look =
+        Fix::new("Look at that offset in both.", Inspection::Klogscan(both.map(dump).to_vec()));
     let finding = Finding::new(&DIVERGE, Severity::Error, sentences.join(" ")).with_fix(look);
     Some(finding.in_partition(comparison.name).at_offset(offset))
 }

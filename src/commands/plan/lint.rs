@@ -7,8 +7,7 @@ use super::round;
 use super::traffic::Traffic;
 use crate::base::text::count;
 use crate::base::units::{DAY, HOUR, MIB, MINUTE, duration, size};
-use crate::findings::action::alter_topic;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::rules::append::{Offer, refusal};
 use crate::rules::roll::{RollLimits, RollReason};
 use crate::settings::LogConfig;
@@ -151,7 +150,7 @@ impl<'a> Subject<'a> {
     }
 
     fn set(&self, summary: String, key: &str, value: i64) -> Fix {
-        alter_topic(summary, self.name.unwrap_or(UNNAMED), &[(key, Some(value.to_string()))])
+        Fix::new(summary, Action::set(self.name.unwrap_or(UNNAMED), key, value))
     }
 }
 
@@ -239,7 +238,7 @@ fn index_cap(subject: &Subject<'_>) -> Option<Finding> {
     let low = changes.iter().filter(|(_, own, default)| own < default);
     let changes: Vec<_> = low.map(|(key, _, default)| (*key, Some(default.to_string()))).collect();
     let summary = "Go back to Kafka's default, at which no index fills.";
-    let fix = alter_topic(summary, subject.name.unwrap_or(UNNAMED), &changes);
+    let fix = Fix::new(summary, Action::alter_topic(subject.name.unwrap_or(UNNAMED), changes));
     Some(subject.finding(&INDEX_LIMITS_SEGMENT, severity, message).with_fix(fix))
 }
 

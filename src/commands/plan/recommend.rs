@@ -15,8 +15,7 @@ use super::retention::Retention;
 use super::topic::TopicPlan;
 use super::workload::{Topic, Workload};
 use crate::base::text::list;
-use crate::findings::action::alter_topic;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::settings::LogConfig;
 
 /// Raised by [`recommend`].
@@ -343,11 +342,8 @@ fn advice(old: &TopicPlan, new: &TopicPlan) -> Option<Advice> {
     if history_ms < old.history_at_best_ms() || size_limit(new) < size_limit(old) {
         summary += " Older records are deleted at the next check, for good.";
     }
-    let changes: Vec<_> = config.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
-    let fix = alter_topic(
-        about(new.name.as_deref(), &summary),
-        new.name.as_deref().unwrap_or(UNNAMED),
-        &changes,
-    );
+    let changes = config.iter().map(|(key, value)| (*key, Some(value.clone())));
+    let action = Action::alter_topic(new.name.as_deref().unwrap_or(UNNAMED), changes);
+    let fix = Fix::new(about(new.name.as_deref(), &summary), action);
     Some(Advice { name: new.name.clone(), config, fix })
 }

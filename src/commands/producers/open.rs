@@ -6,8 +6,8 @@ use super::coordinator::Coordinated;
 use super::state::Snapshots;
 use crate::base::text::count;
 use crate::base::units::{MINUTE, duration, size, time};
-use crate::findings::action::{option, tool};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::action::Inspection;
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::format::snapshot::ProducerEntry;
 use crate::ingest::replay::Replay;
 use crate::model::Partition;
@@ -103,9 +103,19 @@ impl OpenTransaction {
     fn judge(&mut self, log: &PartitionView<'_>) {
         self.age_ms = self.started_ms.map(|started| log.now_ms.saturating_sub(started).max(0));
         self.hanging = self.age_ms >= Some(HANGS_AFTER_MS);
-        let by_offset = format!("--start-offset {}", self.first_offset);
         let safe = self.hanging && !self.is_committing();
-        self.abort_command = transactions_tool(log, "abort", &by_offset).filter(|_| safe);
+        self.abort_command = self.abort(log).filter(|_| safe).map(|abort| abort.command());
+    }
+
+    fn abort(&self, log: &PartitionView<'_>) -> Option<Action> {
+        Some(Action::AbortTransaction {
+            topic: log.partition.topic.clone()?,
+            partition: log.partition.partition?,
+            first_offset: self.first_offset,
+            producer_id: self.producer_id,
+            producer_epoch: self.producer_epoch,
+            coordinator_epoch: self.coordinator_epoch,
+        })
     }
 
     fn is_committing(&self) -> bool {
@@ -146,23 +156,16 @@ impl OpenTransaction {
         Some(self.fixes(log).into_iter().fold(finding, Finding::with_fix))
     }
 
-    fn fixes(&self, log: &PartitionView<'_>) -> [Option<Fix>; 3] {
-        let fix = |summary: &str, command: Option<String>| Some(Fix::command(summary, command?));
-        let by_producer = format!(
-            "--producer-id {} --producer-epoch {} --coordinator-epoch {}",
-            self.producer_id,
-            self.producer_epoch,
-            self.coordinator_epoch.max(0),
-        );
-        let older = self.abort_command.as_ref().and(transactions_tool(log, "abort", &by_producer));
+    fn fixes(&self, log: &PartitionView<'_>) -> [Option<Fix>; 2] {
+        let place = log.partition.topic.clone().zip(log.partition.partition);
+        let find =
+            place.map(|(topic, partition)| Inspection::HangingTransactions { topic, partition });
+        let abort = self.abort(log).filter(|_| self.abort_command.is_some());
+        let summary = "Abort the transaction. read_committed consumers never get its records, and \
+                       can read the records after it.";
         [
-            fix("Confirm it on the running cluster.", transactions_tool(log, "find-hanging", "")),
-            fix(
-                "Abort it. Its own records are lost to read_committed consumers; the rest is \
-                 released.",
-                self.abort_command.clone(),
-            ),
-            fix("Brokers before 3.0 need the producer named instead.", older),
+            find.map(|find| Fix::new("Confirm it on the running cluster.", find)),
+            abort.map(|abort| Fix::new(summary, abort)),
         ]
     }
 }
@@ -177,11 +180,4 @@ fn first_batch(disk: &Disk, log: &PartitionView<'_>, offset: i64) -> Option<(usi
             return Some((segment, position, header.first_timestamp()));
         }
     }
-}
-
-/// A `kafka-transactions` command for this partition.
-fn transactions_tool(log: &PartitionView<'_>, verb: &str, rest: &str) -> Option<String> {
-    let topic = option("--topic", log.partition.topic.as_deref()?);
-    let (tool, partition) = (tool("kafka-transactions"), log.partition.partition?);
-    Some(format!("{tool} {verb} {topic} --partition {partition} {rest}").trim_end().to_owned())
 }

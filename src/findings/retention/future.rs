@@ -1,8 +1,8 @@
 //! A timestamp in the future, which holds its own segment and every later one.
 
-use crate::base::text::{count, shell_word};
+use crate::base::text::count;
 use crate::base::units::{HOUR, MINUTE, duration, size, time};
-use crate::findings::{Code, Finding, Fix, Severity, action};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::model::{Coverage, Peak};
 use crate::settings::{Certainty, is_internal};
 use crate::state::PartitionView;
@@ -134,13 +134,8 @@ pub fn trim_through(log: &PartitionView<'_>, index: usize) -> Option<Fix> {
         size(log.bytes_of(log.due_count()..index + 1 + unblocked)),
         unexpired_through(log, index),
     );
-    let entry = serde_json::json!({"topic": topic, "partition": number, "offset": end});
-    let request = shell_word(&format!("{{\"version\":1,\"partitions\":[{entry}]}}"));
-    let tool = action::tool("kafka-delete-records");
-    Some(Fix::command(
-        summary,
-        format!("echo {request} > delete.json\n{tool} --offset-json-file delete.json"),
-    ))
+    let action = Action::DeleteRecords { topic: topic.to_owned(), partition: number, before: end };
+    Some(Fix::new(summary, action))
 }
 
 /// How many records in the segments up to `last` have not expired, as exactly as that is known.

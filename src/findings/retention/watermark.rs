@@ -2,8 +2,7 @@
 
 use crate::base::text::count;
 use crate::base::units::size;
-use crate::findings::action::{option, tool};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::state::PartitionView;
 
 pub const CODE: Code = Code {
@@ -38,7 +37,7 @@ pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     );
     let summary = "See which replica is behind. Once it has caught up or left the in-sync set, \
                    the next check deletes these segments.";
-    let command = format!("{} --describe {}", tool("kafka-topics"), option("--topic", log.topic()));
+    let action = Action::describe_replicas(log.topic());
     let finding = log.finding_in(waiting.start, &CODE, log.if_trusted(Severity::Warning), message);
-    Some(finding.at_offset(high_watermark).holding(bytes).with_fix(Fix::command(summary, command)))
+    Some(finding.at_offset(high_watermark).holding(bytes).with_fix(Fix::new(summary, action)))
 }

@@ -4,7 +4,7 @@ use super::captures::broker_name;
 use super::replicas::{Replica, Replicated, Role};
 use crate::base::text::list;
 use crate::base::units::{MINUTE, size, time};
-use crate::findings::{Code, Finding, Fix, Severity, action};
+use crate::findings::{Action, Code, Finding, Fix, Severity};
 use crate::model::metadata::{Assignment, ClusterMetadata};
 use crate::state::BrokerView;
 
@@ -135,11 +135,10 @@ fn orphan(
         message += " Its files are newer than that, so it may have been assigned since.";
     }
     let severity = if may_be_newer { Severity::Info } else { Severity::Warning };
-    let topic = action::option("--topic", held.topic.as_deref().unwrap_or_default());
-    let confirm = Fix::command(
+    let confirm = Fix::new(
         "Confirm that the broker is not a replica. Then stop it, and move the directory out of \
          log.dirs.",
-        format!("{} --describe {topic}", action::tool("kafka-topics")),
+        Action::describe_replicas(held.topic.as_deref().unwrap_or_default()),
     );
     let finding = Finding::new(&ORPHAN, severity, message).in_partition(&held.name);
     Finding { broker: copy.broker, ..finding.in_file(&held.path).holding(bytes).with_fix(confirm) }

@@ -2,15 +2,12 @@
 
 use std::cmp::Reverse;
 
-use serde_json::{Value, json};
-
 use super::{Site, Way, WayKind};
-use crate::base::text::{count, list, shell_word};
+use crate::base::text::{count, list};
 use crate::commands::plan::amount::Amount;
 use crate::commands::plan::measure::filesystems;
 use crate::commands::plan::retention::Retention;
-use crate::findings::Fix;
-use crate::findings::action::tool;
+use crate::findings::{Action, Fix};
 use crate::format::names::{DirState, Stage};
 use crate::model::{Leftover, LogDir, Partition};
 use crate::state::PartitionView;
@@ -25,12 +22,8 @@ pub(super) fn already_dead(site: &Site<'_>) -> Vec<Way> {
     ways
 }
 
-/// The directories as words that no command can take for flags, if there are any.
-fn paths<'a>(partitions: impl Iterator<Item = &'a Partition>) -> Option<String> {
-    let word = |Partition { path, .. }: &Partition| {
-        shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.clone() })
-    };
-    Some(partitions.map(word).collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
+fn paths<'a>(partitions: impl Iterator<Item = &'a Partition>) -> Vec<String> {
+    partitions.map(|partition| partition.path.clone()).collect()
 }
 
 fn in_state<'a>(site: &'a Site<'_>, state: DirState) -> impl Iterator<Item = &'a Partition> {
@@ -40,10 +33,10 @@ fn in_state<'a>(site: &'a Site<'_>, state: DirState) -> impl Iterator<Item = &'a
 fn strays(site: &Site<'_>) -> Way {
     let strays: Vec<_> = in_state(site, DirState::Stray).collect();
 
-    let fix = Fix::command(
+    let fix = Fix::new(
         "The broker has set these aside and never reads them again. First make sure that their \
          topics are healthy on other brokers, or were meant to go: if not, this is the last copy.",
-        format!("rm -r {}", paths(strays.iter().copied()).unwrap_or_default()),
+        Action::RemoveDirectories { paths: paths(strays.iter().copied()) },
     );
     let bytes = strays.iter().map(|stray| Amount::from(stray.usage.disk_bytes())).sum();
     Way::lossless(
@@ -63,16 +56,14 @@ fn leftovers(site: &Site<'_>) -> Way {
         files.map(|left| left.usage).chain(in_state(site, DirState::Delete).map(|dir| dir.usage));
     let bytes = usages.map(|usage| Amount::from(usage.disk_bytes())).sum();
     let littered = live().filter(|partition| partition.leftovers.iter().any(|left| dead(&left)));
-    let names = r"-maxdepth 1 -type f \( -name '*.deleted' -o -name '*.cleaned' \) -delete";
-    let commands = [
-        paths(littered).map(|dirs| format!("find {dirs} {names}")),
-        paths(in_state(site, DirState::Delete)).map(|dirs| format!("rm -r {dirs}")),
-    ];
-    let command = commands.into_iter().flatten().collect::<Vec<_>>().join(" && ");
-    let fix = Fix::command(
+    let action = Action::RemoveLeftovers {
+        littered: paths(littered),
+        deleted: paths(in_state(site, DirState::Delete)),
+    };
+    let fix = Fix::new(
         "A running broker removes these itself after file.delete.delay.ms, and a starting one at \
          once. Only while it is stopped, they can be removed by hand.",
-        command,
+        action,
     );
     Way::lossless(WayKind::Leftovers, "Clear files that are already deleted".into(), bytes, fix)
 }
@@ -149,34 +140,14 @@ fn targets<'a>(site: &Site<'a>) -> Vec<(&'a LogDir, Amount)> {
 }
 
 fn move_fix(site: &Site<'_>, moved: &[PartitionView<'_>], target: &LogDir) -> Fix {
-    let broker = site.node.broker;
-    let entry = |log: &PartitionView<'_>| {
-        let (topic, partition) = (log.topic(), log.partition.partition?);
-        let replicas =
-            &broker.metadata.as_ref()?.topics.get(topic)?.partitions.get(&partition)?.replicas;
-        let dir_of =
-            |id: &i32| if Some(*id) == broker.node_id { target.path.as_str() } else { "any" };
-        let log_dirs: Vec<_> = replicas.iter().map(dir_of).collect();
-        Some(
-            json!({"topic": topic, "partition": partition, "replicas": replicas, "log_dirs": log_dirs}),
-        )
+    let summary = "The running broker copies the replicas, and then frees the originals.";
+    let Some(broker) = site.node.broker.node_id else {
+        return Fix::advice(format!("{summary} Use kafka-reassign-partitions, with log_dirs."));
     };
-    let summary = "The running broker copies them, and then frees the originals. The directory \
-                   must be written as in its log.dirs.";
-    match moved.iter().map(entry).collect::<Option<Vec<Value>>>() {
-        Some(partitions) => {
-            let plan = shell_word(&json!({"version": 1, "partitions": partitions}).to_string());
-            let run = format!(
-                "{} --execute --reassignment-json-file /dev/stdin",
-                tool("kafka-reassign-partitions")
-            );
-            Fix::command(summary, format!("printf %s {plan} | {run}"))
-        }
-        None => Fix::advice(format!(
-            "{summary} Use kafka-reassign-partitions with today's replicas, which these files do \
-             not show, and that directory in log_dirs."
-        )),
-    }
+    let replica =
+        |log: &PartitionView<'_>| Some((log.topic().to_owned(), log.partition.partition?));
+    let replicas = moved.iter().filter_map(replica).collect();
+    Fix::new(summary, Action::MoveReplicas { broker, log_dir: target.path.clone(), replicas })
 }
 
 #[cfg(test)]
@@ -221,6 +192,6 @@ mod tests {
         assert!(report.is_enough() && report.lossless_bytes == report.freed_bytes);
         assert_eq!(report.ways[0].kind, WayKind::Move);
         let command = report.ways[0].fix.command.as_ref().unwrap();
-        assert!(command.contains(r#""replicas":[1],"log_dirs":["/spare"]"#), "{command}");
+        assert!(command.contains("LOG_DIR=/spare"), "{command}");
     }
 }

@@ -9,7 +9,7 @@ use crate::base::units::{MINUTE, time};
 use crate::commands::plan::amount::Amount;
 use crate::commands::plan::round;
 use crate::commands::plan::stored::{Deleted, StoredLog};
-use crate::findings::action::alter_topic;
+use crate::findings::{Action, Fix};
 use crate::rules::retention::Limits;
 use crate::settings::{Certainty, Level, is_internal};
 use crate::state::{BrokerView, PartitionView};
@@ -204,15 +204,18 @@ impl Candidate<'_> {
             summary += " Its settings are assumed: first make sure that it is not compacted, and \
                         note its overrides.";
         }
-        let fix = alter_topic(summary, topic, &[(key, Some(value.long().to_string()))]);
+        let fix = Fix::new(summary, Action::set(topic, key, value.long()));
         let own = first.settings.get(key).filter(|setting| setting.winner.level >= Level::Topic);
-        let undo = alter_topic("", topic, &[(key, own.map(|setting| setting.value().to_owned()))]);
+        let undo = Action::alter_topic(
+            topic,
+            [(key.as_str(), own.map(|setting| setting.value().to_owned()))],
+        );
         let title = format!("Lower {key} of {topic} to {human}");
         Way {
             topic: Some(topic.to_owned()),
             lost: (!tiered).then(|| lost(&cut, first.now_ms)),
             chosen,
-            undo: undo.command,
+            undo: Some(undo.command()),
             unread_by: if tiered { BTreeSet::new() } else { self.unread_by(site, &cut) },
             ..Way::lossless(kind, title, cut.deleted.bytes, fix).within(removal_ms(first))
         }

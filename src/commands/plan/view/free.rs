@@ -45,7 +45,10 @@ pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
         }
         canvas.fix(&way.fix);
         if let Some(undo) = &way.undo {
-            canvas.fix(&Fix::command("To undo the setting once there is room:", undo));
+            canvas.fix(&Fix {
+                command: Some(undo.clone()),
+                ..Fix::advice("To undo the setting once there is room:")
+            });
         }
     }
     canvas.heading("Left alone");

@@ -1,0 +1,258 @@
+//! An action as a shell command, or as an edit to the file that manages the topic.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Action, Change, Inspection};
+use crate::base::text::{printable, shell_word};
+use crate::format::checkpoint::encode_topic_id;
+use crate::settings::KafkaVersion;
+
+/// The first release with `kafka-transactions.sh`, and with brokers that find a transaction by its
+/// start offset.
+const TRANSACTIONS_TOOL: KafkaVersion = KafkaVersion::new(3, 0);
+
+/// An edit to a file that an operator or Terraform applies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Patch {
+    /// A sentence that names the file and says why a command will not do.
+    pub instruction: String,
+    pub file: String,
+    /// `yaml` or `hcl`, as Markdown names a code block's language.
+    pub language: &'static str,
+    pub text: String,
+}
+
+/// The cluster that an action is worded for.
+#[derive(Clone, Debug)]
+pub(super) struct Audience {
+    pub version: KafkaVersion,
+}
+
+impl Default for Audience {
+    fn default() -> Self {
+        Self { version: KafkaVersion::LATEST }
+    }
+}
+
+/// The forms in which an action is shown.
+#[derive(Clone, Debug)]
+pub(super) struct Wording {
+    pub command: Option<String>,
+    pub strimzi: Option<String>,
+    pub patch: Option<Patch>,
+}
+
+impl Action {
+    /// The shell command for the latest release, for text that is not a fix.
+    pub fn command(&self) -> String {
+        self.command_for(&Audience::default())
+    }
+
+    pub(super) fn wording(&self, audience: &Audience) -> Wording {
+        let strimzi = match self {
+            Self::AlterTopic { topic, changes } => Some(strimzi_patch(topic, changes)),
+            _ => None,
+        };
+        Wording { command: Some(self.command_for(audience)), strimzi, patch: None }
+    }
+
+    fn command_for(&self, audience: &Audience) -> String {
+        match self {
+            Self::AlterTopic { topic, changes } => alter(&topic_entity(topic), changes),
+            Self::AlterBrokers { broker: Some(id), changes } => {
+                alter(&format!("--entity-type brokers --entity-name {id}"), changes)
+            }
+            Self::AlterBrokers { broker: None, changes } => {
+                alter("--entity-type brokers --entity-default", changes)
+            }
+            Self::DeleteRecords { topic, partition, before } => {
+                let entry = json!({"topic": topic, "partition": partition, "offset": before});
+                format!(
+                    "echo {} > delete.json\n{} --offset-json-file delete.json",
+                    shell_word(&json!({"version": 1, "partitions": [entry]}).to_string()),
+                    tool("kafka-delete-records")
+                )
+            }
+            Self::AbortTransaction { topic, partition, first_offset, .. }
+                if audience.version >= TRANSACTIONS_TOOL =>
+            {
+                format!(
+                    "{} --start-offset {first_offset}",
+                    transactions("abort", topic, *partition)
+                )
+            }
+            Self::AbortTransaction {
+                topic,
+                partition,
+                producer_id,
+                producer_epoch,
+                coordinator_epoch,
+                ..
+            } => format!(
+                "# Kafka {} does not have this tool. Take it from Kafka 3.0 or later.\n{} \
+                 --producer-id {producer_id} --producer-epoch {producer_epoch} \
+                 --coordinator-epoch {}",
+                audience.version,
+                transactions("abort", topic, *partition),
+                coordinator_epoch.max(&0),
+            ),
+            Self::ResetToEarliest { group, topic, partition } => format!(
+                "{} --reset-offsets --to-earliest {} {} --execute",
+                tool("kafka-consumer-groups"),
+                option("--group", group),
+                option("--topic", &format!("{topic}:{partition}")),
+            ),
+            Self::MoveReplicas { broker, log_dir, replicas } => {
+                move_replicas(*broker, log_dir, replicas)
+            }
+            Self::MoveDirectories { paths, log_dir } => {
+                format!("mv {} {}/", path_words(paths), path_word(log_dir.trim_end_matches('/')))
+            }
+            Self::RemoveDirectories { paths } => format!("rm -r {}", path_words(paths)),
+            Self::RemoveLeftovers { littered, deleted } => remove_leftovers(littered, deleted),
+            Self::SetAside { path } => {
+                format!("mv {} {}", path_word(path), path_word(&format!("{path}.bad")))
+            }
+            Self::RemoveIndex { path } => format!("rm {}", path_word(path)),
+            Self::WriteTopicId { path, topic_id } => {
+                let content = encode_topic_id(topic_id).replace('\n', "\\n");
+                format!("printf {} > {}", shell_word(&content), path_word(path))
+            }
+            Self::Inspect { inspection } => inspect(inspection),
+        }
+    }
+}
+
+fn inspect(inspection: &Inspection) -> String {
+    match inspection {
+        Inspection::TopicConfigs { topic } => {
+            let entity = topic.as_deref().map_or("--entity-type topics".into(), topic_entity);
+            format!("{} --describe --all {entity}", tool("kafka-configs"))
+        }
+        Inspection::Replicas { topic } => {
+            format!("{} --describe {}", tool("kafka-topics"), option("--topic", topic))
+        }
+        Inspection::HangingTransactions { topic, partition } => {
+            transactions("find-hanging", topic, *partition)
+        }
+        Inspection::Klogscan(runs) => {
+            let line = |arguments: &Vec<String>| {
+                let words = arguments.iter().map(|word| format!(" {}", shell_word(word)));
+                format!("klogscan{}", words.collect::<String>())
+            };
+            runs.iter().map(line).collect::<Vec<_>>().join("\n")
+        }
+    }
+}
+
+/// A flag and its quoted value. A value that starts with a hyphen is joined to the flag, or the
+/// tool would read it as another flag.
+pub fn option(flag: &str, value: &str) -> String {
+    format!("{flag}{}{}", if value.starts_with('-') { '=' } else { ' ' }, shell_word(value))
+}
+
+/// The start of a command line for one of Kafka's tools, such as `kafka-configs`.
+fn tool(name: &str) -> String {
+    format!("{name}.sh --bootstrap-server \"$BOOTSTRAP\"")
+}
+
+/// A path as a word that no command can read as a flag.
+fn path_word(path: &str) -> String {
+    shell_word(&format!("{}{path}", if path.starts_with('-') { "./" } else { "" }))
+}
+
+fn path_words(paths: &[String]) -> String {
+    paths.iter().map(|path| path_word(path)).collect::<Vec<_>>().join(" ")
+}
+
+fn topic_entity(topic: &str) -> String {
+    format!("--entity-type topics {}", option("--entity-name", topic))
+}
+
+fn transactions(verb: &str, topic: &str, partition: i32) -> String {
+    let (tool, topic) = (tool("kafka-transactions"), option("--topic", topic));
+    format!("{tool} {verb} {topic} --partition {partition}")
+}
+
+fn alter(entity: &str, changes: &[Change]) -> String {
+    let (mut added, mut deleted) = (Vec::new(), Vec::new());
+    for (key, value) in changes {
+        match value {
+            Some(list) if list.contains(',') || list.is_empty() => {
+                added.push(format!("{key}=[{list}]"))
+            }
+            Some(value) => added.push(format!("{key}={value}")),
+            None => deleted.push(key.clone()),
+        }
+    }
+    let mut command = format!("{} --alter {entity}", tool("kafka-configs"));
+    for (flag, items) in [("--add-config", added), ("--delete-config", deleted)] {
+        if !items.is_empty() {
+            command += &format!(" {}", option(flag, &items.join(",")));
+        }
+    }
+    command
+}
+
+/// Values are quoted, because Helm turns a large bare number into a float.
+fn strimzi_patch(topic: &str, changes: &[Change]) -> String {
+    let mut patch = format!("# KafkaTopic of {}\nspec:\n  config:", printable(topic));
+    for (key, value) in changes {
+        patch += &format!("\n    {key}: {}", value.as_deref().map_or(Value::Null, Into::into));
+    }
+    patch
+}
+
+/// A reassignment sets the whole replica list, and the list on a disk may be stale. So the script
+/// asks the cluster for each list, and changes only this broker's directory. `--additional` leaves
+/// other reassignments running.
+fn move_replicas(broker: i32, log_dir: &str, replicas: &[(String, i32)]) -> String {
+    let mut script = format!(
+        "LOG_DIR={}  # must be spelled as in the broker's log.dirs\n\
+         move_replica() {{\n  \
+           ids=$({} --describe --topic=\"$1\" | grep \"Partition: $2[[:space:]]\" |\n    \
+             grep -v 'Adding Replicas' | grep -o '[[:space:]]Replicas: [0-9,]*' | tr -dc '0-9,')\n  \
+           [ -n \"$ids\" ] || {{ echo \"$1-$2 is missing or is being reassigned\"; return 1; }}\n  \
+           dirs=$(echo \"$ids\" | tr , '\\n' |\n    \
+             sed -e 's|^{broker}$|\"'\"$LOG_DIR\"'\"|' -e 's|^[0-9]*$|\"any\"|' | paste -sd, -)\n  \
+           printf '{{\"version\":1,\"partitions\":[{{\"topic\":\"%s\",\"partition\":%s,\
+             \"replicas\":[%s],\"log_dirs\":[%s]}}]}}' \\\n    \
+             \"$1\" \"$2\" \"$ids\" \"$dirs\" > move.json\n  \
+           {} --execute --additional --reassignment-json-file move.json\n\
+         }}",
+        shell_word(log_dir),
+        tool("kafka-topics"),
+        tool("kafka-reassign-partitions"),
+    );
+    for (topic, partition) in replicas {
+        script += &format!("\nmove_replica {} {partition}", shell_word(topic));
+    }
+    script
+}
+
+fn remove_leftovers(littered: &[String], deleted: &[String]) -> String {
+    let names = r"-maxdepth 1 -type f \( -name '*.deleted' -o -name '*.cleaned' \) -delete";
+    let commands = [
+        (!littered.is_empty()).then(|| format!("find {} {names}", path_words(littered))),
+        (!deleted.is_empty()).then(|| format!("rm -r {}", path_words(deleted))),
+    ];
+    commands.into_iter().flatten().collect::<Vec<_>>().join(" && ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_are_bracketed_and_odd_names_survive() {
+        let changes = [("cleanup.policy", Some("compact,delete".into())), ("segment.ms", None)];
+        let wording = Action::alter_topic("-a", changes).wording(&Audience::default());
+        assert!(wording.command.unwrap().ends_with(
+            "--entity-name=-a --add-config 'cleanup.policy=[compact,delete]' --delete-config \
+             segment.ms"
+        ));
+        let patch = wording.strimzi.unwrap();
+        assert!(patch.ends_with("    cleanup.policy: \"compact,delete\"\n    segment.ms: null"));
+    }
+}
