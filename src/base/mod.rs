@@ -1,6 +1,8 @@
 //! Text, units and errors. Nothing here knows about Kafka.
 
+pub mod amount;
 pub mod error;
+pub mod round;
 pub mod text;
 pub mod units;
 

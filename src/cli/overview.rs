@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::commands::plan;
 use crate::findings::Finding;
 use crate::findings::overview::Overview;
+use crate::findings::traps;
 use crate::state::groups::{Commits, Lag};
 use crate::state::outcome::Question;
 use crate::state::{BrokerView, Inputs};
@@ -18,10 +18,8 @@ pub fn report<'a>(
     let mut report = Overview::new(case, nodes, question);
     let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
     let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
-    let found: Vec<Finding> = topics
-        .into_iter()
-        .flat_map(|(topic, config)| plan::settings_findings(topic, config))
-        .collect();
+    let found: Vec<Finding> =
+        topics.into_iter().flat_map(|(topic, config)| traps::of_settings(topic, config)).collect();
     report.findings.extend(found);
     let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
     let lags = Commits::of(case).lags(judged.map(|verdict| &verdict.log));

@@ -54,6 +54,12 @@ pub trait Evidence {
     /// How much this case matters.
     fn severity(&self) -> Severity;
 
+    /// How bad this case is, on a scale of the finding's own. The review of a change compares the
+    /// degrees before and after, to tell whether the change makes a problem worse.
+    fn degree(&self) -> u64 {
+        0
+    }
+
     /// Whole sentences that give the evidence, the most important first.
     fn message(&self) -> String;
 
@@ -96,6 +102,9 @@ pub struct Finding {
     /// What was left unexamined, if this finding reports a gap in the evidence.
     #[serde(skip)]
     pub gap: Option<Box<Unchecked>>,
+    /// See [`Evidence::degree`].
+    #[serde(skip)]
+    pub degree: u64,
 }
 
 impl Finding {
@@ -115,13 +124,15 @@ impl Finding {
             records: None,
             fixes: Vec::new(),
             gap: None,
+            degree: 0,
         }
     }
 
     /// Words the evidence, as a finding that is not yet tied to a place.
     pub fn of(evidence: &impl Evidence) -> Self {
         let finding = Self::new(evidence.code(), evidence.severity(), evidence.message());
-        Self { fixes: evidence.fixes(), gap: evidence.gap().map(Box::new), ..finding }
+        let (gap, degree) = (evidence.gap().map(Box::new), evidence.degree());
+        Self { fixes: evidence.fixes(), gap, degree, ..finding }
     }
 
     /// Marks the finding as a gap in the evidence.

@@ -10,6 +10,8 @@ pub mod overview;
 pub mod registry;
 pub mod retention;
 pub mod scan;
+pub mod scenario;
+pub mod traps;
 mod verdict;
 
 pub use action::{Action, Fix};

@@ -1,10 +1,9 @@
 //! Every kind of finding, for `klogscan explain` and the manual.
 
 use super::scan;
-use crate::commands::{compaction, diff, groups, plan, producers, simulate};
+use crate::commands::{compaction, diff, groups, plan, producers};
 use crate::findings::Code;
 use crate::settings;
-use crate::sim::writer;
 use crate::state::cluster;
 
 const AREAS: &[&[&Code]] = &[
@@ -17,8 +16,8 @@ const AREAS: &[&[&Code]] = &[
     plan::CODES,
     producers::CODES,
     settings::CODES,
-    simulate::findings::CODES,
-    writer::CODES,
+    super::scenario::CODES,
+    super::traps::CODES,
 ];
 
 /// All codes, in alphabetical order.

@@ -29,6 +29,16 @@ impl IndexLimits {
             preallocated_bytes: (offset_slots * offset_size, time_slots * time_size),
         }
     }
+
+    /// When all batches have `batch_bytes`, one in this many gets an index entry.
+    pub fn batches_per_entry(&self, batch_bytes: u64) -> u64 {
+        (self.interval_bytes / batch_bytes.max(1)).saturating_add(1)
+    }
+
+    /// The log bytes from one index entry to the next, when all batches have `batch_bytes`.
+    pub fn bytes_per_entry(&self, batch_bytes: u64) -> u64 {
+        self.batches_per_entry(batch_bytes).saturating_mul(batch_bytes)
+    }
 }
 
 /// Follows the appends to one segment and yields the entries that Kafka would write.

@@ -4,7 +4,9 @@
 pub mod append;
 pub mod cleaner;
 pub mod index;
+pub mod next_roll;
 pub mod producer_state;
 pub mod recovery;
 pub mod retention;
 pub mod roll;
+pub mod steady;

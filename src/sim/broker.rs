@@ -3,13 +3,14 @@
 use super::consumer::Reader;
 use super::disk::DiskMeter;
 use super::log::Log;
-use super::report::{Rejection, Report, SegmentLife};
+use super::report::{Report, SegmentLife};
 use super::scenario::{Change, Scenario};
 use super::sender::{Builder, Draft, Sender};
 use super::storage::Storage;
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
 use crate::base::units::duration;
+use crate::findings::scenario::BatchesRefused;
 use crate::format::batch::NO_TIMESTAMP;
 use crate::format::codec::Codec;
 use crate::format::encode::BatchSpec;
@@ -227,7 +228,9 @@ impl<'a, S: Storage> Broker<'a, S> {
             log_start_offset: log.start_offset,
             log_end_offset: log.end_offset,
             rejected_batches: self.refused_batches.iter().sum(),
-            rejections: rejections.map(|(reason, batches)| Rejection { reason, batches }).collect(),
+            rejections: rejections
+                .map(|(reason, batches)| BatchesRefused { reason, batches })
+                .collect(),
             appended_batches: self.appended_batches,
             start_ms,
             duration_ms,

@@ -3,6 +3,8 @@
 //! [`input`] reads a [`Scenario`], and [`play`] turns it into a [`Report`]. Memory grows with the
 //! segments, never with the batches. The writer is a [`Storage`] that the same engine drives.
 
+#[cfg(test)]
+mod accuracy;
 mod broker;
 mod consumer;
 mod disk;
@@ -24,7 +26,7 @@ pub mod writer;
 pub use effort::Effort;
 pub use engine::play;
 pub use log::Log;
-pub use report::{ConsumerOutcome, Rejection, Report, SegmentLife};
+pub use report::{ConsumerOutcome, Report, SegmentLife};
 pub use scenario::Scenario;
 #[cfg(test)]
 pub use scenario::Stream;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::rules::append::Refusal;
+use crate::findings::Finding;
+use crate::findings::scenario::{BatchesRefused, ConsumerOvertaken};
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::RollReason;
 
@@ -21,7 +22,7 @@ pub struct Report {
     pub log_end_offset: i64,
     pub rejected_batches: u64,
     /// The same batches by reason.
-    pub rejections: Vec<Rejection>,
+    pub rejections: Vec<BatchesRefused>,
     /// The batches that went into the log, with the markers of transactions.
     pub appended_batches: u64,
     /// The clock at time 0.
@@ -50,13 +51,16 @@ impl Report {
     pub fn live_segments(&self) -> &[SegmentLife] {
         &self.segments[self.deletions.len()..]
     }
-}
 
-/// The batches that the broker refused for one reason.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Rejection {
-    pub reason: Refusal,
-    pub batches: u64,
+    /// The consumers that lost records, and the batches that the broker refused.
+    pub fn findings(&self) -> Vec<Finding> {
+        let overtaken = self.consumers.iter().filter_map(|outcome| {
+            let (consumer, lost_records) = (&outcome.name, outcome.lost_records);
+            let first_loss_ms = outcome.first_loss_at_ms?;
+            Some(Finding::of(&ConsumerOvertaken { consumer, lost_records, first_loss_ms }))
+        });
+        overtaken.chain(self.rejections.iter().map(Finding::of)).collect()
+    }
 }
 
 /// The size of the log at one time, and its peaks since the sample before.

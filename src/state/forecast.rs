@@ -4,6 +4,8 @@ use serde::Serialize;
 
 use super::{PartitionView, Rate};
 use crate::format::index::{Entry, OffsetEntry};
+use crate::model::IndexFacts;
+use crate::rules::next_roll::Filling;
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::{RollLimits, RollReason};
 
@@ -58,38 +60,28 @@ impl Forecast {
 
 fn next_roll(log: &PartitionView<'_>, rate: Option<&Rate>) -> Option<Roll> {
     let active = log.partition.segments.last()?;
-    let limits = RollLimits::of(log.config());
-    let after = |bytes: u64| rate.map(|rate| log.now_ms.saturating_add(rate.time_for(bytes)));
-
     // A segment that is empty, or about to be deleted, starts its time with the next write.
-    let fresh = active.data_bytes() == 0 || log.fates.last()?.due;
-    let started = if fresh {
-        Some(log.now_ms)
+    let segment = if active.data_bytes() == 0 || log.fates.last()?.due {
+        Filling { first_timestamp: Some(log.now_ms), ..Filling::default() }
     } else {
-        active.log.first.and_then(|first| first.max_timestamp)
+        let entries = |index: IndexFacts| {
+            index.entries.unwrap_or(index.size_bytes / OffsetEntry::SIZE as u64)
+        };
+        Filling {
+            size_bytes: active.data_bytes(),
+            first_timestamp: active.log.first.and_then(|first| first.max_timestamp),
+            index_entries: active.offset_index.map_or(0, entries),
+        }
     };
-    let by_time =
-        started.map(|first| first.saturating_add(limits.ms).saturating_add(1).max(log.now_ms));
-    let by_size = after(limits.bytes.saturating_sub(if fresh { 0 } else { active.data_bytes() }));
-
-    // The time index is the first to fill when timestamps rise, and then has an entry for each of
-    // the offset index's.
-    let by_index =
-        rate.and_then(|rate| rate.batch_bytes).filter(|bytes| *bytes > 0).and_then(|batch_bytes| {
-            let written = active.offset_index.filter(|_| !fresh).map_or(0, |index| {
-                index.entries.unwrap_or(index.size_bytes / OffsetEntry::SIZE as u64)
-            });
-            let bytes_per_entry =
-                (limits.index.interval_bytes / batch_bytes + 1).saturating_mul(batch_bytes);
-            after(limits.index.time_entries.saturating_sub(written).saturating_mul(bytes_per_entry))
-        });
-    let rolls = [
-        (by_size, RollReason::Size),
-        (by_time, RollReason::Time),
-        (by_index, RollReason::TimeIndexFull),
-    ];
-    let rolls =
-        rolls.into_iter().filter_map(|(at_ms, reason)| Some(Roll { at_ms: at_ms?, reason }));
+    let limits = RollLimits::of(log.config());
+    let by_bytes = rate.map(|rate| {
+        let (bytes, reason) = segment.room(&limits, rate.batch_bytes);
+        Roll { at_ms: log.now_ms.saturating_add(rate.time_for(bytes)), reason }
+    });
+    let by_time = segment
+        .roll_time_ms(&limits)
+        .map(|at_ms| Roll { at_ms: at_ms.max(log.now_ms), reason: RollReason::Time });
+    let rolls = by_bytes.into_iter().chain(by_time);
     rolls.filter(|roll| roll.at_ms < i64::MAX).min_by_key(|roll| roll.at_ms)
 }
 

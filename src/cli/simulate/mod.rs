@@ -9,7 +9,6 @@ use super::html;
 use super::output::{FailOn, Outcome, OutputArgs};
 use crate::base::error::Result;
 use crate::commands::simulate;
-use crate::commands::simulate::findings;
 use crate::findings::Conclusion;
 use crate::sim::{Effort, NoFiles, input, play};
 
@@ -80,7 +79,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let effort = Effort::of(&scenario);
     announce(effort.batches, effort.time_ms(0.0));
     let report = play(&scenario, &mut NoFiles)?;
-    let findings = findings::all(&report);
+    let findings = report.findings();
     if let Some(path) = &args.html {
         let subject = html::subject(&args.scenario, "a scenario");
         html::write(path, &simulate::page::simulate(&subject, &report, &findings))?;

@@ -1,13 +1,13 @@
 //! One topic's settings, changed as little as a choice of history and segment size allows.
 
-use super::amount::Amount;
 use super::goals::Goals;
-use super::partition::{Load, PartitionPlan};
-use super::retention::Retention;
-use super::round;
-use super::traffic::{Ratio, Traffic};
+use crate::base::amount::Amount;
+use crate::base::round;
 use crate::base::units::{DAY, MIB, MINUTE};
 use crate::rules::roll::RollLimits;
+use crate::rules::steady::Retention;
+use crate::rules::steady::{Load, PartitionPlan};
+use crate::rules::steady::{Ratio, Traffic};
 use crate::settings::LogConfig;
 
 /// The largest round `segment.bytes` that Kafka takes.

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::amount::Amount;
-use super::footprint::{
-    MAPS_PER_SEGMENT, PROCESS_DESCRIPTORS, PROCESS_MAPS, SEGMENTS_LOADED_PER_MS,
-};
 use super::goals::{Goals, Limit};
 use super::tally::Tally;
 use super::topic::TopicPlan;
 use super::workload::{Volume, Workload};
+use crate::base::amount::Amount;
 use crate::base::units::SECOND;
+use crate::rules::steady::{
+    MAPS_PER_SEGMENT, PROCESS_DESCRIPTORS, PROCESS_MAPS, SEGMENTS_LOADED_PER_MS,
+};
 use crate::settings::LogConfig;
 
 /// One broker with every replica at its peak at once. Descriptors and maps are those of its logs.

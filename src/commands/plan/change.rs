@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
 use super::broker::BrokerPlan;
-use super::lint::about;
-use super::retention::Retention;
 use super::stored::Deleted;
 use super::topic::TopicPlan;
 use super::workload::Topic;
+use crate::base::amount::Amount;
+use crate::findings::traps::about;
 use crate::findings::{Code, Finding, Severity};
+use crate::rules::steady::Retention;
 use crate::settings::{Level, Setting};
 
 /// Raised by [`TopicChange::finding`].

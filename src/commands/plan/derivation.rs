@@ -2,19 +2,19 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
 use super::broker::BrokerPlan;
-use super::footprint::{MAPS_PER_SEGMENT, SEGMENTS_LOADED_PER_MS};
-use super::lifetime::Waits;
-use super::partition::Outlook;
-use super::retention::Retention;
-use super::roll::{Cycle, Trigger, batches_per_entry};
-use super::steady::Steady;
 use super::topic::TopicPlan;
-use super::traffic::Traffic;
+use crate::base::amount::Amount;
 use crate::base::text::grouped;
 use crate::base::units::{duration, size};
 use crate::rules::roll::{RollLimits, RollReason};
+use crate::rules::steady::Outlook;
+use crate::rules::steady::Retention;
+use crate::rules::steady::Steady;
+use crate::rules::steady::Traffic;
+use crate::rules::steady::Waits;
+use crate::rules::steady::{Cycle, Trigger};
+use crate::rules::steady::{MAPS_PER_SEGMENT, SEGMENTS_LOADED_PER_MS};
 
 /// How one figure comes about.
 #[derive(Clone, Debug, Serialize)]
@@ -59,7 +59,7 @@ pub fn of_topic(plan: &TopicPlan) -> Vec<Step> {
 }
 
 fn roll(trigger: &Trigger, limits: &RollLimits, traffic: &Traffic) -> Step {
-    let per_entry = batches_per_entry(&limits.index, traffic.batch_bytes).number();
+    let per_entry = grouped(limits.index.batches_per_entry(traffic.batch_bytes));
     let index =
         |entries: u64| format!("{} entries × {per_entry} batches an entry + 1", grouped(entries));
     let time_limit = Amount::from(limits.ms).duration();

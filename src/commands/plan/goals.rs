@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
 use super::broker::BrokerPlan;
 use super::topic::TopicPlan;
-use super::traffic::Ratio;
+use crate::base::amount::Amount;
 use crate::base::text::grouped;
 use crate::base::units::{duration, size};
+use crate::rules::steady::Ratio;
 
 /// Stresses and limits. Those on disk, files and maps are for each broker.
 #[derive(Clone, Copy, Debug, Default, Serialize)]

@@ -1,20 +1,17 @@
 //! Findings for the limits that a plan misses.
 
-use super::amount::Amount;
 use super::broker::BrokerPlan;
 use super::goals::{Goals, Limit};
-use super::lint::{self, about};
 use super::topic::TopicPlan;
 use super::workload::Topic;
+use crate::base::amount::Amount;
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{DAY, duration, rate};
+use crate::findings::traps::{self, about};
 use crate::findings::{Code, Finding, Severity};
 use crate::rules::retention::Limits;
+use crate::rules::steady::{USUAL_MAX_FILES, USUAL_MAX_MAPS};
 
-/// The usual `vm.max_map_count` of Linux.
-pub const USUAL_MAX_MAPS: u64 = 65_530;
-/// The `ulimit -n` that Kafka's documentation suggests as a start.
-pub const USUAL_MAX_FILES: u64 = 100_000;
 /// Today's rates say little about a volume that fills later than this.
 const SOON_MS: u64 = 30 * DAY as u64;
 
@@ -100,7 +97,7 @@ pub const LIMIT_NOT_CHECKED: Code = Code {
 /// What is wrong with one topic: the limits that it misses, and the mistakes in its settings.
 pub fn topic_findings(topic: &Topic, plan: &TopicPlan, goals: &Goals) -> Vec<Finding> {
     if plan.internal {
-        return lint::settings_findings(plan.label(), &plan.config);
+        return traps::of_settings(plan.label(), &plan.config);
     }
     let missed = [
         deadline(plan, goals),
@@ -108,7 +105,7 @@ pub fn topic_findings(topic: &Topic, plan: &TopicPlan, goals: &Goals) -> Vec<Fin
         history(plan, goals, Limit::Outage),
     ];
     let named = |f: Finding| Finding { message: about(plan.name.as_deref(), &f.message), ..f };
-    let lints = lint::findings(plan.name.as_deref(), &plan.config, &plan.partition);
+    let lints = traps::of_plan(plan.name.as_deref(), &plan.config, &plan.partition);
     let placed = |finding| Finding { file: topic.defined_at.clone(), ..finding };
     missed.into_iter().flatten().map(named).chain(lints).map(placed).collect()
 }

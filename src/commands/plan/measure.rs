@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::amount::Amount;
-use super::footprint::Footprint;
-use super::partition::Load;
 use super::stored::{StoredLog, require_sizes};
-use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use super::workload::{Given, Host, Replica, Topic, Volume, Workload};
+use crate::base::amount::Amount;
 use crate::base::error::Result;
 use crate::base::units::{DAY, MIB, SECOND};
 use crate::model::{Broker, LogDir, Partition};
+use crate::rules::steady::Footprint;
+use crate::rules::steady::Load;
+use crate::rules::steady::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use crate::settings::{Level, Origin, Scope, Settings, is_internal};
 use crate::state;
 use crate::state::{BrokerView, PartitionView};

@@ -12,10 +12,10 @@ use std::sync::LazyLock;
 use globset::{Glob, GlobSet};
 use regex::Regex;
 
-use super::traffic::{Rate, parse_batch_size};
 use crate::base::error::{Error, Result};
 use crate::base::text::decode;
 use crate::base::units::{MIB, size};
+use crate::rules::steady::{Rate, parse_batch_size};
 
 /// Far more than any list of topics takes.
 const MAX_BYTES: u64 = 64 * MIB;

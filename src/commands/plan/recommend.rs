@@ -6,16 +6,15 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use super::adjust::{Choice, Cut, adjusted, differences};
-use super::amount::Amount;
 use super::broker::{BrokerPlan, Sizing};
 use super::goals::{Goals, Limit};
-use super::limits::USUAL_MAX_MAPS;
-use super::lint::{UNNAMED, about};
-use super::retention::Retention;
 use super::topic::TopicPlan;
 use super::workload::{Topic, Workload};
+use crate::base::amount::Amount;
 use crate::base::text::list;
+use crate::findings::traps::{UNNAMED, about};
 use crate::findings::{Action, Code, Finding, Fix, Severity};
+use crate::rules::steady::{Retention, USUAL_MAX_MAPS};
 use crate::settings::LogConfig;
 
 /// Raised by [`recommend`].

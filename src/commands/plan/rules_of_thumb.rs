@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
 use super::broker::BrokerPlan;
-use super::retention::Retention;
 use super::topic::TopicPlan;
+use crate::base::amount::Amount;
 use crate::base::units::MIB;
+use crate::rules::steady::Retention;
 
 /// One rule, what it gives, and what the plan gives.
 #[derive(Clone, Debug, Serialize)]

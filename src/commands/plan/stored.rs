@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
+use crate::base::amount::Amount;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::base::units::DAY;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::amount::Amount;
-use super::footprint::Footprint;
-use super::partition::Outlook;
 use super::topic::{ReplicaPlan, TopicPlan};
-use super::traffic::Ratio;
+use crate::base::amount::Amount;
+use crate::rules::steady::Footprint;
+use crate::rules::steady::Outlook;
+use crate::rules::steady::Ratio;
 
 /// Logs that grow at a constant rate until they have gained so much.
 #[derive(Clone, Copy, Debug)]

@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
-use super::amount::{Amount, Span};
 use super::derivation::Step;
-use super::footprint::Footprint;
 use super::goals::Goals;
-use super::partition::{Load, Outlook, PartitionPlan};
-use super::retention::Retention;
 use super::stored::Deleted;
-use super::traffic::{Ratio, Traffic};
 use super::workload::{Replica, Topic};
+use crate::base::amount::{Amount, Span};
+use crate::rules::steady::Footprint;
+use crate::rules::steady::Retention;
+use crate::rules::steady::{Load, Outlook, PartitionPlan};
+use crate::rules::steady::{Ratio, Traffic};
 use crate::settings::{Certainty, LogConfig};
 
 /// A topic's figures. The roll is that of its busiest partition, and the spans cover them all.

@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::adjust::LARGEST_SEGMENT_BYTES;
-use super::amount::Amount;
 use super::broker::{Restart, Sizing};
 use super::goals::Goals;
-use super::partition::Outlook;
 use super::topic::TopicPlan;
 use super::workload::Workload;
+use crate::base::amount::Amount;
 use crate::base::units::{DAY, GIB, HOUR, MIB, MINUTE};
 use crate::rules::roll::RollReason;
+use crate::rules::steady::Outlook;
 use crate::settings::LogConfig;
 
 const SIZES: [u64; 5] = [16 * MIB, 64 * MIB, 256 * MIB, GIB, LARGEST_SEGMENT_BYTES];

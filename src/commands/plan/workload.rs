@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::amount::Amount;
-use super::footprint::Footprint;
-use super::partition::Load;
 use super::rates::Rates;
 use super::stored::StoredLog;
-use super::traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
+use crate::base::amount::Amount;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
+use crate::rules::steady::Footprint;
+use crate::rules::steady::Load;
+use crate::rules::steady::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
 use crate::settings::{Certainty, Origin, Resolved, Settings, is_internal};
 
 /// What the user says of topics and brokers. It beats what files and the disk say.

@@ -1,5 +1,4 @@
 //! `klogscan simulate`: what a scenario does to a log.
 
-pub mod findings;
 pub mod page;
 pub mod view;

@@ -22,7 +22,7 @@ use std::path::Path;
 pub use output_dir::OutputDir;
 pub use partition::PartitionWriter;
 pub use replay::{GivenBatch, GivenRecord};
-pub use report::{AppliedFault, CODES, Report, WrittenPartition};
+pub use report::{AppliedFault, Report, WrittenPartition};
 
 use crate::base::error::{Error, Result};
 use crate::sim::layout::Layout;

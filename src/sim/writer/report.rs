@@ -2,22 +2,11 @@
 
 use serde::Serialize;
 
-use crate::base::text::grouped;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::Finding;
+use crate::findings::scenario::MarkersMissing;
 use crate::settings::LogConfig;
 use crate::sim::SegmentLife;
 use crate::sim::layout::FaultKind;
-
-/// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[&MARKERS_MISSING];
-
-const MARKERS_MISSING: Code = Code {
-    name: "markers-missing",
-    summary: "Records were written back without the markers that end their transactions",
-    meaning: "A dump leaves out control records unless it is asked for them. Written back, its \
-              transactions stay open, and read_committed consumers stop at the first of them.",
-    action: "Dump again with --control. If the transactions are meant to stay open, nothing.",
-};
 
 /// The outcome of a write.
 #[derive(Debug, Default, Serialize)]
@@ -76,14 +65,8 @@ impl WrittenPartition {
     /// Warns if transactions stay open in records that had no marker at all.
     pub(super) fn note_missing_markers(&mut self) {
         if self.last_stable_offset < self.log_end_offset {
-            let offset = grouped(self.last_stable_offset);
-            let message = format!(
-                "The records are transactional, but no marker came with them, so read_committed \
-                 consumers stop at offset {offset}."
-            );
-            let fix = Fix::advice("Make the dump with `klogscan dump --json --control`.");
-            let finding = Finding::new(&MARKERS_MISSING, Severity::Warning, message);
-            self.findings.push(finding.at_offset(self.last_stable_offset).with_fix(fix));
+            let evidence = MarkersMissing { last_stable_offset: self.last_stable_offset };
+            self.findings.push(Finding::of(&evidence).at_offset(self.last_stable_offset));
         }
     }
 }

@@ -4,7 +4,7 @@ use super::report::WrittenPartition;
 use super::{Destination, PartitionWriter, finish};
 use crate::base::error::{Error, Result};
 use crate::base::units::size;
-use crate::commands::simulate::findings;
+use crate::findings::Finding;
 use crate::format::batch::{Batch, Header};
 use crate::format::record::TxnMarker;
 use crate::rules::producer_state::EXPIRY_CHECK_INTERVAL_MS;
@@ -37,7 +37,7 @@ pub(super) fn write(
             log_end_offset: report.log_end_offset,
             end_ms,
             segments: report.live_segments().iter().map(Into::into).collect(),
-            findings: findings::refusals(&report).collect(),
+            findings: report.rejections.iter().map(Finding::of).collect(),
             ..written
         };
         finish(files.writer, written)

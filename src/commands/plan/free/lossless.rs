@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 
 use super::{Site, Way, WayKind};
+use crate::base::amount::Amount;
 use crate::base::text::{count, list};
-use crate::commands::plan::amount::Amount;
 use crate::commands::plan::measure::filesystems;
-use crate::commands::plan::retention::Retention;
 use crate::findings::{Action, Fix};
 use crate::format::names::{DirState, Stage};
 use crate::model::{Leftover, LogDir, Partition};
+use crate::rules::steady::Retention;
 use crate::state::PartitionView;
 
 /// A move leaves the other volume at least this part of its size free.

@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::amount::Amount;
 use super::goals::Goals;
 use super::measure::filesystems;
 use super::stored::require_sizes;
+use crate::base::amount::Amount;
 use crate::base::error::{Error, Result};
 use crate::findings::{Code, Finding, Fix, Severity, scan};
 use crate::model::LogDir;

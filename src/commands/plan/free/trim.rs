@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::lossless::removal_ms;
 use super::{Site, Way, WayKind};
+use crate::base::amount::Amount;
+use crate::base::round;
 use crate::base::units::{MINUTE, time};
-use crate::commands::plan::amount::Amount;
-use crate::commands::plan::round;
 use crate::commands::plan::stored::{Deleted, StoredLog};
 use crate::findings::{Action, Fix};
 use crate::rules::retention::Limits;

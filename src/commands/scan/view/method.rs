@@ -2,11 +2,11 @@
 
 use crate::base::text::{count, grouped, list, shell_word};
 use crate::base::units::{MIB, size, time};
-use crate::commands::plan::{MAPS_PER_SEGMENT, USUAL_MAX_MAPS};
 use crate::doc::page::{DIM, Page};
 use crate::findings::overview::Overview;
 use crate::format::names::DirState;
 use crate::model::{Counts, Depth, ListedSizes, Usage};
+use crate::rules::steady::{MAPS_PER_SEGMENT, USUAL_MAX_MAPS};
 use crate::settings::Certainty;
 use crate::state::assessment::BatchSummary;
 use crate::state::{Assessment, PartitionView};

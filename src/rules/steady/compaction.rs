@@ -5,9 +5,9 @@
 
 use serde::Serialize;
 
-use super::amount::Amount;
-use super::roll::Cycle;
+use super::cycle::Cycle;
 use super::traffic::Traffic;
+use crate::base::amount::Amount;
 use crate::settings::LogConfig;
 
 /// Why nothing bounds the time that an overwritten value stays.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::amount::Amount;
+use crate::base::amount::Amount;
 use crate::base::units;
 use crate::base::units::{KIB, SECOND};
 

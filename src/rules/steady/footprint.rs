@@ -4,8 +4,7 @@
 
 use std::ops::Add;
 
-use super::amount::Amount;
-use super::roll::batches_per_entry;
+use crate::base::amount::Amount;
 use crate::base::units::{KIB, MINUTE};
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::rules::index::IndexLimits;
@@ -13,6 +12,10 @@ use crate::settings::LogConfig;
 
 /// Each index is mapped when first used. Only the `.log` holds a descriptor.
 pub const MAPS_PER_SEGMENT: u64 = 2;
+/// The usual `vm.max_map_count` of Linux.
+pub const USUAL_MAX_MAPS: u64 = 65_530;
+/// The `ulimit -n` that Kafka's documentation suggests as a start.
+pub const USUAL_MAX_FILES: u64 = 100_000;
 /// The descriptors of a broker without logs or clients.
 pub const PROCESS_DESCRIPTORS: u64 = 150;
 /// The memory maps of a broker without logs.
@@ -51,7 +54,7 @@ impl Footprint {
         batch_bytes: u64,
     ) -> Self {
         let index = IndexLimits::of(config);
-        let entries = log_bytes.parts_of(batches_per_entry(&index, batch_bytes) * batch_bytes);
+        let entries = log_bytes.parts_of(index.bytes_per_entry(batch_bytes).into());
         let entry_bytes = (OffsetEntry::SIZE + TimeEntry::SIZE) as u64;
         // The log, two indexes and a snapshot each end in a partly used block.
         let slack =

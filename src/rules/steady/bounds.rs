@@ -3,10 +3,10 @@
 //! The log is smallest when a check comes in the very millisecond that the oldest segment becomes
 //! deletable, and largest when a check came one millisecond before that.
 
-use super::amount::{Amount, Span};
+use super::cycle::Cycle;
 use super::retention::Retention;
-use super::roll::Cycle;
 use super::traffic::Traffic;
+use crate::base::amount::{Amount, Span};
 use crate::rules::retention::DeleteReason;
 
 /// Bounds on a log that has been written to for longer than its retention.

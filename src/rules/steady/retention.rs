@@ -1,7 +1,7 @@
 //! What deletes a log's segments, and how long an expired one can wait for it.
 
-use super::amount::Amount;
 use super::traffic::Traffic;
+use crate::base::amount::Amount;
 use crate::base::units::SECOND;
 use crate::rules::retention::{Limits, check_interval_ms};
 use crate::settings::LogConfig;

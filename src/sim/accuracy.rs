@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 
-use super::amount::Amount;
-use super::partition::{Load, PartitionPlan};
-use super::traffic::{Rate, Ratio, Traffic};
+use crate::base::amount::Amount;
 use crate::rules::roll::RollReason;
+use crate::rules::steady::{Load, PartitionPlan};
+use crate::rules::steady::{Rate, Ratio, Traffic};
 use crate::settings::LogConfig;
 use crate::sim;
 use crate::sim::{Report, Scenario, Stream};

@@ -1,6 +1,6 @@
 //! Round values, for settings that people have to read and approve.
 
-use super::amount::Amount;
+use crate::base::amount::Amount;
 use crate::base::units::{DAY, GIB, HOUR, KIB, MIB, MINUTE, SECOND};
 
 /// The largest of the usual roll intervals that is at most `ms`, and never below a second.

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::amount::{Amount, Span};
 use super::retention::Retention;
 use super::traffic::Traffic;
+use crate::base::amount::{Amount, Span};
 use crate::rules::index::IndexLimits;
 use crate::rules::roll::{RollLimits, RollReason};
 
@@ -112,21 +112,16 @@ impl Cycle {
     }
 }
 
-/// One batch in this many gets an index entry.
-pub fn batches_per_entry(index: &IndexLimits, batch_bytes: u64) -> Amount {
-    Amount::from(index.interval_bytes / batch_bytes) + 1u64
-}
-
 /// The batches in a segment whose last one makes entry number `entries`. The first makes none.
 fn index_filled_by(entries: Amount, index: &IndexLimits, traffic: &Traffic) -> Amount {
-    entries * batches_per_entry(index, traffic.batch_bytes) + 1u64
+    entries * index.batches_per_entry(traffic.batch_bytes) + 1u64
 }
 
 /// The time index skips an entry whose timestamp has not risen, so it takes one a millisecond
 /// at most.
 fn time_index_filled_by(index: &IndexLimits, traffic: &Traffic) -> Span {
     let entries = Amount::from(index.time_entries);
-    let step = batches_per_entry(index, traffic.batch_bytes);
+    let step = Amount::from(index.batches_per_entry(traffic.batch_bytes));
     if entries <= Amount::ONE || traffic.shortest_ms(step) >= Amount::ONE {
         return Span::exactly(index_filled_by(entries, index, traffic));
     }

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::amount::{Amount, Span};
+use super::bounds::{Steady, segments_holding};
 use super::compaction::{Erasure, NoBound, uncleaned_bytes};
+use super::cycle::{Cycle, Roll};
 use super::footprint::{CHECKPOINT_MS, Footprint};
 use super::lifetime::Lifetime;
 use super::retention::Retention;
-use super::roll::{Cycle, Roll};
-use super::steady::{Steady, segments_holding};
 use super::traffic::{DEFAULT_BATCH_BYTES, Ratio, Traffic};
+use crate::base::amount::{Amount, Span};
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::{RollLimits, RollReason};
 use crate::settings::LogConfig;

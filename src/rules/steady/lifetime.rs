@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::amount::{Amount, Span};
+use super::bounds::Steady;
 use super::retention::Retention;
-use super::steady::Steady;
+use crate::base::amount::{Amount, Span};
 use crate::rules::roll::RollLimits;
 use crate::settings::LogConfig;
 
