@@ -1,6 +1,6 @@
 //! Builds log directories and brokers from the places found in a tree.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::Path;
 
@@ -12,7 +12,9 @@ use super::{Options, partition};
 use crate::base::units::GIB;
 use crate::format::checkpoint::{self, Malformed};
 use crate::format::names::{DirName, DirState, FileKind, METADATA_TOPIC, REMOTE_INDEX_CACHE};
-use crate::model::{Broker, Capture, Checkpoints, Depth, FileProblem, LogDir, Origin, Partition};
+use crate::model::{
+    Broker, Capture, Checkpoints, Depth, FileProblem, LogDir, MissingPartition, Origin, Partition,
+};
 use crate::source::folder::{FileEntry, Folder};
 
 /// Unless told otherwise, a scan reads every batch up to this much log, and only edges above it.
@@ -91,6 +93,8 @@ pub fn capture(
         let mut broker =
             Broker { node_id: meta.node_id, cluster_id: meta.cluster_id, ..Broker::default() };
         complete(&mut dirs, &mut broker);
+        keep_missing_partitions(&mut dirs, options);
+        super::metadata::drop_zookeeper_leftover(&dirs, &mut broker);
         Broker { dirs: dirs.into_iter().map(|listed| listed.dir).collect(), ..broker }
     };
     let brokers = nodes.into_iter().map(broker).collect();
@@ -105,6 +109,25 @@ pub fn capture(
         bytes_read: 0,
         brokers,
         problems: found.problems,
+    }
+}
+
+/// Keeps the missing partitions that were asked for, and that have no directory in any state on any
+/// of the node's volumes.
+fn keep_missing_partitions(dirs: &mut [Listed], options: &Options) {
+    if dirs.iter().all(|listed| listed.dir.missing_partitions.is_empty()) {
+        return;
+    }
+    let names = dirs.iter().flat_map(|listed| &listed.partition_names);
+    let present: HashSet<(String, i32)> = names
+        .filter_map(|name| DirName::parse(name).filter(|name| name.state != DirState::Future))
+        .map(|name| (name.topic, name.partition))
+        .collect();
+    for listed in dirs {
+        listed.dir.missing_partitions.retain(|missing| {
+            options.wants(&missing.topic)
+                && !present.contains(&(missing.topic.clone(), missing.partition))
+        });
     }
 }
 
@@ -124,6 +147,8 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     };
     let (partition_names, mut foreign): (Vec<String>, Vec<String>) =
         folder.dirs.iter().cloned().partition(|name| DirName::parse(name).is_some());
+
+    dir.has_metadata_log = partition_names.iter().any(|name| is_metadata_log(name));
 
     let every = || {
         partition_names.iter().map(|name| Chosen { path: path.join(name), files: None }).collect()
@@ -187,7 +212,9 @@ fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDi
             &mut dir.problems,
         );
     }
+    let mut missing: BTreeMap<(String, i32), Checkpoints> = BTreeMap::new();
     for (kind, field) in CHECKPOINTS.into_iter().filter(|(kind, _)| has(*kind)) {
+        dir.has_checkpoints = true;
         let lines = read_small(tree, path, kind, checkpoint::parse_offsets, &mut dir.problems)
             .unwrap_or_default();
         let offsets: HashMap<_, _> =
@@ -201,7 +228,21 @@ fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDi
             let key = partition.topic.as_ref().zip(partition.partition);
             *field(&mut partition.checkpoints) = key.and_then(|key| offsets.get(&key).copied());
         }
+        // The cleaner's checkpoint can keep the line of a partition that was removed long ago.
+        if dir.whole && kind != FileKind::CleanerOffsets {
+            let is_absent = |line: &&checkpoint::OffsetLine| {
+                folder.dirs.binary_search(&format!("{}-{}", line.topic, line.partition)).is_err()
+            };
+            for line in lines.iter().filter(is_absent) {
+                let checkpoints = missing.entry((line.topic.clone(), line.partition)).or_default();
+                *field(checkpoints) = Some(line.offset);
+            }
+        }
     }
+    dir.missing_partitions = missing
+        .into_iter()
+        .map(|((topic, partition), checkpoints)| MissingPartition { topic, partition, checkpoints })
+        .collect();
 }
 
 /// Reads and parses the small file of a kind in `dir`, and notes why if that fails.

@@ -121,7 +121,8 @@ pub fn local(places: Places, disk: &Disk, options: &Options) -> Capture {
     let complete = |dirs: &mut Vec<Listed>, broker: &mut Broker| {
         add_other_volumes(disk, dirs);
         let metadata_log = partition_dirs(dirs, is_metadata_log).pop();
-        broker.metadata = metadata_log.map(|dir| metadata::read(disk, &dir));
+        broker.metadata =
+            metadata_log.map(|dir| metadata::read(disk, &dir, metadata::Selection::of(dirs)));
         let is_offsets = |name: &str| {
             DirName::parse(name)
                 .is_some_and(|name| name.topic == OFFSETS_TOPIC && name.state == DirState::Live)

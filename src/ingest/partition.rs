@@ -99,6 +99,7 @@ pub fn named(dir: &Path) -> Partition {
         only_segments: None,
         checkpoints: Default::default(),
         last_epoch: None,
+        earlier_epochs: Vec::new(),
         snapshot_producers: None,
         metadata_snapshots: Vec::new(),
         leftovers: Vec::new(),
@@ -158,7 +159,9 @@ fn attach(
         (FileKind::LeaderEpochs, _) => {
             let epochs =
                 read_small(tree, dir, name.kind, checkpoint::parse_epochs, &mut partition.problems);
-            partition.last_epoch = epochs.and_then(|epochs| epochs.last().copied());
+            partition.earlier_epochs = epochs.unwrap_or_default();
+            partition.last_epoch = partition.earlier_epochs.pop();
+            partition.earlier_epochs.shrink_to_fit();
         }
         (FileKind::PartitionMetadata, _) => {
             partition.topic_id = read_small(

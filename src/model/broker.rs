@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::metadata::ClusterMetadata;
+use super::metadata::{ClusterMetadata, DirectoryId};
 use super::offsets::GroupOffsets;
-use super::{FileProblem, ListingFacts, Partition, Usage};
-use crate::format::checkpoint::MetaProperties;
+use super::{Checkpoints, FileProblem, ListingFacts, Partition, Usage};
+use crate::format::checkpoint::{MetaProperties, parse_id};
 use crate::settings::Saved;
 
 /// How closely a scan reads.
@@ -96,12 +96,41 @@ pub struct LogDir {
     pub partitions: Vec<Partition>,
     /// The names of its directories that are not partitions.
     pub foreign_dirs: Vec<String>,
+    /// The partitions that its checkpoint files list, and that no log directory of the node has.
+    #[serde(default)]
+    pub missing_partitions: Vec<MissingPartition>,
+    /// It holds a `__cluster_metadata-0`, whether or not that was asked for.
+    #[serde(default)]
+    pub has_metadata_log: bool,
+    /// It holds an offset checkpoint file, so it is in `log.dirs` and a broker has run on it.
+    #[serde(default)]
+    pub has_checkpoints: bool,
     /// The disk that its own files take, without the partitions.
     pub usage: Usage,
     pub problems: Vec<FileProblem>,
 }
 
+/// A partition that a checkpoint file lists, but whose directory is gone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissingPartition {
+    pub topic: String,
+    pub partition: i32,
+    pub checkpoints: Checkpoints,
+}
+
+impl MissingPartition {
+    /// The name that its directory had.
+    pub fn name(&self) -> String {
+        format!("{}-{}", self.topic, self.partition)
+    }
+}
+
 impl LogDir {
+    /// The `directory.id` in its `meta.properties`.
+    pub fn directory_id(&self) -> Option<DirectoryId> {
+        parse_id(self.meta.as_ref()?.directory_id.as_ref()?).map(DirectoryId)
+    }
+
     /// Whether a broker is running on it, or was when it was copied or killed.
     pub fn may_be_running(&self) -> bool {
         self.locked || (self.is_brokers && !self.clean_shutdown)

@@ -1,9 +1,11 @@
 //! What the KRaft metadata log says about topics and brokers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::format::checkpoint::{encode_id, parse_id};
 use crate::settings::KafkaVersion;
 
 /// The first level of `metadata.version` that each release brought.
@@ -51,12 +53,136 @@ pub struct ClusterMetadata {
     /// is known. `None` if the log goes back to the cluster's start.
     #[serde(default)]
     pub history_from_ms: Option<i64>,
-    /// How many topics a bundle left out. If any, a topic that is absent may well exist.
+    /// How many topics were left out. If any were, a topic that is absent may still exist.
     #[serde(default)]
     pub omitted_topics: u32,
+    /// The topics that a narrowed replay looked for. One that is absent does not exist.
+    #[serde(skip)]
+    pub searched_topics: BTreeSet<String>,
+    /// The ids of the topics that the replayed records deleted.
+    #[serde(default)]
+    pub deleted_topic_ids: BTreeSet<String>,
+    /// Where this copy ends. `None` in a bundle that was made before the fields below existed.
+    #[serde(default)]
+    pub end: Option<LogEnd>,
+    /// The time of the record at offset 0, if it was read. A reformatted cluster has a new one.
+    #[serde(default)]
+    pub created_ms: Option<i64>,
+    /// The registered brokers, by node id.
+    #[serde(default)]
+    pub brokers: BTreeMap<i32, Registration>,
+    /// The controllers.
+    #[serde(default)]
+    pub quorum: Quorum,
+    /// The controller tracks eligible leader replicas (KIP-966).
+    #[serde(default)]
+    pub elr_enabled: bool,
+}
+
+/// The end of one copy of the metadata log. Raft prefers the greater of two, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LogEnd {
+    /// The Raft epoch of the last batch.
+    pub epoch: i32,
+    /// The offset after the last record.
+    pub offset: i64,
+}
+
+/// What the controller knows about one broker.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Registration {
+    /// The controller has lost contact with the broker, or the broker has shut down.
+    pub fenced: bool,
+    /// When `fenced` last changed, if the replayed records go back that far.
+    pub fenced_changed_ms: Option<i64>,
+    pub in_controlled_shutdown: bool,
+    /// It registered as a ZooKeeper broker, during a migration.
+    pub is_zookeeper_broker: bool,
+    /// Its log directories that are online. Empty before Kafka 3.7.
+    pub directories: Vec<DirectoryId>,
+    /// The log directories that take no new replicas.
+    pub cordoned: Vec<DirectoryId>,
+}
+
+/// The controllers of a cluster.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Quorum {
+    /// The node ids of the voters, in ascending order. Empty if no replayed record names them.
+    pub voters: Vec<i32>,
+    /// The voter that led the quorum when this copy ends.
+    pub leader: Option<i32>,
+    /// The voters are stored in the log (KIP-853), and not in `controller.quorum.voters`.
+    pub dynamic: bool,
+}
+
+/// The `directory.id` of a log directory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct DirectoryId(pub [u8; 16]);
+
+impl DirectoryId {
+    /// Whether this is one of Kafka's placeholders: migrating, unassigned or lost.
+    pub fn is_reserved(self) -> bool {
+        u128::from_be_bytes(self.0) < 100
+    }
+}
+
+impl fmt::Display for DirectoryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&encode_id(&self.0))
+    }
+}
+
+impl From<DirectoryId> for String {
+    fn from(id: DirectoryId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for DirectoryId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        parse_id(&text).map(Self).ok_or("a directory id is not 16 bytes of base64")
+    }
+}
+
+/// What one copy of the metadata says about a partition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup<'a> {
+    Assigned(&'a Assignment),
+    /// The partition does not exist.
+    Absent,
+    /// The copy is damaged, or the partition was left out of it.
+    Unknown,
 }
 
 impl ClusterMetadata {
+    /// Whether the whole log could be replayed.
+    pub fn is_complete(&self) -> bool {
+        self.unreadable.is_none()
+    }
+
+    /// Whether this copy can say if a topic exists.
+    pub fn covers(&self, topic: &str) -> bool {
+        self.omitted_topics == 0
+            || self.topics.contains_key(topic)
+            || self.searched_topics.contains(topic)
+    }
+
+    /// Looks a partition up by its topic's name.
+    pub fn lookup(&self, topic: &str, partition: i32) -> Lookup<'_> {
+        if !self.is_complete() || !self.covers(topic) {
+            return Lookup::Unknown;
+        }
+        let Some(topic) = self.topics.get(topic) else { return Lookup::Absent };
+        match (topic.partitions.get(&partition), topic.partition_count()) {
+            (Some(assignment), _) => Lookup::Assigned(assignment),
+            (None, count @ 1..) if partition as usize >= count => Lookup::Absent,
+            (None, _) => Lookup::Unknown,
+        }
+    }
+
     /// The release that `metadata.version` belongs to. The broker is of that release or a later one.
     pub fn release(&self) -> Option<KafkaVersion> {
         let level = self.metadata_version?;
@@ -96,7 +222,7 @@ pub struct TopicMetadata {
     pub created_ms: Option<i64>,
     /// Empty if a record about partitions was of an unknown version.
     pub partitions: BTreeMap<i32, Assignment>,
-    /// How many partitions a bundle left out, as they are on other brokers.
+    /// How many partitions were left out, because they were not asked for or are on other brokers.
     #[serde(default)]
     pub omitted_partitions: u32,
 }
@@ -115,4 +241,35 @@ pub struct Assignment {
     pub isr: Vec<i32>,
     /// -1 if there is none.
     pub leader: i32,
+    /// The eligible leader replicas: out of the ISR, but known to have every committed record.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub elr: Box<[i32]>,
+    /// The last leader, which is elected when both the ISR and the ELR are empty.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub last_known_elr: Box<[i32]>,
+    /// The replicas that a reassignment is adding.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub adding: Box<[i32]>,
+    /// The replicas that a reassignment is removing.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub removing: Box<[i32]>,
+    /// The log directory of each replica, in the order of `replicas`. Empty before Kafka 3.7.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub directories: Box<[DirectoryId]>,
+    /// The time of the last unclean election among the replayed records.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unclean_election_ms: Option<i64>,
+}
+
+impl Assignment {
+    /// The leader's node id, if the partition has a leader.
+    pub fn leader(&self) -> Option<i32> {
+        (self.leader >= 0).then_some(self.leader)
+    }
+
+    /// The log directory that holds the replica of `broker`, if the controller knows it.
+    pub fn directory_of(&self, broker: i32) -> Option<DirectoryId> {
+        let place = self.replicas.iter().position(|replica| *replica == broker)?;
+        self.directories.get(place).copied().filter(|id| !id.is_reserved())
+    }
 }

@@ -29,6 +29,9 @@ pub struct Partition {
     pub checkpoints: Checkpoints,
     /// The last entry of `leader-epoch-checkpoint`.
     pub last_epoch: Option<EpochStart>,
+    /// The entries before `last_epoch`. Older bundles lack them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_epochs: Vec<EpochStart>,
     /// How many producers the newest producer snapshot holds.
     pub snapshot_producers: Option<u64>,
     /// The snapshots of a KRaft metadata log.
@@ -82,6 +85,16 @@ impl Partition {
         known.then(|| {
             active.log.last_offset.map_or(active.base_offset, |last| last.saturating_add(1))
         })
+    }
+
+    /// Where each leader epoch starts, oldest first. `None` if they are not known for the whole log.
+    pub fn leader_epochs(&self) -> Option<Vec<EpochStart>> {
+        let Some(last) = self.last_epoch else {
+            return (self.log_bytes() == 0).then(Vec::new);
+        };
+        let covers_log = Some(last.start_offset) <= self.log_start_offset();
+        (covers_log || !self.earlier_epochs.is_empty())
+            .then(|| self.earlier_epochs.iter().copied().chain([last]).collect())
     }
 
     /// The newest mtime of its segments.

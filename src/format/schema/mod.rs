@@ -126,6 +126,14 @@ impl InternalTopic {
     }
 }
 
+/// The topic id and partition number of a `PartitionRecord` or `PartitionChangeRecord`, without
+/// decoding the rest. Every version of both records starts with these two fields.
+pub fn partition_of(value: &[u8]) -> Option<([u8; 16], i32)> {
+    let (fields, _) = frame(value).ok()?;
+    let (number, rest) = fields.split_first_chunk()?;
+    Some((*rest.first_chunk()?, i32::from_be_bytes(*number)))
+}
+
 /// Decodes a record of a control batch.
 pub fn control<'a>(key: &[u8], value: &'a [u8]) -> Result<Message<'a>, Undecoded> {
     let (_, (_, id)) = header((be_i16, be_i16).parse(key))?;

@@ -78,6 +78,20 @@ impl<'a> Struct<'a> {
         }
     }
 
+    /// An array of ids, as bytes.
+    pub fn uuids(&self, name: &str) -> Option<Vec<[u8; 16]>> {
+        let id = |item: &Value| match item {
+            Value::Uuid(id) => Some(*id),
+            _ => None,
+        };
+        self.array(name)?.iter().map(id).collect()
+    }
+
+    /// Whether a boolean field is present and true.
+    pub fn is_set(&self, name: &str) -> bool {
+        matches!(self.get(name), Some(Value::Bool(true)))
+    }
+
     /// A nested struct.
     pub fn nested(&self, name: &str) -> Option<&Struct<'a>> {
         self.get(name)?.as_struct()

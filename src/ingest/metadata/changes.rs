@@ -1,32 +1,17 @@
-//! What a run of metadata records leaves behind: the last word on each topic, setting and partition.
+//! The state that a run of metadata records leaves: the latest value of each topic and setting.
 //!
-//! Each fact carries the offset of its record, so runs merge in any order, and their size follows
-//! the cluster's and not the log's.
+//! Each value carries the offset of its record, so runs merge in any order. Memory grows with the
+//! size of the cluster, and not with the length of the log.
 
 use std::collections::BTreeMap;
 
-use crate::format::schema::{InternalTopic, Struct, Undecoded};
-use crate::model::metadata::{Assignment, ClusterMetadata, ConfigValue, TopicMetadata};
+use super::nodes::NodeChanges;
+use super::partitions::PartitionChanges;
+use super::selection::Selection;
+use super::stamp::{Stamp, Stamped, keep_later};
+use crate::format::schema::{self, InternalTopic, Struct, Undecoded};
+use crate::model::metadata::{ClusterMetadata, ConfigValue, TopicMetadata};
 use crate::settings::Scope;
-
-/// The leader in a `PartitionChangeRecord` that leaves it as it is.
-const SAME_LEADER: i32 = -2;
-
-/// Where and when a record was written.
-#[derive(Clone, Copy, Debug)]
-pub struct Stamp {
-    pub offset: i64,
-    /// The first offset of its batch.
-    pub batch_offset: i64,
-    pub time_ms: Option<i64>,
-}
-
-/// A value and the record that gave it.
-#[derive(Clone, Debug)]
-pub struct Stamped<T> {
-    pub stamp: Stamp,
-    pub value: T,
-}
 
 /// What a setting is set on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +21,7 @@ pub enum Resource {
     Cluster,
 }
 
-/// The last word on one topic id.
+/// The latest state of one topic id.
 #[derive(Debug, Default)]
 pub struct TopicChanges {
     /// From the record that created it.
@@ -44,14 +29,6 @@ pub struct TopicChanges {
     /// The offset of the record that removed it. Ids are never used again, so this is final.
     pub removed_at: Option<i64>,
     pub partitions: BTreeMap<i32, PartitionChanges>,
-}
-
-/// The last word on one partition. A change record gives only the fields that changed.
-#[derive(Debug, Default)]
-pub struct PartitionChanges {
-    pub replicas: Option<Stamped<Vec<i32>>>,
-    pub isr: Option<Stamped<Vec<i32>>>,
-    pub leader: Option<Stamped<i32>>,
 }
 
 /// The outcome of some records.
@@ -62,54 +39,87 @@ pub struct Changes {
     /// A value of `None` was removed.
     pub configs: BTreeMap<(Resource, String), Stamped<Option<String>>>,
     pub metadata_version: Option<Stamped<i16>>,
+    pub elr_version: Option<Stamped<i16>>,
+    /// The offset of the last `ClearElrRecord` for each topic. The empty name stands for all topics.
+    pub elr_cleared_at: BTreeMap<String, i64>,
+    pub nodes: NodeChanges,
     /// A record about a partition could not be decoded, so no assignment is certain.
     pub partitions_unknown: bool,
 }
 
 impl Changes {
     /// Takes in a record of the type `name`, later than any before it. Only the types that matter
-    /// are decoded. It fails if the settings may depend on a record that cannot be.
-    pub fn read(&mut self, name: &str, value: &[u8], stamp: Stamp) -> Result<(), Undecoded> {
+    /// are decoded. It fails if the settings may depend on a record that cannot be decoded.
+    pub fn read(
+        &mut self,
+        name: &str,
+        value: &[u8],
+        stamp: Stamp,
+        selection: &mut Selection,
+    ) -> Result<(), Undecoded> {
         let decode = || InternalTopic::ClusterMetadata.framed(value);
         match name {
             "TopicRecord" | "RemoveTopicRecord" | "ConfigRecord" | "FeatureLevelRecord" => {
-                self.apply(name, &decode()?.data, stamp);
+                self.apply(name, &decode()?.data, stamp, selection);
             }
-            "PartitionRecord" | "PartitionChangeRecord" => {
-                let applied =
-                    decode().ok().and_then(|record| self.apply(name, &record.data, stamp));
+            "PartitionRecord" | "PartitionChangeRecord"
+                if schema::partition_of(value)
+                    .is_some_and(|(id, number)| !selection.keeps_partition(id, number)) => {}
+            "PartitionRecord" | "PartitionChangeRecord" | "ClearElrRecord" => {
+                let applied = decode()
+                    .ok()
+                    .and_then(|record| self.apply(name, &record.data, stamp, selection));
                 self.partitions_unknown |= applied.is_none();
             }
-            _ => {}
+            _ => self.nodes.read(name, value, stamp),
         }
         Ok(())
     }
 
-    fn apply(&mut self, name: &str, record: &Struct, stamp: Stamp) -> Option<()> {
+    fn apply(
+        &mut self,
+        name: &str,
+        record: &Struct,
+        stamp: Stamp,
+        selection: &mut Selection,
+    ) -> Option<()> {
         match name {
             "TopicRecord" => {
-                self.topic(record)?.name = stamp.on(record.text("name").map(str::to_owned));
+                let name = record.text("name")?;
+                if selection.add_topic(name, &record.uuid("topicId")?) {
+                    self.topic(record)?.name = stamp.on(Some(name.to_owned()));
+                }
             }
-            "RemoveTopicRecord" => {
+            "RemoveTopicRecord" if selection.keeps_id(&record.uuid("topicId")?) => {
                 let topic = self.topic(record)?;
                 topic.removed_at = Some(stamp.offset);
                 topic.partitions.clear();
             }
             "ConfigRecord" => {
-                let value = record.text("value").map(str::to_owned);
-                self.configs.insert(setting(record)?, Stamped { stamp, value });
+                let setting = setting(record)?;
+                if !matches!(&setting.0, Resource::Topic(name) if !selection.keeps_topic(name)) {
+                    let value = record.text("value").map(str::to_owned);
+                    self.configs.insert(setting, Stamped { stamp, value });
+                }
             }
-            "FeatureLevelRecord" if record.text("name")? == "metadata.version" => {
-                self.metadata_version = stamp.on(record.int("featureLevel")?.try_into().ok());
+            "FeatureLevelRecord" => {
+                let level = stamp.on(record.int("featureLevel")?.try_into().ok());
+                match record.text("name")? {
+                    "metadata.version" => self.metadata_version = level,
+                    "eligible.leader.replicas.version" => self.elr_version = level,
+                    _ => {}
+                }
             }
             "PartitionRecord" | "PartitionChangeRecord" => {
-                let change = PartitionChanges {
-                    replicas: stamp.on(record.int32s("replicas")),
-                    isr: stamp.on(record.int32s("isr")),
-                    leader: stamp.on(record.int32("leader").filter(|id| *id != SAME_LEADER)),
-                };
+                let change = PartitionChanges::of(record, stamp, name == "PartitionRecord");
                 let number = record.int32("partitionId")?;
                 self.topic(record)?.partitions.entry(number).or_default().merge(change);
+            }
+            "ClearElrRecord" => {
+                let topic = record.text("topicName")?;
+                if topic.is_empty() || selection.keeps_topic(topic) {
+                    self.elr_cleared_at.insert(topic.to_owned(), stamp.offset);
+                }
             }
             _ => {}
         }
@@ -136,6 +146,12 @@ impl Changes {
             }
         }
         keep_later(&mut self.metadata_version, other.metadata_version);
+        keep_later(&mut self.elr_version, other.elr_version);
+        for (topic, theirs) in other.elr_cleared_at {
+            let ours = self.elr_cleared_at.entry(topic).or_insert(theirs);
+            *ours = theirs.max(*ours);
+        }
+        self.nodes.merge(other.nodes);
         self.partitions_unknown |= other.partitions_unknown;
     }
 
@@ -143,23 +159,36 @@ impl Changes {
     /// been so since `history_from_ms` or longer.
     pub fn into_model(self, history_from_ms: Option<i64>) -> ClusterMetadata {
         let metadata_version = self.metadata_version.map(|level| level.value);
-        let mut model = ClusterMetadata { metadata_version, history_from_ms, ..Default::default() };
+        let (brokers, quorum) = self.nodes.into_model();
+        let mut model = ClusterMetadata {
+            metadata_version,
+            history_from_ms,
+            brokers,
+            quorum,
+            elr_enabled: self.elr_version.is_some_and(|level| level.value > 0),
+            ..Default::default()
+        };
         // Settings go by a topic's name, and count from this offset on: they are lost when a topic of
         // that name is removed. Kafka 3.3 writes a new topic's settings before the topic, in its batch.
         let mut settings_from = BTreeMap::new();
         for (id, topic) in self.topics {
+            model.deleted_topic_ids.extend(topic.removed_at.map(|_| id.clone()));
             let Some(Stamped { stamp, value: name }) = topic.name else { continue };
             let from = settings_from.entry(name.clone()).or_insert(i64::MIN);
             *from = topic.removed_at.unwrap_or(stamp.batch_offset).max(*from);
             if topic.removed_at.is_some() {
                 continue;
             }
+            let cleared = |name: &str| self.elr_cleared_at.get(name).copied();
+            let cleared_at = cleared("").max(cleared(&name));
             let partitions = topic.partitions.into_iter().filter(|_| !self.partitions_unknown);
             let topic = TopicMetadata {
                 id,
                 created_ms: stamp.time_ms,
                 configs_changed_ms: stamp.time_ms.or(history_from_ms),
-                partitions: partitions.map(|(n, changes)| (n, changes.into_model())).collect(),
+                partitions: partitions
+                    .map(|(n, changes)| (n, changes.into_model(cleared_at)))
+                    .collect(),
                 ..Default::default()
             };
             model.topics.insert(name, topic);
@@ -197,39 +226,6 @@ fn add_setting(
     match value {
         Some(value) => drop(configs.insert(key, ConfigValue { value, since_ms, since_is_exact })),
         None => removed.extend(stamp.time_ms.map(|at_ms| (key, at_ms))),
-    }
-}
-
-impl PartitionChanges {
-    fn into_model(self) -> Assignment {
-        let brokers =
-            |list: Option<Stamped<Vec<i32>>>| list.map(|list| list.value).unwrap_or_default();
-        let leader = self.leader.map_or(-1, |leader| leader.value);
-        Assignment { replicas: brokers(self.replicas), isr: brokers(self.isr), leader }
-    }
-
-    fn merge(&mut self, other: Self) {
-        keep_later(&mut self.replicas, other.replicas);
-        keep_later(&mut self.isr, other.isr);
-        keep_later(&mut self.leader, other.leader);
-    }
-}
-
-impl Stamp {
-    /// The stamp of a snapshot's records. Any record of the log beats it, even one from before the
-    /// snapshot: the last word in a log that reaches the snapshot is also what the snapshot says,
-    /// and it comes with its time.
-    pub const SNAPSHOT: Self = Self { offset: -1, batch_offset: -1, time_ms: None };
-
-    fn on<T>(self, value: Option<T>) -> Option<Stamped<T>> {
-        value.map(|value| Stamped { stamp: self, value })
-    }
-}
-
-fn keep_later<T>(ours: &mut Option<Stamped<T>>, theirs: Option<Stamped<T>>) {
-    let offset = |fact: &Option<Stamped<T>>| fact.as_ref().map(|fact| fact.stamp.offset);
-    if offset(ours) <= offset(&theirs) {
-        *ours = theirs;
     }
 }
 

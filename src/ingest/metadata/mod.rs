@@ -4,12 +4,19 @@
 //! [`Replay`] as they come.
 
 mod changes;
+mod nodes;
+mod partitions;
 mod replay;
 mod run;
+mod selection;
+mod stamp;
+mod zookeeper;
 
 use std::path::Path;
 
 pub use self::replay::Replay;
+pub use self::selection::Selection;
+pub use self::zookeeper::drop_zookeeper_leftover;
 use super::seek;
 use crate::format::names::FileKind;
 use crate::model::metadata::ClusterMetadata;
@@ -22,7 +29,7 @@ use crate::source::window::Window;
 const HISTORY_BYTES: u64 = 8 << 20;
 
 /// Replays the `__cluster_metadata-0` at `dir`.
-pub fn read(disk: &Disk, dir: &Path) -> ClusterMetadata {
+pub fn read(disk: &Disk, dir: &Path, selection: Selection) -> ClusterMetadata {
     let folder = match folder::list(dir) {
         Ok(folder) => folder,
         Err(cause) => {
@@ -30,7 +37,7 @@ pub fn read(disk: &Disk, dir: &Path) -> ClusterMetadata {
             return ClusterMetadata { unreadable, ..ClusterMetadata::default() };
         }
     };
-    let mut replay = Replay::default();
+    let mut replay = Replay::of(selection);
     for (name, why) in &folder.failures {
         replay.add_unreadable(name, why);
     }
@@ -57,11 +64,12 @@ fn offset_of(file: &FileEntry, wanted: FileKind) -> Option<i64> {
     Replay::wants(&file.name).filter(|(kind, _)| *kind == wanted).map(|(_, offset)| offset)
 }
 
-/// Reads backwards, by segments, to [`HISTORY_BYTES`] before the snapshot's end.
+/// Reads the log from [`HISTORY_BYTES`] before the snapshot's end.
 fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay: &mut Replay) {
     let cut = replay.snapshot_end().unwrap_or(0);
     let mut history_left = HISTORY_BYTES;
     let mut cut_passed = false;
+    let mut starts = Vec::new();
     for &(base_offset, file) in newest_first {
         let path = dir.join(&file.name);
         let covered_bytes = match base_offset {
@@ -77,17 +85,20 @@ fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay:
         let start = (first_position > 0)
             .then(|| seek::find(disk, &path, base_offset, |entry| entry.position <= first_position))
             .flatten();
-        match disk.walk(&path) {
+        starts.push((base_offset, file, start));
+        history_left = history_left.saturating_sub(covered_bytes);
+        if history_left == 0 {
+            break;
+        }
+    }
+    for (base_offset, file, start) in starts.into_iter().rev() {
+        match disk.walk(&dir.join(&file.name)) {
             Ok(mut walker) => {
                 walker.seek(start.map_or(0, |start| start.position), None);
                 let offset = start.map_or(base_offset, |start| start.offset);
                 replay.add_log(&file.name, walker, offset, |_| {});
             }
             Err(cause) => replay.add_unreadable(&file.name, cause),
-        }
-        history_left = history_left.saturating_sub(covered_bytes);
-        if history_left == 0 {
-            return;
         }
     }
 }

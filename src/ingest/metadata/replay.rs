@@ -3,15 +3,17 @@
 use std::fmt::Display;
 use std::mem;
 
-use super::changes::{Changes, Stamp};
+use super::changes::Changes;
 use super::run::Run;
+use super::selection::Selection;
+use super::stamp::Stamp;
 use crate::format::batch::Batch;
 use crate::format::damage::Cause;
 use crate::format::names::{FileKind, FileName, Stage};
 use crate::format::record::{Decoder, Record};
 use crate::format::schema::{self, InternalTopic, Undecoded};
 use crate::format::walker::{Event, Input, Walker};
-use crate::model::metadata::ClusterMetadata;
+use crate::model::metadata::{ClusterMetadata, LogEnd};
 
 /// A log in more pieces than this is beyond use, and its further pieces are dropped.
 const MAX_RUNS: usize = 4096;
@@ -20,6 +22,7 @@ const MAX_RUNS: usize = 4096;
 #[derive(Default)]
 pub struct Replay {
     decoder: Decoder,
+    selection: Selection,
     /// The newest whole snapshot.
     snapshot: Option<Snapshot>,
     runs: Vec<Run>,
@@ -36,12 +39,20 @@ struct Snapshot {
     end_offset: i64,
     /// The time of the last record that it covers.
     time_ms: Option<i64>,
+    /// The Raft epoch of that record.
+    epoch: i32,
     changes: Changes,
     /// Its footer was read.
     whole: bool,
 }
 
 impl Replay {
+    /// A replay that keeps only the selected partitions. It must be given the snapshot first, and
+    /// then the segments from the oldest to the newest.
+    pub(super) fn of(selection: Selection) -> Self {
+        Self { selection, ..Self::default() }
+    }
+
     /// The kind and offset of a file that the replay needs: a live segment or snapshot.
     pub fn wants(name: &str) -> Option<(FileKind, i64)> {
         let FileName { kind, stage, offset } = FileName::parse(name)?;
@@ -139,12 +150,16 @@ impl Replay {
     }
 
     fn read_batch(&mut self, batch: &Batch, run: &mut Run) -> Result<(), String> {
-        if !batch.header.is_control() {
-            for record in self.decoder.records(batch).map_err(|why| why.to_string())? {
-                let record = record.map_err(|why| why.to_string())?;
-                run.read(&record, batch.header.base_offset).map_err(|why| why.to_string())?;
+        for record in self.decoder.records(batch).map_err(|why| why.to_string())? {
+            let record = record.map_err(|why| why.to_string())?;
+            if batch.header.is_control() {
+                run.read_control(&record);
+            } else {
+                run.read(&record, batch.header.base_offset, &mut self.selection)
+                    .map_err(|why| why.to_string())?;
             }
         }
+        run.last_epoch = Some(batch.header.leader_epoch);
         let time_ms = Some(batch.header.max_timestamp).filter(|time| *time >= 0);
         (run.first_ms, run.last_ms) = (run.first_ms.or(time_ms), time_ms.or(run.last_ms));
         run.offsets.end = batch.header.last_offset.saturating_add(1);
@@ -161,9 +176,12 @@ impl Replay {
                 }
                 Event::Padding { .. } => break,
             };
+            snapshot.epoch = batch.header.leader_epoch;
             for record in self.decoder.records(&batch).map_err(|why| why.to_string())? {
                 let record = record.map_err(|why| why.to_string())?;
-                snapshot.read(&record, batch.header.is_control()).map_err(|why| why.to_string())?;
+                snapshot
+                    .read(&record, batch.header.is_control(), &mut self.selection)
+                    .map_err(|why| why.to_string())?;
             }
         }
         if snapshot.whole { Ok(snapshot) } else { Err("it is cut short".to_owned()) }
@@ -172,7 +190,7 @@ impl Replay {
     /// The newest snapshot and the log after it. If any of that is missing, the result has what was
     /// read, and says why it is not to be relied on.
     pub fn finish(self) -> ClusterMetadata {
-        let Snapshot { end_offset: cut, time_ms, mut changes, .. } =
+        let Snapshot { end_offset: cut, time_ms, epoch, mut changes, .. } =
             self.snapshot.unwrap_or_default();
         let runs: Vec<Run> =
             joined(self.runs).into_iter().filter(|run| run.offsets.end >= cut).collect();
@@ -201,23 +219,35 @@ impl Replay {
             _ => time_ms,
         };
         let as_of_ms = runs.iter().rev().find_map(|run| run.last_ms).or(time_ms);
+        let created_ms =
+            runs.first().filter(|run| run.offsets.start == 0).and_then(|run| run.first_ms);
+        let epoch = runs.iter().rev().find_map(|run| run.last_epoch).unwrap_or(epoch);
+        let end = Some(LogEnd { epoch, offset: reached });
         for run in runs {
             changes.merge(run.into_changes());
         }
-        ClusterMetadata { unreadable, as_of_ms, ..changes.into_model(history_from_ms) }
+        let mut model = changes.into_model(history_from_ms);
+        self.selection.note_omissions(&mut model);
+        ClusterMetadata { unreadable, as_of_ms, created_ms, end, ..model }
     }
 }
 
 impl Snapshot {
-    fn read(&mut self, record: &Record, is_control: bool) -> Result<(), Undecoded> {
+    fn read(
+        &mut self,
+        record: &Record,
+        is_control: bool,
+        selection: &mut Selection,
+    ) -> Result<(), Undecoded> {
         let value = record.value.unwrap_or_default();
         if !is_control {
             return match InternalTopic::ClusterMetadata.framed_type(value) {
-                Ok(name) => self.changes.read(name, value, Stamp::SNAPSHOT),
+                Ok(name) => self.changes.read(name, value, Stamp::SNAPSHOT, selection),
                 Err(Undecoded::UnknownType(_)) => Ok(()),
                 Err(why) => Err(why),
             };
         }
+        self.changes.nodes.read_control(record, Stamp::SNAPSHOT);
         match schema::control(record.key.unwrap_or_default(), value) {
             Ok(header) if header.name == "SnapshotHeader" => {
                 self.time_ms =

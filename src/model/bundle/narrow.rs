@@ -12,6 +12,7 @@ const FEW_PARTITIONS: usize = 1000;
 pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
     for dir in &mut broker.dirs {
         dir.partitions.retain(|held| wanted(held.topic.as_ref().unwrap_or(&held.name)));
+        dir.missing_partitions.retain(|missing| wanted(&missing.topic));
     }
 }
 
@@ -33,13 +34,16 @@ pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
 }
 
 /// Drops the assignments of the partitions that are only on other brokers. With them, each of a
-/// cluster's bundles would grow with the whole cluster.
+/// cluster's bundles would grow with the whole cluster. Partitions that lack a leader or an in-sync
+/// replica stay, and a dedicated controller keeps everything.
 pub fn keep_own_assignments(broker: &mut Broker) {
     let Broker { node_id: Some(node_id), dirs, metadata: Some(metadata), .. } = broker else {
         return;
     };
-    if metadata.topics.values().map(|topic| topic.partitions.len()).sum::<usize>() <= FEW_PARTITIONS
-    {
+    let is_controller =
+        metadata.quorum.voters.contains(node_id) && !metadata.brokers.contains_key(node_id);
+    let partitions: usize = metadata.topics.values().map(|topic| topic.partitions.len()).sum();
+    if is_controller || partitions <= FEW_PARTITIONS {
         return;
     }
     let partitions = dirs.iter().flat_map(|dir| &dir.partitions);
@@ -51,6 +55,8 @@ pub fn keep_own_assignments(broker: &mut Broker) {
         topic.partitions.retain(|number, place| {
             sample == Some(*number)
                 || place.replicas.contains(node_id)
+                || place.leader().is_none()
+                || place.isr.len() < place.replicas.len()
                 || held.contains(&(name, *number))
         });
         add_count(&mut topic.omitted_partitions, before - topic.partitions.len());
@@ -68,7 +74,12 @@ mod tests {
 
     #[test]
     fn a_large_cluster_keeps_its_counts_but_not_its_assignments() {
-        let on = |id: i32| Assignment { replicas: vec![id, id + 1], isr: vec![id], leader: id };
+        let on = |id: i32| Assignment {
+            replicas: vec![id, id + 1],
+            isr: vec![id, id + 1],
+            leader: id,
+            ..Default::default()
+        };
         let partitions = (0..2000).map(|number| (number, on(number % 100))).collect();
         let topics = [("t".to_owned(), TopicMetadata { partitions, ..Default::default() })].into();
         let metadata = Some(ClusterMetadata { topics, ..Default::default() });

@@ -99,6 +99,10 @@ impl Pseudonyms {
             *name = self.of("dir", name);
         }
         dir.foreign_dirs.sort();
+        for missing in &mut dir.missing_partitions {
+            missing.topic = self.topic(&missing.topic);
+        }
+        dir.missing_partitions.sort_by(|a, b| a.topic.cmp(&b.topic));
         self.problems(&mut dir.problems, &dir.path);
         dir.partitions.iter_mut().for_each(|partition| self.partition(partition, &dir.path));
         // The old order would tell how the true names sort.
