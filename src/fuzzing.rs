@@ -15,14 +15,14 @@ use crate::format::schema::{self, InternalTopic, Message};
 use crate::format::walker::{Event, Walker};
 use crate::format::{checkpoint, snapshot};
 use crate::ingest::tally::Tally;
-use crate::ingest::{listing, metadata, offsets, seek};
+use crate::ingest::{listing, metadata, offsets};
 use crate::model::{Coverage, Depth};
 use crate::rules::index::IndexLimits;
 use crate::rules::recovery::{self, Directory, File, Listing, OpenTxn, Proof, Start};
 use crate::settings::Settings;
 use crate::sim::input;
 use crate::sim::writer::records;
-use crate::source::{Disk, ReadOptions, consumer_groups};
+use crate::source::{Disk, PartitionFiles, consumer_groups};
 use crate::{Result, ingest, sim};
 
 /// The most that a batch may decompress to. It is small, so that bombs are quick to refuse.
@@ -65,7 +65,8 @@ pub fn tally(log: &[u8], base_offset: Option<i64>, mtime_ms: i64) {
 
 /// Looks for the last batch that the index beside the segment at `path` names.
 pub fn seek(path: &Path, base_offset: i64) {
-    black_box(seek::find(&Disk::new(ReadOptions::default()), path, base_offset, |_| true));
+    let (disk, name) = (Disk::default(), FileKind::Log.name_at(base_offset));
+    black_box(PartitionFiles::at(&disk, path.with_file_name("")).seek(&name, |_| true));
 }
 
 /// A partition of one segment, with empty indexes.

@@ -3,6 +3,7 @@
 pub mod amount;
 pub mod error;
 pub mod round;
+pub mod temp_folder;
 pub mod text;
 pub mod units;
 

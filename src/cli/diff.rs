@@ -51,7 +51,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     let (first, rest) = args.paths.split_at(1);
     let (mut case, others) = (load(first)?, load(rest)?);
     case.captures.extend(others.captures);
-    case._spools.extend(others._spools);
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
     let conclusion = Conclusion::of(&case, &case.nodes(), findings).failing_on_errors();

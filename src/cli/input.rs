@@ -101,8 +101,8 @@ impl InputArgs {
                 ));
         }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
-        let inputs = with_progress(disk, || input::read(paths, disk, &options))?;
-        Ok(Inputs { captures: inputs.captures, now, settings, _spools: inputs.spools })
+        let captures = with_progress(disk, || input::read(paths, disk, &options))?;
+        Ok(Inputs { captures, now, settings })
     }
 
     /// Fails if `--topic` has left nothing to report on.

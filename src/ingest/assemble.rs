@@ -139,6 +139,7 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     folder.dirs.sort();
     let mut dir = LogDir {
         path: path.display().to_string(),
+        location: tree.location(),
         is_brokers: is_brokers(&folder),
         whole: place.chosen.is_none(),
         locked: tree.is_locked(path),
@@ -187,6 +188,7 @@ fn list_partition(
         Ok(folder) => Some(partition::list(tree, chosen, folder)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
         Err(cause) => {
+            named.location = tree.location();
             named.problems.push(FileProblem::unreadable(&chosen.path, None, cause));
             Some(named)
         }

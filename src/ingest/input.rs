@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use super::assemble::{self, Listed, is_metadata_log};
 use super::locate::{Place, Places};
@@ -14,22 +13,15 @@ use super::{Groups, Options, metadata, offsets, stream};
 use crate::base::error::{Error, Result};
 use crate::format::names::{DirName, DirState, FileKind, FileName, OFFSETS_TOPIC};
 use crate::model::{Broker, Capture, Origin};
-use crate::source::Disk;
+use crate::source::{Disk, Mount};
 
 /// No more neighbouring folders than this are asked whether they are volumes of the same node.
 const MAX_NEIGHBOURS: usize = 256;
 
-/// Everything that the paths hold.
-#[derive(Debug, Default)]
-pub struct Loaded {
-    pub captures: Vec<Capture>,
-    /// Folders into which archives were unpacked. They are removed when this is dropped.
-    pub spools: Vec<TempDir>,
-}
-
 /// Reads every path. Local files and directories make one capture together, and each archive,
 /// bundle or listing one of its own.
-pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Loaded> {
+pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Capture>> {
+    let mount = &Mount::local(disk);
     let mut places = Places::default();
     let mut streams = Vec::new();
     for path in paths {
@@ -37,8 +29,8 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Loaded>
         if path.as_os_str() == "-" {
             streams.push(path);
         } else if metadata()?.is_dir() {
-            add_dir(disk, path, &mut places)?;
-        } else if metadata()?.is_file() && is_kafka_file(disk, path, &mut open(path)?) {
+            add_dir(mount, path, &mut places)?;
+        } else if metadata()?.is_file() && is_kafka_file(mount, path, &mut open(path)?) {
             places.add_file(&with_dir(path));
         } else {
             streams.push(path);
@@ -49,22 +41,18 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Loaded>
         _ => stream::read(path, &mut open(path)?, disk, options),
     };
     // Pipes may have to be drained in order, and unpacking is bound by the disk.
-    let streamed: Vec<Result<Loaded>> =
+    let streamed: Vec<Result<Vec<Capture>>> =
         if options.needs_files || !streams.iter().all(|path| path.is_file()) {
             streams.iter().map(read_stream).collect()
         } else {
             streams.par_iter().map(read_stream).collect()
         };
-    let mut inputs = Loaded::default();
-    for more in streamed {
-        let Loaded { captures, spools } = more?;
-        inputs.captures.extend(captures);
-        inputs.spools.extend(spools);
-    }
+    let mut captures =
+        streamed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
     if !places.places.is_empty() {
-        inputs.captures.insert(0, local(places, disk, options));
+        captures.insert(0, local(places, mount, options));
     }
-    Ok(inputs)
+    Ok(captures)
 }
 
 fn open(path: &Path) -> Result<File> {
@@ -83,7 +71,7 @@ fn with_dir(path: &Path) -> PathBuf {
 }
 
 /// Whether a file is one of a broker's: by its name, or else by its content.
-fn is_kafka_file(disk: &Disk, path: &Path, file: &mut File) -> bool {
+fn is_kafka_file(mount: &Mount<'_>, path: &Path, file: &mut File) -> bool {
     let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
     if name.is_some_and(|name| name.offset.is_some() || !name.kind.is_numbered()) {
         return true;
@@ -91,13 +79,13 @@ fn is_kafka_file(disk: &Disk, path: &Path, file: &mut File) -> bool {
     let mut head = Vec::new();
     file.take(stream::SNIFFED_BYTES).read_to_end(&mut head).is_ok()
         && !stream::recognises(&head)
-        && disk.holds_batches(path)
+        && mount.holds_batches(path)
 }
 
-fn add_dir(disk: &Disk, path: &Path, places: &mut Places) -> Result<()> {
+fn add_dir(mount: &Mount<'_>, path: &Path, places: &mut Places) -> Result<()> {
     fs::read_dir(path).map_err(|cause| Error::io("list", path, cause))?;
     let mut own = Places::default();
-    own.add_dir(disk, &with_dir(path));
+    own.add_dir(mount, &with_dir(path));
     if own.places.is_empty() {
         let closed = own
             .problems
@@ -116,23 +104,24 @@ fn add_dir(disk: &Disk, path: &Path, places: &mut Places) -> Result<()> {
 }
 
 /// Reads places on the local disk, with the metadata log and group offsets that lie beside them.
-pub fn local(places: Places, disk: &Disk, options: &Options) -> Capture {
+pub fn local(places: Places, mount: &Mount<'_>, options: &Options) -> Capture {
+    let disk = mount.disk();
     let before = disk.bytes_read();
     let complete = |dirs: &mut Vec<Listed>, broker: &mut Broker| {
-        add_other_volumes(disk, dirs);
+        add_other_volumes(mount, dirs);
         let metadata_log = partition_dirs(dirs, is_metadata_log).pop();
-        broker.metadata =
-            metadata_log.map(|dir| metadata::read(disk, &dir, metadata::Selection::of(dirs)));
+        broker.metadata = metadata_log
+            .map(|dir| metadata::read(&mount.partition(dir), metadata::Selection::of(dirs)));
         let is_offsets = |name: &str| {
             DirName::parse(name)
                 .is_some_and(|name| name.topic == OFFSETS_TOPIC && name.state == DirState::Live)
         };
         let offsets_logs = partition_dirs(dirs, is_offsets);
         if options.groups != Groups::Skip && !offsets_logs.is_empty() {
-            broker.offsets = offsets::read(disk, &offsets_logs, options.groups);
+            broker.offsets = offsets::read(mount, &offsets_logs, options.groups);
         }
     };
-    let mut capture = assemble::capture(disk, places, Origin::Directory, options, complete);
+    let mut capture = assemble::capture(mount, places, Origin::Directory, options, complete);
     if options.groups != Groups::Skip {
         offsets::find_next_records(disk, &mut capture.brokers, &mut []);
     }
@@ -150,7 +139,7 @@ pub fn partition_dirs(dirs: &[Listed], matches: impl Fn(&str) -> bool) -> Vec<Pa
 
 /// Adds the node's other log directories, without their partitions. They are looked for where
 /// installations put them: `data1` beside `data2`, or `data-0/kafka-log0` and `data-1/kafka-log0`.
-fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
+fn add_other_volumes(mount: &Mount<'_>, dirs: &mut Vec<Listed>) {
     let known: Vec<PathBuf> =
         dirs.iter().filter_map(|listed| fs::canonicalize(&listed.dir.path).ok()).collect();
     let Some(first) = known.first().filter(|_| dirs[0].dir.meta.is_some()) else { return };
@@ -174,11 +163,11 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
             .extend(uncles.iter().flat_map(|uncle| children(uncle)).take(16 * MAX_NEIGHBOURS));
     }
     for dir in candidates {
-        if known.contains(&dir) || !is_same_node(disk, &dir, &dirs[0]) {
+        if known.contains(&dir) || !is_same_node(mount, &dir, &dirs[0]) {
             continue;
         }
         let listed =
-            assemble::list(disk, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
+            assemble::list(mount, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
         if dirs
             .iter()
             .all(|known| known.dir.path != listed.dir.path && known.is_sibling_of(&listed))
@@ -189,9 +178,9 @@ fn add_other_volumes(disk: &Disk, dirs: &mut Vec<Listed>) {
 }
 
 /// A first test that reads one small file.
-fn is_same_node(disk: &Disk, dir: &Path, node: &Listed) -> bool {
+fn is_same_node(mount: &Mount<'_>, dir: &Path, node: &Listed) -> bool {
     let path = dir.join(FileKind::MetaProperties.name());
-    let bytes = path.is_file().then(|| disk.read_small(&path).ok()).flatten();
+    let bytes = path.is_file().then(|| mount.small_file(&path)?.ok()).flatten();
     let meta =
         bytes.and_then(|bytes| crate::format::checkpoint::parse_meta_properties(&bytes).ok());
     meta.zip(node.dir.meta.as_ref())

@@ -8,37 +8,34 @@ use super::tally::Tally;
 use super::tree::Tree;
 use super::{batches, edges};
 use crate::format::damage::{Cause, Damage};
-use crate::format::index::{Entry, OffsetEntry, TimeEntry};
-use crate::format::names::FileKind;
+use crate::format::index::{OffsetEntry, TimeEntry};
 use crate::format::walker::{Event, Walker};
-use crate::model::{Coverage, Depth, FileProblem, IndexFacts, LogFacts, Segment, Volume};
+use crate::model::{Coverage, Depth, FileProblem, IndexFacts, Location, LogFacts, Segment, Volume};
 use crate::source::folder::{self, Folder};
-use crate::source::index_file::IndexFile;
+use crate::source::index_file::{IndexEntry, IndexFile};
 use crate::source::window::Window;
-use crate::source::{Disk, LogWalker};
+use crate::source::{LogWalker, Mount, PartitionFiles};
 
 /// How far into a file of unknown kind to look for a good batch.
 const SNIFFED_BYTES: u64 = 4 << 20;
 
 /// A `.log` file to be read, by as many walkers as it takes.
 pub struct SegmentFile<'a> {
-    disk: &'a Disk,
-    path: PathBuf,
+    files: &'a PartitionFiles<'a>,
+    name: String,
     pub size_bytes: u64,
-    base_offset: Option<i64>,
     mtime_ms: Option<i64>,
 }
 
 impl<'a> SegmentFile<'a> {
     /// A walker at the start of the file.
     pub fn walker(&self, read_ahead: usize) -> io::Result<LogWalker<'a>> {
-        let window = Window::new(self.disk.open(&self.path)?, self.size_bytes);
-        Ok(Walker::new(window.with_read_ahead(read_ahead), self.size_bytes, self.base_offset))
+        Ok(self.files.open(&self.name)?.walk_in_steps(read_ahead))
     }
 
     /// An empty tally for this file.
     pub fn tally(&self, depth: Depth) -> Tally {
-        Tally::new(depth, self.mtime_ms, self.disk.options().decompressed_cap)
+        Tally::new(depth, self.mtime_ms, self.files.disk().options().decompressed_cap)
     }
 }
 
@@ -52,31 +49,16 @@ pub struct OpenSegment<'a> {
 }
 
 impl<'a> OpenSegment<'a> {
-    /// Opens the indexes of a listed segment in `dir`, and fills in their facts.
-    pub fn new(disk: &'a Disk, dir: &Path, segment: &mut Segment) -> Self {
-        let mut problems = Vec::new();
-        let base_offset = segment.base_offset;
-        let path = |kind: FileKind| (dir.join(kind.name_at(base_offset)), kind);
-        let offsets = open_index(
-            disk,
-            path(FileKind::OffsetIndex),
-            base_offset,
-            &mut segment.offset_index,
-            &mut problems,
-        );
-        let times = open_index(
-            disk,
-            path(FileKind::TimeIndex),
-            base_offset,
-            &mut segment.time_index,
-            &mut problems,
-        );
+    /// Opens the indexes of a listed segment, and fills in their facts.
+    pub fn new(files: &'a PartitionFiles<'a>, segment: &mut Segment) -> Self {
+        let (mut problems, base_offset) = (Vec::new(), segment.base_offset);
+        let offsets = open_index(files, base_offset, &mut segment.offset_index, &mut problems);
+        let times = open_index(files, base_offset, &mut segment.time_index, &mut problems);
         segment.last_time_entry = times.as_ref().and_then(IndexFile::last);
         let file = SegmentFile {
-            disk,
-            path: dir.join(segment.log_name()),
+            files,
+            name: segment.log_name(),
             size_bytes: segment.size_bytes,
-            base_offset: segment.file_name.is_none().then_some(base_offset),
             mtime_ms: segment.mtime_ms,
         };
         Self { file, offsets, times, problems }
@@ -120,20 +102,20 @@ impl<'a> OpenSegment<'a> {
     }
 }
 
-impl Tree for Disk {
+impl Tree for Mount<'_> {
     fn list(&self, dir: &Path) -> io::Result<Folder> {
-        folder::list(dir)
+        Mount::list(self, dir)
     }
 
     fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
-        Some(self.read_small(path))
+        Some(self.open(path).and_then(|file| file.read_small()))
     }
 
     fn holds_batches(&self, path: &Path) -> bool {
         let sniff = || {
             let file = self.open(path).ok()?;
-            let length = file.length().ok()?;
-            let mut walker = self.walk(path).ok()?;
+            let length = file.length();
+            let mut walker = file.clone().walk();
             // A text file of any size is given up on quickly, and a huge first batch still counts.
             let first = walker.header_at(0).map_or(0, |header| header.size_bytes as u64);
             let length = length.min(SNIFFED_BYTES + if first <= length { first } else { 0 });
@@ -151,13 +133,18 @@ impl Tree for Disk {
         depth: Depth,
         active: bool,
     ) -> Vec<FileProblem> {
-        let open = OpenSegment::new(self, dir, segment);
+        let files = self.partition(dir);
+        let open = OpenSegment::new(&files, segment);
         open.read(segment, depth, active, |_| ());
         open.problems
     }
 
+    fn location(&self) -> Location {
+        Mount::location(self).clone()
+    }
+
     fn expect(&self, bytes: u64) {
-        Disk::expect(self, bytes);
+        self.disk().expect(bytes);
     }
 
     fn identity(&self, dir: &Path) -> PathBuf {
@@ -169,26 +156,32 @@ impl Tree for Disk {
     }
 
     fn is_locked(&self, log_dir: &Path) -> bool {
-        self.notice_broker(log_dir)
+        self.disk().notice_broker(log_dir)
     }
 }
 
 /// Opens an index that was listed, and completes its `facts`.
-fn open_index<'a, E: Entry>(
-    disk: &'a Disk,
-    (path, kind): (PathBuf, FileKind),
+fn open_index<'a, E: IndexEntry>(
+    files: &PartitionFiles<'a>,
     base_offset: i64,
     facts: &mut Option<IndexFacts>,
     problems: &mut Vec<FileProblem>,
 ) -> Option<IndexFile<'a, E>> {
     let facts = facts.as_mut()?;
-    match IndexFile::open_sized(disk, &path, base_offset, facts.size_bytes) {
+    let index = match facts.size_bytes {
+        0 => Ok(IndexFile::from_bytes(Vec::new(), base_offset)),
+        _ => files.index(base_offset),
+    };
+    match index {
         Ok(index) => {
             *facts = index.facts();
             return Some(index);
         }
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-        Err(cause) => problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
+        Err(cause) => {
+            let path = files.path_of(&E::KIND.name_at(base_offset));
+            problems.push(FileProblem::unreadable(&path, Some(E::KIND), cause));
+        }
     }
     None
 }

@@ -12,7 +12,6 @@ pub mod metadata;
 pub mod offsets;
 pub mod partition;
 pub mod replay;
-pub mod seek;
 pub mod stream;
 pub mod tally;
 pub mod tree;

@@ -19,7 +19,7 @@ use crate::source::folder::{FileEntry, Folder};
 /// A partition as its listing shows it, with its small files read but not yet its segments.
 pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let dir = &chosen.path;
-    let mut partition = named(dir);
+    let mut partition = Partition { location: tree.location(), ..named(dir) };
     let mtimes = || folder.files.iter().filter_map(|file| file.mtime_ms);
     partition.mtime_range_ms = mtimes().min().zip(mtimes().max());
     let unreadable =
@@ -91,6 +91,7 @@ pub fn named(dir: &Path) -> Partition {
     Partition {
         name,
         path: dir.display().to_string(),
+        location: Default::default(),
         partition: parsed.as_ref().map(|name| name.partition),
         state: parsed.as_ref().map_or(DirState::Live, |name| name.state),
         topic: parsed.map(|name| name.topic),

@@ -1,19 +1,15 @@
 //! Reads a partition's batches again, in order and across its segments.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
-use super::seek;
 use crate::findings::{Finding, Severity};
 use crate::format::batch::Batch;
 use crate::format::damage::{Cause, Damage};
 use crate::format::index::AbortedTxn;
-use crate::format::names::{FileKind, FileName, Stage};
 use crate::format::record::{Decoder, Record, TxnMarker};
 use crate::format::walker::Event;
 use crate::model::{Capture, Origin, Partition};
-use crate::source::index_file::IndexFile;
-use crate::source::{Disk, LogWalker, folder};
+use crate::source::{Disk, LogWalker, PartitionFiles};
 
 /// How many places of damage are kept. The rest are only counted.
 const FAULTS_KEPT: usize = 16;
@@ -23,25 +19,11 @@ pub fn has_files(capture: &Capture) -> bool {
     matches!(capture.origin, Origin::Directory | Origin::Archive)
 }
 
-/// The path and size of each live segment in `dir`, oldest first. `None` if it cannot be listed.
-pub fn segment_files(dir: &Path) -> Option<Vec<(PathBuf, u64)>> {
-    let is_segment = |name: &str| {
-        FileName::parse(name).is_some_and(|name| {
-            (name.kind, name.stage) == (FileKind::Log, Stage::Live) && name.offset.is_some()
-        })
-    };
-    let files = folder::list(dir).ok()?.files.into_iter().filter(|file| is_segment(&file.name));
-    let mut files: Vec<_> = files.map(|file| (dir.join(file.name), file.size_bytes)).collect();
-    files.sort();
-    Some(files)
-}
-
 /// The entries of the `.txnindex` files from one segment on: all that the broker knows of aborts.
 pub fn aborted_transactions(disk: &Disk, partition: &Partition, from: usize) -> Vec<AbortedTxn> {
-    let mut aborted = Vec::new();
+    let (files, mut aborted) = (PartitionFiles::of(disk, partition), Vec::new());
     for segment in partition.segments.iter().skip(from) {
-        let path = partition.file(&FileKind::TxnIndex.name_at(segment.base_offset));
-        if let Ok(index) = IndexFile::<AbortedTxn>::open(disk, path.as_ref(), segment.base_offset) {
+        if let Ok(index) = files.index::<AbortedTxn>(segment.base_offset) {
             // A hole reads as entries, but a marker comes after the batch that it aborts.
             aborted.extend(index.iter().filter(|entry| entry.last_offset != 0));
         }
@@ -130,7 +112,7 @@ impl Visit<'_> {
 
 /// A walk through a partition, as far as it reached when it was scanned.
 pub struct Replay<'a> {
-    disk: &'a Disk,
+    files: PartitionFiles<'a>,
     partition: &'a Partition,
     /// The segments not yet opened.
     ahead: Range<usize>,
@@ -146,7 +128,7 @@ impl<'a> Replay<'a> {
     pub fn new(disk: &'a Disk, partition: &'a Partition) -> Self {
         let (ahead, decoder) = (0..partition.segments.len(), disk.decoder());
         Self {
-            disk,
+            files: PartitionFiles::of(disk, partition),
             partition,
             ahead,
             seek_to: None,
@@ -194,11 +176,12 @@ impl<'a> Replay<'a> {
 
     fn open_segment(&mut self, index: usize) -> Option<LogWalker<'a>> {
         let segment = &self.partition.segments[index];
-        let path = Path::new(&self.partition.path).join(segment.log_name());
-        let start = self.seek_to.take().and_then(|offset| {
-            seek::find(self.disk, &path, segment.base_offset, |entry| entry.offset <= offset)
-        });
-        match self.disk.walk(&path) {
+        let name = segment.log_name();
+        let start = self
+            .seek_to
+            .take()
+            .and_then(|offset| self.files.seek(&name, |entry| entry.offset <= offset));
+        match self.files.walk(&name) {
             Ok(mut walker) => {
                 walker.stop_at(segment.data_bytes());
                 walker.seek(start.map_or(0, |start| start.position), None);

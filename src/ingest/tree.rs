@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::format::index::TimeEntry;
 use crate::format::names::FileKind;
-use crate::model::{Depth, FileProblem, IndexFacts, LogFacts, Segment, Volume};
+use crate::model::{Depth, FileProblem, IndexFacts, Location, LogFacts, Segment, Volume};
 use crate::source::folder::{FileEntry, Folder};
 
 /// Directories and the files in them.
@@ -28,6 +28,11 @@ pub trait Tree: Sync {
         depth: Depth,
         active: bool,
     ) -> Vec<FileProblem>;
+
+    /// Where the files can be opened again.
+    fn location(&self) -> Location {
+        Location::Nowhere
+    }
 
     /// Announces that this many bytes are about to be read.
     fn expect(&self, _bytes: u64) {}

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::metadata::{ClusterMetadata, DirectoryId};
 use super::offsets::GroupOffsets;
-use super::{Checkpoints, FileProblem, ListingFacts, Partition, Usage};
+use super::{Checkpoints, FileProblem, ListingFacts, Location, Partition, Usage};
 use crate::format::checkpoint::{MetaProperties, parse_id};
 use crate::settings::Saved;
 
@@ -79,6 +79,9 @@ impl Broker {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LogDir {
     pub path: String,
+    /// Where its files can be opened.
+    #[serde(skip)]
+    pub location: Location,
     /// It holds a broker's own files, such as checkpoints. If not, it is just the folder that some
     /// partitions were copied to.
     pub is_brokers: bool,

@@ -7,6 +7,7 @@
 mod broker;
 pub mod bundle;
 mod listing;
+mod location;
 pub mod metadata;
 pub mod offsets;
 mod partition;
@@ -14,5 +15,6 @@ mod segment;
 
 pub use broker::*;
 pub use listing::*;
+pub use location::*;
 pub use partition::*;
 pub use segment::*;

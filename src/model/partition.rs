@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Segment;
+use super::{Location, Segment};
 use crate::format::checkpoint::EpochStart;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC, Stage};
 
@@ -15,6 +15,9 @@ pub struct Partition {
     pub name: String,
     /// The directory's path, as the user would write it.
     pub path: String,
+    /// Where its files can be opened.
+    #[serde(skip)]
+    pub location: Location,
     /// `None` if the name is not a partition's.
     pub topic: Option<String>,
     pub partition: Option<i32>,

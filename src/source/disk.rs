@@ -3,12 +3,11 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::archive::real_path;
 use super::live;
 use super::window::{CHUNK, Fetch, Window};
 use crate::format::names::{FileKind, FileName};
@@ -113,54 +112,80 @@ impl Disk {
         std::thread::sleep(until - now);
     }
 
-    /// Opens a file for reading. An index or snapshot of an impossible size is refused, since a
-    /// sparse one could take days to go through.
+    /// Opens a local file for reading. An index or snapshot of an impossible size is refused, since
+    /// reading through a sparse one could take days.
     pub fn open(&self, path: &Path) -> io::Result<DiskFile<'_>> {
         use FileKind::{OffsetIndex, ProducerSnapshot, TimeIndex, TxnIndex};
-        let file = DiskFile { disk: self, file: File::open(real_path(path))? };
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
         let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
         let is_side_file = name.is_some_and(|name| {
             matches!(name.kind, OffsetIndex | TimeIndex | TxnIndex | ProducerSnapshot)
         });
-        if is_side_file && file.length()? > LARGEST_SIDE_FILE {
+        if is_side_file && length > LARGEST_SIDE_FILE {
             return Err(io::Error::other(TOO_LARGE));
         }
-        Ok(file)
-    }
-
-    /// Walks the batches of a file as long as it is now. Its name gives the base offset, if it is a
-    /// segment's.
-    pub fn walk(&self, path: &Path) -> io::Result<LogWalker<'_>> {
-        let file = self.open(path)?;
-        let length = file.length()?;
-        let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
-        let base_offset =
-            name.filter(|name| name.kind == FileKind::Log).and_then(|name| name.offset);
-        Ok(Walker::new(Window::new(file, length), length, base_offset))
-    }
-
-    /// Reads a whole checkpoint file, producer snapshot or the like.
-    pub fn read_small(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let file = self.open(path)?;
-        let length = file.length()?;
-        if length > SMALL_FILE_CAP {
-            return Err(io::Error::other(TOO_LARGE));
-        }
-        file.read_range(0, length as usize)
+        let base_offset = name.filter(|name| name.kind == FileKind::Log).and_then(|it| it.offset);
+        Ok(DiskFile { disk: self, file: Arc::new(file), length, base_offset, private: false })
     }
 }
 
-/// An open file.
-#[derive(Debug)]
+/// An open file. Clones read the same file, even after a broker has replaced it.
+#[derive(Clone, Debug)]
 pub struct DiskFile<'a> {
     disk: &'a Disk,
-    file: File,
+    file: Arc<File>,
+    length: u64,
+    /// The offset in its name, if it is a segment.
+    base_offset: Option<i64>,
+    /// Only klogscan can change it.
+    private: bool,
 }
 
-impl DiskFile<'_> {
-    /// Its length now.
-    pub fn length(&self) -> io::Result<u64> {
-        Ok(self.file.metadata()?.len())
+impl<'a> DiskFile<'a> {
+    /// Marks a file in klogscan's own temporary folder.
+    pub(super) fn private(self) -> Self {
+        Self { private: true, ..self }
+    }
+
+    /// The reader that opened it.
+    pub fn disk(&self) -> &'a Disk {
+        self.disk
+    }
+
+    /// Its length when it was opened. What a broker appends later is not read.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// Walks its batches.
+    pub fn walk(self) -> LogWalker<'a> {
+        self.walk_in_steps(CHUNK)
+    }
+
+    /// Walks its batches with reads of `read_ahead` bytes, for a look at a few places.
+    pub fn walk_in_steps(self, read_ahead: usize) -> LogWalker<'a> {
+        let (length, base_offset) = (self.length, self.base_offset);
+        Walker::new(Window::new(self, length).with_read_ahead(read_ahead), length, base_offset)
+    }
+
+    /// Reads it from start to end.
+    pub fn reader(self) -> impl io::Read + use<'a> {
+        struct Reader<'a>(DiskFile<'a>, u64);
+        impl io::Read for Reader<'_> {
+            fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+                self.0.read_at(buffer, self.1).inspect(|read| self.1 += *read as u64)
+            }
+        }
+        io::BufReader::with_capacity(CHUNK, Reader(self, 0))
+    }
+
+    /// Reads the whole of a checkpoint file, a producer snapshot or the like.
+    pub fn read_small(&self) -> io::Result<Vec<u8>> {
+        if self.length > SMALL_FILE_CAP {
+            return Err(io::Error::other(TOO_LARGE));
+        }
+        self.read_range(0, self.length as usize)
     }
 
     /// Reads some bytes at `position`.
@@ -190,14 +215,11 @@ impl DiskFile<'_> {
         Ok(bytes)
     }
 
-    /// Maps the file, for look-ups at random places.
-    ///
-    /// # Safety
-    ///
-    /// Nothing may truncate the file while the map lives, or reading it kills the process.
-    pub(super) unsafe fn map(&self) -> io::Result<memmap2::Mmap> {
-        // SAFETY: the caller vouches for the file.
-        unsafe { memmap2::Mmap::map(&self.file) }
+    /// Maps the file if only klogscan can change it. A broker truncates its files, and reading a
+    /// truncated map kills the process with SIGBUS.
+    pub(super) fn map(&self) -> Option<memmap2::Mmap> {
+        // SAFETY: the file is in a private folder, and is not written again once it is unpacked.
+        self.private.then(|| unsafe { memmap2::Mmap::map(&*self.file) }.ok())?
     }
 }
 

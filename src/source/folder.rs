@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::Path;
 
-use super::archive::real_path;
+use crate::format::names::{FileKind, FileName, Stage};
 use crate::model::{Usage, Volume};
 
 /// What a directory holds, in no particular order.
@@ -15,6 +15,27 @@ pub struct Folder {
     pub dirs: Vec<String>,
     /// The name and cause of each entry that could not be examined.
     pub failures: Vec<(String, String)>,
+}
+
+impl Folder {
+    /// The live files of one kind with the offsets in their names, oldest first.
+    pub fn numbered(&self, kind: FileKind) -> Vec<(i64, &FileEntry)> {
+        let files = self.files.iter();
+        let mut files: Vec<_> =
+            files.filter_map(|file| Some((live_offset(&file.name, kind)?, file))).collect();
+        files.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
+        files
+    }
+
+    /// The failures that [`Self::numbered`] would otherwise have returned as files.
+    pub fn failures_of(&self, kind: FileKind) -> impl Iterator<Item = &(String, String)> {
+        self.failures.iter().filter(move |(name, _)| live_offset(name, kind).is_some())
+    }
+}
+
+/// The offset in the name of a live file of this kind.
+pub fn live_offset(name: &str, kind: FileKind) -> Option<i64> {
+    FileName::parse(name).filter(|name| (name.kind, name.stage) == (kind, Stage::Live))?.offset
 }
 
 /// One regular file.
@@ -33,7 +54,7 @@ impl FileEntry {
         Usage { apparent_bytes: size, allocated_bytes: self.allocated_bytes, used_bytes: size }
     }
 
-    fn on_disk(name: String, metadata: &Metadata) -> Self {
+    pub(super) fn on_disk(name: String, metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let allocated_bytes =
             Some(std::os::unix::fs::MetadataExt::blocks(metadata).saturating_mul(512));
@@ -49,7 +70,7 @@ impl FileEntry {
 /// block, and so is whatever a broker deletes meanwhile.
 pub fn list(dir: &Path) -> io::Result<Folder> {
     let mut folder = Folder::default();
-    for entry in fs::read_dir(real_path(dir))? {
+    for entry in fs::read_dir(dir)? {
         let entry = entry?;
         let name = entry
             .file_name()

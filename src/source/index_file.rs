@@ -4,11 +4,9 @@
 
 use std::io;
 use std::marker::PhantomData;
-use std::path::Path;
 
-use super::archive::real_path;
 use super::{Disk, DiskFile};
-use crate::format::index::{Entry, is_padding};
+use crate::format::index::{AbortedTxn, Entry, OffsetEntry, TimeEntry, is_padding};
 use crate::format::names::FileKind;
 use crate::model::IndexFacts;
 
@@ -18,6 +16,24 @@ const LOADED_SIZE: u64 = 4096;
 const MAPPED_SIZE: u64 = 1 << 20;
 /// Entries in a row are read this many bytes at a time. A thread often needs only a few such pieces.
 const PIECE_SIZE: usize = 16 << 10;
+
+/// An entry of one of a segment's three indexes.
+pub trait IndexEntry: Entry {
+    /// The kind of file that holds such entries.
+    const KIND: FileKind;
+}
+
+impl IndexEntry for OffsetEntry {
+    const KIND: FileKind = FileKind::OffsetIndex;
+}
+
+impl IndexEntry for TimeEntry {
+    const KIND: FileKind = FileKind::TimeIndex;
+}
+
+impl IndexEntry for AbortedTxn {
+    const KIND: FileKind = FileKind::TxnIndex;
+}
 
 enum Bytes<'a> {
     Loaded(Vec<u8>),
@@ -35,31 +51,15 @@ pub struct IndexFile<'a, E> {
 }
 
 impl<'a, E: Entry> IndexFile<'a, E> {
-    /// Opens the index of the segment at `base_offset`.
-    pub fn open(disk: &'a Disk, path: &Path, base_offset: i64) -> io::Result<Self> {
-        Self::open_sized(disk, path, base_offset, real_path(path).metadata()?.len())
-    }
-
-    /// Opens an index whose size a listing has already given.
-    pub fn open_sized(
-        disk: &'a Disk,
-        path: &Path,
-        base_offset: i64,
-        size_bytes: u64,
-    ) -> io::Result<Self> {
-        if size_bytes == 0 {
-            return Ok(Self::from_bytes(Vec::new(), base_offset));
-        }
-        let file = disk.open(path)?;
+    /// Reads `file` as an index of the segment at `base_offset`.
+    pub fn of(file: DiskFile<'a>, base_offset: i64) -> io::Result<Self> {
+        let size_bytes = file.length();
         if size_bytes <= LOADED_SIZE {
-            return Ok(Self::from_bytes(file.read_range(0, size_bytes as usize)?, base_offset));
+            return Ok(Self::from_bytes(file.read_small()?, base_offset));
         }
-        let at_rest = size_bytes >= MAPPED_SIZE && !disk.is_gentle() && is_stopped(path);
-        // SAFETY: a broker truncates indexes, but it removes the clean-shutdown marker and takes
-        // the lock before it touches any.
-        let bytes = match at_rest.then(|| unsafe { file.map() }) {
-            Some(Ok(map)) => Bytes::Mapped(disk, map),
-            _ => Bytes::OnDemand(file),
+        let bytes = match (size_bytes >= MAPPED_SIZE).then(|| file.map()).flatten() {
+            Some(map) => Bytes::Mapped(file.disk(), map),
+            None => Bytes::OnDemand(file),
         };
         Ok(Self::new(bytes, size_bytes, base_offset))
     }
@@ -145,12 +145,6 @@ impl<'a, E: Entry> IndexFile<'a, E> {
             })
         })
     }
-}
-
-/// Whether the file lies in a log directory whose broker has shut down cleanly.
-fn is_stopped(index: &Path) -> bool {
-    let log_dir = index.parent().and_then(Path::parent);
-    log_dir.is_some_and(|dir| dir.join(FileKind::CleanShutdown.name()).exists())
 }
 
 /// How many of `0..count` satisfy `holds`, given that those come first.

@@ -7,6 +7,11 @@ pub mod folder;
 pub mod index_file;
 pub mod listing;
 mod live;
+mod mount;
+mod partition_files;
+mod seek;
 pub mod window;
 
 pub use disk::{Disk, DiskFile, LogWalker, ReadOptions};
+pub use mount::Mount;
+pub use partition_files::PartitionFiles;

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use tempfile::TempDir;
 
 use super::PartitionView;
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
@@ -30,8 +29,6 @@ pub struct Inputs {
     pub now: Now,
     /// The user's settings, without the disk's.
     pub settings: Settings,
-    /// Folders that hold unpacked archives for as long as the case lives.
-    pub _spools: Vec<TempDir>,
 }
 
 impl Inputs {

@@ -10,8 +10,7 @@ use super::report::Checked;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC};
 use crate::model::{LogDir, Partition};
 use crate::rules::recovery::{Effect, Failure};
-use crate::source::Disk;
-use crate::source::archive::real_path;
+use crate::source::{Disk, Mount};
 use crate::state::BrokerView;
 
 /// The metadata that `kafka-storage format` leaves for a cluster's first start, read at every one.
@@ -67,6 +66,8 @@ pub fn of_node<'a>(
     let offline = |dir: &LogDir| {
         blockers.iter().any(|b| std::ptr::eq(b.dir, dir) && b.failure.effect == Effect::DirOffline)
     };
+    let has =
+        |dir: &LogDir, name: &str| Mount::of(disk, dir).exists(&Path::new(&dir.path).join(name));
     let holds_metadata = |dir: &LogDir| has(dir, &format!("{METADATA_TOPIC}-0"));
     let dirs = || node.broker.dirs.iter();
     // A volume that holds only the metadata log is not among log.dirs. A new, empty one is.
@@ -78,10 +79,6 @@ pub fn of_node<'a>(
     }
     blockers.sort_by_key(|blocker| blocker.failure.effect as u8);
     blockers
-}
-
-fn has(dir: &LogDir, name: &str) -> bool {
-    real_path(&Path::new(&dir.path).join(name)).exists()
 }
 
 fn of_dir(disk: &Disk, node: &BrokerView<'_>, dir: &LogDir) -> Vec<Failure> {
@@ -102,7 +99,8 @@ fn of_dir(disk: &Disk, node: &BrokerView<'_>, dir: &LogDir) -> Vec<Failure> {
     if let Some(why) = why.filter(|_| !reported && node.broker.metadata.is_some()) {
         failures.push(Failure::exit(kind.name(), None, why));
     }
-    if let Ok(Some(damage)) = snapshot_damage(disk, &Path::new(&dir.path).join(BOOTSTRAP))
+    let bootstrap = Mount::of(disk, dir).open(&Path::new(&dir.path).join(BOOTSTRAP));
+    if let Ok(Some(damage)) = bootstrap.map(snapshot_damage)
         && damage.bytes > Some(0)
     {
         failures.push(Failure::exit(BOOTSTRAP, damage.position, "it is damaged"));

@@ -79,9 +79,9 @@ fn records_in(segment: &Segment, next_base: Option<i64>) -> u64 {
 }
 
 fn records_after(files: &Files<'_>, cut: Cut) -> u64 {
-    let Ok(mut walker) = files.disk.walk(&files.path(cut.file)) else { return 0 };
+    let Ok(mut walker) = files.files.walk(&cut.file.to_string()) else { return 0 };
     walker.seek(cut.position, None);
-    let mut tally = Tally::new(Depth::Batches, None, files.disk.options().decompressed_cap);
+    let mut tally = Tally::new(Depth::Batches, None, files.files.disk().options().decompressed_cap);
     tally.walk(&mut walker, 0);
     tally.finish(Coverage::Whole).counts.map_or(0, |counts| counts.records)
 }

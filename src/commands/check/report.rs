@@ -15,7 +15,7 @@ use crate::findings::scan::is_about_retention;
 use crate::findings::{Finding, overview};
 use crate::ingest::assemble::DEEP_SCAN_BYTES;
 use crate::model::{Broker, Depth, ListingFacts};
-use crate::source::Disk;
+use crate::source::{Disk, PartitionFiles};
 use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
 
 /// A check's report. It serialises as the document's fields, but for `findings`.
@@ -57,7 +57,7 @@ impl<'a> Checked<'a> {
         audit: Option<&Audit>,
     ) -> Self {
         let (log, partition) = (&verdict.log, verdict.log.partition);
-        let files = Files { disk, partition, audit };
+        let files = Files { files: &PartitionFiles::of(disk, partition), partition, audit };
         // One file's sake is not worth a walk through a large log around it.
         let affordable =
             partition.only_segments.is_none() || partition.log_bytes() <= DEEP_SCAN_BYTES;

@@ -10,7 +10,7 @@ use crate::ingest::{Groups, offsets};
 use crate::model::Segment;
 use crate::rules::cleaner::is_dirty_enough;
 use crate::settings::Certainty;
-use crate::source::Disk;
+use crate::source::{Disk, Mount};
 use crate::state::clock::{is_date, mtimes_look_copied};
 
 /// A busy cleaner can keep a log waiting for an hour or two.
@@ -161,8 +161,12 @@ fn largest_groups(disk: &Disk, subject: &Subject<'_>) -> Option<String> {
     if subject.log.topic() != OFFSETS_TOPIC || !has_files(subject.node.capture) {
         return None;
     }
-    let mut groups =
-        offsets::read(disk, &[subject.log.partition.path.clone().into()], Groups::Always)?.groups;
+    let mut groups = offsets::read(
+        &Mount::of(disk, subject.log.dir),
+        &[subject.log.partition.path.clone().into()],
+        Groups::Always,
+    )?
+    .groups;
     groups.sort_by_key(|group| std::cmp::Reverse(group.bytes));
     let named =
         groups.iter().take(3).map(|group| format!("{} ({})", group.name, size(group.bytes)));

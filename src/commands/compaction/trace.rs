@@ -1,7 +1,6 @@
 //! Follows one key through a partition's directory, to show whether its values are gone.
 
 use std::collections::VecDeque;
-use std::path::Path;
 
 use serde::Serialize;
 
@@ -11,7 +10,7 @@ use crate::format::names::{self, FileKind, FileName};
 use crate::format::walker::Event;
 use crate::ingest::keys::{KeyHash, KeyTable};
 use crate::ingest::replay::Faults;
-use crate::source::{Disk, folder};
+use crate::source::{Disk, PartitionFiles};
 
 /// How many of a key's records are listed. The rest are counted.
 const MAX_LISTED: usize = 100;
@@ -73,7 +72,7 @@ impl Trace {
         });
         let partition = subject.log.partition;
         let unlisted = partition.problems.iter().any(|problem| problem.unreadable);
-        trace.complete = trace.search_leftovers(disk, Path::new(&partition.path), key)
+        trace.complete = trace.search_leftovers(&PartitionFiles::of(disk, partition), key)
             && faults.is_empty()
             && !unlisted
             && !subject.log.config().remote_storage_enable;
@@ -112,8 +111,8 @@ impl Trace {
     }
 
     /// False if one could not be read in full.
-    fn search_leftovers(&mut self, disk: &Disk, dir: &Path, key: &[u8]) -> bool {
-        let Ok(folder) = folder::list(dir) else { return false };
+    fn search_leftovers(&mut self, files: &PartitionFiles<'_>, key: &[u8]) -> bool {
+        let Ok(folder) = files.list() else { return false };
         let is_leftover = |name: FileName| {
             name.kind == FileKind::Log
                 && (name.stage != names::Stage::Live || name.offset.is_none())
@@ -121,7 +120,7 @@ impl Trace {
         let mut complete = true;
         for file in folder.files {
             if FileName::parse(&file.name).is_some_and(is_leftover) {
-                match holds_value(disk, &dir.join(&file.name), key) {
+                match holds_value(files, &file.name, key) {
                     Some(found) => self.leftover_files.extend(found.then_some(file.name)),
                     None => complete = false,
                 }
@@ -133,8 +132,9 @@ impl Trace {
 }
 
 /// `None` if no value was found, but part of the file could not be read.
-fn holds_value(disk: &Disk, path: &Path, key: &[u8]) -> Option<bool> {
-    let (mut walker, mut decoder, mut whole) = (disk.walk(path).ok()?, disk.decoder(), true);
+fn holds_value(files: &PartitionFiles<'_>, name: &str, key: &[u8]) -> Option<bool> {
+    let (mut walker, mut decoder, mut whole) =
+        (files.walk(name).ok()?, files.disk().decoder(), true);
     while let Some(event) = walker.next_event() {
         match event {
             Event::Batch(batch) if !batch.header.is_control() => {

@@ -13,8 +13,7 @@ use crate::format::batch::Header;
 use crate::format::damage::Cause;
 use crate::format::index::OffsetEntry;
 use crate::format::walker::Event;
-use crate::ingest::seek;
-use crate::source::{Disk, LogWalker};
+use crate::source::{Disk, LogWalker, PartitionFiles};
 
 /// How far before a segment's end `--tail` first looks, and by what factor it goes further.
 const FIRST_TAIL_BYTES: u64 = 256 << 10;
@@ -67,7 +66,8 @@ impl<'a> Reader<'a> {
     }
 
     fn seek(&self, file: &File, early_enough: impl Fn(&OffsetEntry) -> bool) -> Option<u64> {
-        Some(seek::find(self.disk, &file.path, file.base_offset?, early_enough)?.position)
+        let files = PartitionFiles::at(self.disk, file.path.parent()?);
+        Some(files.seek(file.path.file_name()?.to_str()?, early_enough)?.position)
     }
 
     /// The start of a batch shortly before `latest`, and not before the one at `earliest`. Without a

@@ -38,13 +38,16 @@ pub fn topic(disk: &Disk, path: &Path) -> Option<InternalTopic> {
 
 fn has_metadata_id(disk: &Disk, dir: &Path) -> Option<bool> {
     let path = Some(dir.join(FileKind::PartitionMetadata.name())).filter(|path| path.is_file())?;
-    Some(checkpoint::parse_topic_id(&disk.read_small(&path).ok()?).ok()? == METADATA_TOPIC_ID)
+    Some(
+        checkpoint::parse_topic_id(&disk.open(&path).ok()?.read_small().ok()?).ok()?
+            == METADATA_TOPIC_ID,
+    )
 }
 
 /// Whether every one of the first records could be KRaft's, and some are of a known type.
 fn starts_like_metadata(disk: &Disk, path: &Path) -> Option<bool> {
     let file = disk.open(path).ok()?;
-    let length = file.length().ok()?.min(SAMPLED_BYTES);
+    let length = file.length().min(SAMPLED_BYTES);
     let mut walker = Walker::new(Window::new(file, length).with_read_ahead(4096), length, None);
     let (mut decoder, mut batches, mut recognised) = (disk.decoder(), 0, false);
     while batches < SAMPLED_BATCHES

@@ -50,8 +50,11 @@ impl Rows<'_, '_> {
             FileKind::TxnIndex => return self.index::<AbortedTxn>(),
             _ => {}
         }
-        let bytes =
-            self.disk.read_small(&self.file.path).map_err(|cause| self.unreadable(cause))?;
+        let bytes = self
+            .disk
+            .open(&self.file.path)
+            .and_then(|file| file.read_small())
+            .map_err(|cause| self.unreadable(cause))?;
         let at_start = |why: String| Malformed { position: 0, why };
         match kind {
             FileKind::ProducerSnapshot => {
@@ -84,9 +87,11 @@ impl Rows<'_, '_> {
     }
 
     fn index<E: Entry + Serialize>(&mut self) -> Flow {
-        let File { path, base_offset, size_bytes, shown } = self.file;
-        let index =
-            IndexFile::<E>::open_sized(self.disk, path, base_offset.unwrap_or(0), *size_bytes);
+        let File { path, base_offset, shown, .. } = self.file;
+        let index = self
+            .disk
+            .open(path)
+            .and_then(|file| IndexFile::<E>::of(file, base_offset.unwrap_or(0)));
         let index = index.map_err(|cause| self.unreadable(cause))?;
         if base_offset.is_none() && E::SIZE != AbortedTxn::SIZE {
             self.sink.note(&format!(

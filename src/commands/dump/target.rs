@@ -4,18 +4,17 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use crate::base::error::{Error, Result};
+use crate::base::temp_folder::TempFolder;
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
 use crate::format::walker::Walker;
 use crate::ingest;
 use crate::ingest::locate::{Places, name_of};
 use crate::ingest::tree::Tree;
 use crate::ingest::{input, stream};
-use crate::model::Depth;
+use crate::model::{Depth, Location};
 use crate::source::window::Window;
-use crate::source::{Disk, LogWalker, folder};
+use crate::source::{Disk, LogWalker, Mount, folder};
 
 /// A file to read.
 #[derive(Clone, Debug)]
@@ -60,8 +59,10 @@ pub struct Remarks {
 pub struct Found {
     pub targets: Vec<Target>,
     pub remarks: Remarks,
-    /// Holds unpacked archives and pipes until the dump ends.
-    spools: Vec<TempDir>,
+    /// Holds the copies of pipes until the dump ends.
+    spools: Vec<TempFolder>,
+    /// Holds unpacked archives until the dump ends.
+    archives: Vec<Location>,
 }
 
 /// Looks at every path before anything is printed, so that a mistyped one costs no time.
@@ -101,7 +102,7 @@ impl Finder<'_> {
             Error::io("keep a copy of", shown, cause)
                 .with_help("Set TMPDIR to a folder with room for it.")
         };
-        let spool = tempfile::tempdir().map_err(spooling)?;
+        let spool = TempFolder::new().map_err(spooling)?;
         let copy = spool.path().join("input");
         io::copy(pipe, &mut fs::File::create_new(&copy).map_err(spooling)?).map_err(spooling)?;
         self.found.spools.push(spool);
@@ -115,7 +116,7 @@ impl Finder<'_> {
         let kind = name.map(|name| name.kind);
         let base_offset =
             name.and_then(|name| name.offset).filter(|_| kind != Some(FileKind::MetadataSnapshot));
-        let size_bytes = open.length().map_err(read)?;
+        let size_bytes = open.length();
         let file = File { path: path.to_owned(), shown: shown.to_owned(), size_bytes, base_offset };
         let dir = dir_of(path);
         self.disk.notice_broker(dir.parent().unwrap_or(&dir));
@@ -130,7 +131,7 @@ impl Finder<'_> {
             let head = open.read_range(0, stream::SNIFFED_BYTES as usize).map_err(read)?;
             if stream::recognises(&head) {
                 return self.add_archive(path, shown);
-            } else if !self.disk.holds_batches(path) {
+            } else if !Mount::local(self.disk).holds_batches(path) {
                 return Err(no_records(shown));
             }
         }
@@ -146,22 +147,25 @@ impl Finder<'_> {
     fn add_archive(&mut self, path: &Path, shown: &Path) -> Result<()> {
         let options =
             ingest::Options { needs_files: true, depth: Some(Depth::Edges), ..self.topics.clone() };
-        let inputs = input::read(&[path.to_owned()], self.disk, &options)?;
-        let problems = inputs.captures.iter().flat_map(|capture| &capture.problems);
+        let captures = input::read(&[path.to_owned()], self.disk, &options)?;
+        let problems = captures.iter().flat_map(|capture| &capture.problems);
         self.found
             .remarks
             .problems
             .extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
-        let spool = inputs.spools.into_iter().next().ok_or_else(|| no_records(shown))?;
-        self.add_dir(spool.path(), shown)?;
-        self.found.spools.push(spool);
+        let mut dirs = captures.iter().flat_map(|it| &it.brokers).flat_map(|it| &it.dirs);
+        let Some(Location::Unpacked(archive)) = dirs.next().map(|dir| &dir.location) else {
+            return Err(no_records(shown));
+        };
+        self.add_dir(archive.folder.path(), shown)?;
+        self.found.archives.push(Location::Unpacked(archive.clone()));
         Ok(())
     }
 
     fn add_dir(&mut self, root: &Path, shown: &Path) -> Result<()> {
         fs::read_dir(root).map_err(|cause| Error::io("list", shown, cause))?;
         let mut places = Places::default();
-        places.add_dir(self.disk, root);
+        places.add_dir(&Mount::local(self.disk), root);
         if places.places.is_empty() {
             return Err(no_records(shown));
         }
@@ -251,7 +255,8 @@ pub fn segments_in(
             .filter(|name| name.kind == FileKind::Log && name.stage == Stage::Live)?;
         let path = dir.join(&entry.name);
         let first_batch = || {
-            let mut walker = disk.holds_batches(&path).then(|| disk.walk(&path).ok())??;
+            let mut walker =
+                Mount::local(disk).holds_batches(&path).then(|| disk.open(&path).ok())??.walk();
             Some(walker.header_at(0).map_or(i64::MAX, |header| header.base_offset))
         };
         let order = name.offset.or_else(first_batch)?;

@@ -2,20 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Producers;
 use crate::base::units::duration;
-use crate::format::names::{DirName, DirState};
 use crate::format::record::Record;
 use crate::format::schema::{InternalTopic, Struct};
 use crate::format::walker::Event;
 use crate::ingest::offsets::SMALL_BYTES;
-use crate::ingest::replay::{has_files, segment_files};
-use crate::source::{Disk, folder};
+use crate::ingest::replay::has_files;
+use crate::source::folder::FileEntry;
+use crate::source::{Disk, Mount, PartitionFiles};
 use crate::state::{BrokerView, PartitionView};
 
 const TOPIC: InternalTopic = InternalTopic::TransactionState;
@@ -95,14 +95,15 @@ pub fn consult(
     if wanted.is_empty() {
         return;
     }
-    let state_logs: Vec<_> = nodes.iter().flat_map(state_logs).collect();
-    let files = state_logs.iter().flat_map(|(_, files)| files);
-    let bytes = files.map(|(_, bytes)| *bytes).fold(0, u64::saturating_add);
+    let state_logs: Vec<_> = nodes.iter().flat_map(|node| state_logs(disk, node)).collect();
+    let files = state_logs.iter().flat_map(|(_, (_, segments))| segments);
+    let bytes = files.map(|(_, file)| file.size_bytes).fold(0, u64::saturating_add);
     // A busy broker always has young transactions open, which are not worth a long read.
     if bytes > SMALL_BYTES && !open().any(|open| open.hanging) {
         return;
     }
-    let views: Vec<_> = state_logs.par_iter().map(|(_, it)| replay(disk, it, &wanted)).collect();
+    let views: Vec<_> =
+        state_logs.par_iter().map(|(_, it)| replay(&it.0, &it.1, &wanted)).collect();
     for ((log, _), producers) in logs.iter().zip(partitions) {
         let cluster_id = log.dir.meta.as_ref().and_then(|meta| meta.cluster_id.as_deref());
         let name = (log.topic().to_owned(), log.partition.partition.unwrap_or(-1));
@@ -117,34 +118,31 @@ pub fn consult(
     }
 }
 
-/// A cluster's id, and the path and size of each segment of one partition.
-type StateLog<'a> = (Option<&'a str>, Vec<(PathBuf, u64)>);
+/// A cluster's id, and the files and segments of one partition.
+type StateLog<'a> = (Option<&'a str>, (PartitionFiles<'a>, Vec<(i64, FileEntry)>));
 
 /// The partitions of `__transaction_state` on a node, whether the user named them or not.
-fn state_logs<'a>(node: &BrokerView<'a>) -> Vec<StateLog<'a>> {
-    let is_state = |name: &String| {
-        DirName::parse(name)
-            .is_some_and(|it| it.topic == TOPIC.name() && it.state == DirState::Live)
-    };
+fn state_logs<'a>(disk: &'a Disk, node: &BrokerView<'a>) -> Vec<StateLog<'a>> {
     let mut logs = Vec::new();
     for dir in node.broker.dirs.iter().filter(|_| has_files(node.capture)) {
-        let path = Path::new(&dir.path);
-        let names = folder::list(path).unwrap_or_default().dirs.into_iter().filter(is_state);
-        let files = names.filter_map(|name| segment_files(&path.join(name)));
-        logs.extend(files.map(|files| (node.broker.cluster_id.as_deref(), files)));
+        let partitions = Mount::of(disk, dir).partitions_of(Path::new(&dir.path), TOPIC.name());
+        for (_, files) in partitions.unwrap_or_default() {
+            let segments = files.segments().unwrap_or_default();
+            logs.push((node.broker.cluster_id.as_deref(), (files, segments)));
+        }
     }
     logs
 }
 
 /// The last record of each wanted producer. Damage only leaves a producer without one.
 fn replay(
-    disk: &Disk,
-    files: &[(PathBuf, u64)],
+    files: &PartitionFiles<'_>,
+    segments: &[(i64, FileEntry)],
     wanted: &HashSet<i64>,
 ) -> HashMap<i64, Coordinated> {
     let mut views = HashMap::new();
-    let mut decoder = disk.decoder();
-    for mut walker in files.iter().filter_map(|(path, _)| disk.walk(path).ok()) {
+    let mut decoder = files.disk().decoder();
+    for mut walker in segments.iter().filter_map(|(_, file)| files.walk(&file.name).ok()) {
         while let Some(event) = walker.next_event() {
             let Event::Batch(batch) = event else { continue };
             let records = decoder.records(&batch).into_iter().flatten().flatten();

@@ -1,14 +1,12 @@
 //! The producer state that a broker holds for a partition: its newest good snapshot, and the
 //! batches after that.
 
-use std::path::Path;
-
-use crate::format::names::{FileKind, FileName, Stage};
+use crate::format::names::FileKind;
 use crate::format::snapshot::{self, ProducerEntry};
 use crate::ingest::replay::{Faults, Replay};
 use crate::model::Partition;
 use crate::rules::producer_state::ProducerState;
-use crate::source::{Disk, folder};
+use crate::source::{Disk, PartitionFiles};
 
 /// The producer snapshots of a partition.
 pub struct Snapshots<'a> {
@@ -21,22 +19,18 @@ pub struct Snapshots<'a> {
 impl<'a> Snapshots<'a> {
     /// Finds the snapshots, without reading any.
     pub fn list(disk: &'a Disk, partition: &'a Partition) -> Self {
-        let files = folder::list(Path::new(&partition.path)).unwrap_or_default().files;
-        let names = files.iter().filter_map(|file| FileName::parse(&file.name));
-        let live =
-            names.filter(|it| (it.kind, it.stage) == (FileKind::ProducerSnapshot, Stage::Live));
+        let folder = PartitionFiles::of(disk, partition).list().unwrap_or_default();
         let start = partition.segments.first().map_or(0, |first| first.base_offset);
         let in_log = start..=partition.log_end_offset().unwrap_or(i64::MAX);
-        let mut offsets: Vec<i64> =
-            live.filter_map(|name| name.offset).filter(|offset| in_log.contains(offset)).collect();
-        offsets.sort_unstable();
+        let offsets = folder.numbered(FileKind::ProducerSnapshot).into_iter().map(|(at, _)| at);
+        let offsets = offsets.filter(|offset| in_log.contains(offset)).collect();
         Self { disk, partition, offsets }
     }
 
     /// `None` if it is corrupt or cannot be read.
     fn read(&self, offset: i64) -> Option<Vec<ProducerEntry>> {
-        let path = self.partition.file(&FileKind::ProducerSnapshot.name_at(offset));
-        snapshot::parse(&self.disk.read_small(path.as_ref()).ok()?).ok()
+        let name = FileKind::ProducerSnapshot.name_at(offset);
+        snapshot::parse(&PartitionFiles::of(self.disk, self.partition).read_small(&name).ok()?).ok()
     }
 
     /// The producers in the oldest good snapshot.

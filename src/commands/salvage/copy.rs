@@ -11,7 +11,6 @@ use super::sink::Sink;
 use super::sources::{self, Source};
 use crate::base::error::{Error, Result};
 use crate::base::text::list;
-use crate::commands::check::files::listing;
 use crate::findings::files::damage::{OFFSETS_OUT_OF_ORDER, UNREADABLE_BYTES, of_damage};
 use crate::findings::integrity::TRANSACTION_IN_DOUBT;
 use crate::findings::{Code, Finding, Fix, Severity};
@@ -23,8 +22,8 @@ use crate::format::names::FileKind;
 use crate::format::record::{Decoder, TxnMarker};
 use crate::format::snapshot::ProducerEntry;
 use crate::format::walker::Event;
-use crate::source::Disk;
 use crate::source::index_file::IndexFile;
+use crate::source::{Disk, PartitionFiles};
 
 /// Longer damage than this is not tried as one batch.
 const LARGEST_REFRAMED: u64 = 16 << 20;
@@ -32,11 +31,12 @@ const LARGEST_REFRAMED: u64 = 16 << 20;
 /// Salvages one partition into the new directory `dir`, or nowhere.
 pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salvaged> {
     let partition = job.log.partition;
-    let sources = sources::segments(disk, partition)?;
+    let files = &PartitionFiles::of(disk, partition);
+    let sources = sources::segments(files, partition)?;
     let producers =
-        sources.first().map(|first| sources::producers_before(disk, first)).unwrap_or_default();
+        sources.first().map(|first| sources::producers_before(files, first)).unwrap_or_default();
     let mut copy = Copier {
-        disk,
+        files,
         sink: Sink::new(dir, job.log.config(), producers, job.log.now_ms)?,
         decoder: disk.decoder(),
         report: Salvaged {
@@ -52,10 +52,8 @@ pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salva
         spare: Vec::new(),
         in_doubt: BTreeSet::new(),
     };
-    let snapshots = listing(Path::new(&partition.path)).ok();
-    let log_end = snapshots
-        .and_then(|files| files.live(FileKind::ProducerSnapshot).last())
-        .map(|file| file.offset);
+    let snapshots = files.numbered(FileKind::ProducerSnapshot).unwrap_or_default();
+    let log_end = snapshots.last().map(|(offset, _)| *offset);
     for (index, source) in sources.iter().enumerate() {
         copy.segment(source, sources.get(index + 1).map(|next| next.base_offset), log_end)?;
     }
@@ -64,7 +62,7 @@ pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salva
     report.topic_id = topic_id(job);
     (report.log_start_offset, report.log_end_offset) = sink.close(report.topic_id.as_deref())?;
     if let Some(dir) = dir.filter(|_| partition.is_metadata_log()) {
-        copy_metadata_files(disk, Path::new(&partition.path), dir)?;
+        copy_metadata_files(files, dir)?;
     }
     if !in_doubt.is_empty() {
         let message = format!(
@@ -107,7 +105,7 @@ impl Hole {
 }
 
 struct Copier<'a> {
-    disk: &'a Disk,
+    files: &'a PartitionFiles<'a>,
     sink: Sink,
     decoder: Decoder,
     report: Salvaged,
@@ -132,7 +130,7 @@ impl Copier<'_> {
         log_end: Option<i64>,
     ) -> Result<()> {
         let unreadable = |cause| Error::io("read", &source.path, cause);
-        let mut walker = self.disk.walk(&source.path).map_err(unreadable)?;
+        let mut walker = self.files.walk(&source.name).map_err(unreadable)?;
         self.sink.begin_segment(source.base_offset, source.mtime_ms);
         self.expected = self.sink.end_offset.max(source.base_offset);
         let mut padding = None;
@@ -173,8 +171,8 @@ impl Copier<'_> {
 
     fn damage(&mut self, source: &Source, damage: &Damage) -> Result<()> {
         let read = || {
-            self.disk
-                .open(&source.path)
+            self.files
+                .open(&source.name)
                 .ok()?
                 .read_range(damage.position, damage.length as usize)
                 .ok()
@@ -304,8 +302,9 @@ impl Copier<'_> {
     /// Writes again the abort markers up to `last_offset` that the `.txnindex` knows of. Without one,
     /// its producer's next commit would make the aborted records visible.
     fn restore_aborts(&mut self, source: &Source, last_offset: i64) -> Result<()> {
-        let open =
-            |path: &Path| IndexFile::<AbortedTxn>::open(self.disk, path, source.base_offset).ok();
+        let open = |name: &str| {
+            IndexFile::<AbortedTxn>::of(self.files.open(name).ok()?, source.base_offset).ok()
+        };
         let (Some(index), Some(last)) = (source.txn_index.as_deref().and_then(open), self.last)
         else {
             return Ok(());

@@ -9,8 +9,7 @@ use crate::commands::check::audit::metadata::{
 };
 use crate::format::names::FileKind;
 use crate::rules::recovery::broker::METADATA_TOPIC_ID;
-use crate::source::Disk;
-use crate::source::archive::real_path;
+use crate::source::PartitionFiles;
 
 /// The partition's own topic id; or, if it has lost that, the one that the metadata gives its topic.
 pub fn topic_id(job: &Job<'_>) -> Option<String> {
@@ -22,20 +21,22 @@ pub fn topic_id(job: &Job<'_>) -> Option<String> {
 }
 
 /// Copies the metadata log's snapshots and `quorum-state`, unless they are damaged.
-pub fn copy_metadata_files(disk: &Disk, from: &Path, to: &Path) -> Result<()> {
+pub fn copy_metadata_files(from: &PartitionFiles<'_>, to: &Path) -> Result<()> {
     let mut names = snapshot_names(from);
-    names.retain(|name| !matches!(snapshot_damage(disk, &from.join(name)), Ok(Some(_))));
+    names.retain(|name| !matches!(from.open(name).map(snapshot_damage), Ok(Some(_))));
     let state = FileKind::QuorumState.name();
-    if disk.read_small(&from.join(state)).is_ok_and(|bytes| quorum_state_fault(&bytes).is_none()) {
+    if from.read_small(state).is_ok_and(|bytes| quorum_state_fault(&bytes).is_none()) {
         names.push(state.to_owned());
     }
     for name in names {
-        let (source, target) = (from.join(&name), to.join(&name));
-        let mut input = std::fs::File::open(real_path(&source))
+        let (source, target) = (from.path_of(&name), to.join(&name));
+        let mut input = from
+            .open(&name)
+            .map(|file| file.reader())
             .map_err(|cause| Error::io("read", &source, cause))?;
         let copied = std::fs::File::create_new(&target)
             .and_then(|mut out| std::io::copy(&mut input, &mut out));
-        disk.account(copied.map_err(|cause| Error::io("write", &target, cause))?);
+        copied.map_err(|cause| Error::io("write", &target, cause))?;
     }
     Ok(())
 }

@@ -1,32 +1,31 @@
 //! The files that hold a partition's batches, and the state that comes before them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
-use crate::commands::check::files::{Files, listing, read_snapshot};
+use crate::commands::check::files::Files;
 use crate::format::names::FileKind;
 use crate::model::{Partition, Segment};
 use crate::rules::producer_state::ProducerState;
 use crate::rules::recovery::{File, Listing, complete_swaps};
-use crate::source::Disk;
-use crate::source::archive::real_path;
+use crate::source::PartitionFiles;
 
 /// One file of batches.
 #[derive(Clone, Debug)]
 pub struct Source {
+    pub name: String,
     pub path: PathBuf,
     /// From its name, or else from its first batch.
     pub base_offset: i64,
     pub mtime_ms: Option<i64>,
-    pub txn_index: Option<PathBuf>,
+    pub txn_index: Option<String>,
 }
 
 /// A partition's segments in order. A finished `.swap` stands in for those that it replaces, as at a
 /// start, unless it is too damaged to tell which those are.
-pub fn segments(disk: &Disk, partition: &Partition) -> Result<Vec<Source>> {
-    let dir = Path::new(&partition.path);
-    let files = Files { disk, partition, audit: None };
-    let listed = listing(dir).map_err(|cause| Error::io("list", dir, cause))?;
+pub fn segments(dir: &PartitionFiles<'_>, partition: &Partition) -> Result<Vec<Source>> {
+    let files = Files { files: dir, partition, audit: None };
+    let listed = Listing::new(dir.names().map_err(|cause| Error::io("list", dir.path(), cause))?);
     let by_themselves = partition.only_segments.is_some()
         || !partition.segments.is_empty()
             && partition.segments.iter().all(|s| s.file_name.is_some());
@@ -49,37 +48,33 @@ pub fn segments(disk: &Disk, partition: &Partition) -> Result<Vec<Source>> {
         }
     };
 
-    let source = |path: PathBuf, base_offset| Source {
-        mtime_ms: mtime_ms(&path),
-        txn_index: listed.file(base_offset, FileKind::TxnIndex).map(|file| files.path(file)),
-        path,
+    let source = |name: String, base_offset| Source {
+        mtime_ms: dir.stat(&name).ok().and_then(|file| file.mtime_ms),
+        txn_index: listed.file(base_offset, FileKind::TxnIndex).map(|file| file.to_string()),
+        path: dir.path_of(&name),
+        name,
         base_offset,
     };
     let renamed = |segment: &Segment| {
-        let path = dir.join(segment.log_name());
-        let first_offset = || Some(disk.walk(&path).ok()?.header_at(0)?.base_offset);
+        let name = segment.log_name();
+        let first_offset = || Some(dir.walk(&name).ok()?.header_at(0)?.base_offset);
         let base_offset = Some(segment.base_offset).filter(|base| *base >= 0).or_else(first_offset);
-        source(path, base_offset.unwrap_or(0).max(0))
+        source(name, base_offset.unwrap_or(0).max(0))
     };
     let others = partition.chosen_segments().map(|(_, segment)| segment);
     let others = others.filter(|segment| by_themselves || segment.file_name.is_some()).map(renamed);
     let mut sources: Vec<Source> =
-        logs.into_iter().map(|file| source(files.path(file), file.offset)).chain(others).collect();
+        logs.into_iter().map(|file| source(file.to_string(), file.offset)).chain(others).collect();
     sources.sort_by_key(|source| source.base_offset);
     Ok(sources)
 }
 
 /// The producers before the first segment, which only its snapshot knows.
-pub fn producers_before(disk: &Disk, first: &Source) -> ProducerState {
-    let path = first.path.with_file_name(FileKind::ProducerSnapshot.name_at(first.base_offset));
+pub fn producers_before(files: &PartitionFiles<'_>, first: &Source) -> ProducerState {
+    let name = FileKind::ProducerSnapshot.name_at(first.base_offset);
     let mut producers = Vec::new();
-    let result = read_snapshot(disk, &path, |producer| producers.push(producer));
+    let result = files.producer_snapshot(&name, |producer| producers.push(producer));
     let sound =
         matches!(result, Ok(Ok(()))) && producers.iter().all(|p| p.last_offset < first.base_offset);
     producers.into_iter().filter(|_| sound).collect()
-}
-
-fn mtime_ms(path: &Path) -> Option<i64> {
-    let modified = std::fs::metadata(real_path(path)).ok()?.modified().ok()?;
-    jiff::Timestamp::try_from(modified).ok().map(jiff::Timestamp::as_millisecond)
 }

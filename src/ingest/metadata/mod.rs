@@ -12,25 +12,22 @@ mod selection;
 mod stamp;
 mod zookeeper;
 
-use std::path::Path;
-
 pub use self::replay::Replay;
 pub use self::selection::Selection;
 pub use self::zookeeper::drop_zookeeper_leftover;
-use super::seek;
 use crate::format::names::FileKind;
 use crate::model::metadata::ClusterMetadata;
-use crate::source::Disk;
-use crate::source::folder::{self, FileEntry};
+use crate::source::PartitionFiles;
+use crate::source::folder::FileEntry;
 use crate::source::window::Window;
 
 /// How much of the log before the snapshot is read, only to learn when the settings changed. An
 /// idle cluster writes this in about sixteen hours.
 const HISTORY_BYTES: u64 = 8 << 20;
 
-/// Replays the `__cluster_metadata-0` at `dir`.
-pub fn read(disk: &Disk, dir: &Path, selection: Selection) -> ClusterMetadata {
-    let folder = match folder::list(dir) {
+/// Replays the `__cluster_metadata-0` of a node.
+pub fn read(files: &PartitionFiles<'_>, selection: Selection) -> ClusterMetadata {
+    let folder = match files.list() {
         Ok(folder) => folder,
         Err(cause) => {
             let unreadable = Some(format!("its directory cannot be listed: {cause}"));
@@ -41,14 +38,9 @@ pub fn read(disk: &Disk, dir: &Path, selection: Selection) -> ClusterMetadata {
     for (name, why) in &folder.failures {
         replay.add_unreadable(name, why);
     }
-    let newest_first = |wanted: FileKind| {
-        let of_kind = |file| Some((offset_of(file, wanted)?, file));
-        let mut files: Vec<(i64, &FileEntry)> = folder.files.iter().filter_map(of_kind).collect();
-        files.sort_by_key(|(offset, _)| std::cmp::Reverse(*offset));
-        files
-    };
+    let newest_first = |kind| folder.numbered(kind).into_iter().rev().collect::<Vec<_>>();
     for (_, file) in newest_first(FileKind::MetadataSnapshot) {
-        match disk.open(&dir.join(&file.name)) {
+        match files.open(&file.name) {
             Ok(open) => replay.add(&file.name, Window::new(open, file.size_bytes), file.size_bytes),
             Err(cause) => replay.add_unreadable(&file.name, cause),
         }
@@ -56,34 +48,29 @@ pub fn read(disk: &Disk, dir: &Path, selection: Selection) -> ClusterMetadata {
             break;
         }
     }
-    read_log(disk, dir, &newest_first(FileKind::Log), &mut replay);
+    read_log(files, &newest_first(FileKind::Log), &mut replay);
     replay.finish()
 }
 
-fn offset_of(file: &FileEntry, wanted: FileKind) -> Option<i64> {
-    Replay::wants(&file.name).filter(|(kind, _)| *kind == wanted).map(|(_, offset)| offset)
-}
-
 /// Reads the log from [`HISTORY_BYTES`] before the snapshot's end.
-fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay: &mut Replay) {
+fn read_log(files: &PartitionFiles<'_>, newest_first: &[(i64, &FileEntry)], replay: &mut Replay) {
     let cut = replay.snapshot_end().unwrap_or(0);
     let mut history_left = HISTORY_BYTES;
     let mut cut_passed = false;
     let mut starts = Vec::new();
     for &(base_offset, file) in newest_first {
-        let path = dir.join(&file.name);
         let covered_bytes = match base_offset {
             _ if cut_passed => file.size_bytes,
             base_offset if base_offset >= cut || file.size_bytes <= history_left => 0,
             _ => {
-                let start = seek::find(disk, &path, base_offset, |entry| entry.offset <= cut);
+                let start = files.seek(&file.name, |entry| entry.offset <= cut);
                 start.map_or(0, |start| start.position)
             }
         };
         cut_passed = base_offset <= cut;
         let first_position = covered_bytes.saturating_sub(history_left);
         let start = (first_position > 0)
-            .then(|| seek::find(disk, &path, base_offset, |entry| entry.position <= first_position))
+            .then(|| files.seek(&file.name, |entry| entry.position <= first_position))
             .flatten();
         starts.push((base_offset, file, start));
         history_left = history_left.saturating_sub(covered_bytes);
@@ -92,7 +79,7 @@ fn read_log(disk: &Disk, dir: &Path, newest_first: &[(i64, &FileEntry)], replay:
         }
     }
     for (base_offset, file, start) in starts.into_iter().rev() {
-        match disk.walk(&dir.join(&file.name)) {
+        match files.walk(&file.name) {
             Ok(mut walker) => {
                 walker.seek(start.map_or(0, |start| start.position), None);
                 let offset = start.map_or(base_offset, |start| start.offset);

@@ -1,7 +1,10 @@
+use std::path::Path;
+
 use super::*;
 use crate::format::batch::Batch;
 use crate::format::encode::{BatchSpec, Encoder, NewRecord};
 use crate::format::index::{Entry, OffsetEntry};
+use crate::source::{Disk, folder};
 
 const BEGIN: &[u8] = &[1, 23, 0, 0];
 const END: &[u8] = &[1, 24, 0, 0];
@@ -77,7 +80,8 @@ fn agrees_with_what_the_brokers_reported() {
     for (broker, new_id) in
         [("broker-4.4", "pkRUu6OCR8q3P1eErmNYaQ"), ("killed-4.4", "AKIq8Vx0ToSZ1GbJ55H7VQ")]
     {
-        let model = read(&Disk::default(), &recorded_dir(broker), Selection::default());
+        let model =
+            read(&PartitionFiles::at(&Disk::default(), recorded_dir(broker)), Selection::default());
         assert_eq!(model.unreadable, None);
         assert_eq!(model.release().unwrap().to_string(), "4.4");
         assert_eq!(model.cluster_configs["log.retention.ms"].value, "432000000");
@@ -97,7 +101,10 @@ fn agrees_with_what_the_brokers_reported() {
 #[test]
 fn a_stream_gives_the_same_in_any_order() {
     let json = |model| serde_json::to_value(model).unwrap();
-    let expected = json(read(&Disk::default(), &recorded_dir("killed-4.4"), Selection::default()));
+    let expected = json(read(
+        &PartitionFiles::at(&Disk::default(), recorded_dir("killed-4.4")),
+        Selection::default(),
+    ));
     let (mut files, mut random) = (recorded_files("killed-4.4"), fastrand::Rng::with_seed(1));
     for _ in 0..5 {
         random.shuffle(&mut files);
@@ -184,7 +191,10 @@ fn a_topic_created_again_starts_afresh() {
 /// The topic was created with `retention.ms`, deleted, and created again with `segment.ms`.
 #[test]
 fn kafka_3_3_writes_settings_before_their_topic() {
-    let model = read(&Disk::default(), &recorded_dir("dump/broker-3.3"), Selection::default());
+    let model = read(
+        &PartitionFiles::at(&Disk::default(), recorded_dir("dump/broker-3.3")),
+        Selection::default(),
+    );
     assert_eq!(overrides(&model, "a"), ["segment.ms=7654321"]);
     assert_eq!(model.topics["a"].partitions.len(), 2);
     assert_eq!(model.release().unwrap().to_string(), "3.3");
@@ -259,7 +269,7 @@ fn a_long_log_is_read_only_near_the_snapshot() {
     for (name, bytes) in [(name, log), index, snapshot(158, &[&created, &early])] {
         std::fs::write(dir.path().join(name), bytes).unwrap();
     }
-    let model = read(&disk, dir.path(), Selection::default());
+    let model = read(&PartitionFiles::at(&disk, dir.path()), Selection::default());
     assert_eq!(overrides(&model, "t"), ["retention.ms=1", "segment.ms=2"]);
     assert_eq!(model.unreadable, None);
     assert!(disk.bytes_read() < log_bytes / 2, "{}", disk.bytes_read());

@@ -13,32 +13,32 @@ use rayon::prelude::*;
 pub use self::digest::{Digest, Digester};
 pub use self::next_record::find_next_records;
 use super::Groups;
-use super::replay::segment_files;
 use crate::base::units::MIB;
 use crate::format::names::DirName;
 use crate::model::offsets::GroupOffsets;
-use crate::source::Disk;
+use crate::source::{Mount, PartitionFiles};
 
 /// The most log that [`Groups::IfSmall`] reads.
 pub const SMALL_BYTES: u64 = 64 * MIB;
 
 /// Reads the partition directories `logs`. `None` if they were passed over for their size.
-pub fn read(disk: &Disk, logs: &[PathBuf], groups: Groups) -> Option<GroupOffsets> {
+pub fn read(mount: &Mount<'_>, logs: &[PathBuf], groups: Groups) -> Option<GroupOffsets> {
     let number = |dir: &Path| Some(DirName::parse(dir.file_name()?.to_str()?)?.partition);
-    let listed: Vec<_> =
-        logs.iter().filter_map(|dir| Some((number(dir)?, segment_files(dir)))).collect();
-    let files = listed.iter().flat_map(|(_, files)| files.iter().flatten());
-    let bytes = files.map(|(_, bytes)| *bytes).fold(0, u64::saturating_add);
+    let list = |dir: &PathBuf| {
+        let files = mount.partition(dir);
+        Some((number(dir)?, files.segments(), files))
+    };
+    let listed: Vec<_> = logs.iter().filter_map(list).collect();
+    let segments = listed.iter().flat_map(|(_, segments, _)| segments.iter().flatten());
+    let bytes = segments.map(|(_, file)| file.size_bytes).fold(0, u64::saturating_add);
     if groups != Groups::Always && bytes > SMALL_BYTES {
         return None;
     }
-    disk.expect(bytes);
-    let digest = |files: &[(PathBuf, u64)]| {
-        let digests = files.par_iter().map(|(path, _)| digest_file(disk, path));
-        digests.reduce(Digest::default, Digest::merge)
-    };
-    let digests = listed.into_par_iter().map(|(partition, files)| {
-        (partition, files.map_or_else(Digest::unreadable, |files| digest(&files)))
+    mount.disk().expect(bytes);
+    let digests = listed.into_par_iter().map(|(partition, segments, files)| {
+        let Ok(segments) = segments else { return (partition, Digest::unreadable()) };
+        let digests = segments.par_iter().map(|(_, file)| digest_file(&files, &file.name));
+        (partition, digests.reduce(Digest::default, Digest::merge))
     });
     Some(assemble(digests.collect::<Vec<_>>()))
 }
@@ -57,9 +57,9 @@ pub fn assemble(digests: impl IntoIterator<Item = (i32, Digest)>) -> GroupOffset
     offsets
 }
 
-fn digest_file(disk: &Disk, path: &Path) -> Digest {
-    let Ok(mut walker) = disk.walk(path) else { return Digest::unreadable() };
-    let mut digester = Digester::new(disk.decoder());
+fn digest_file(files: &PartitionFiles<'_>, name: &str) -> Digest {
+    let Ok(mut walker) = files.walk(name) else { return Digest::unreadable() };
+    let mut digester = Digester::new(files.disk().decoder());
     while let Some(event) = walker.next_event() {
         digester.note(&event);
     }

@@ -1,18 +1,15 @@
 //! Looks up the record that each group would read next, at the cost of a few small reads.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use rayon::prelude::*;
 
 use crate::format::index::OffsetEntry;
-use crate::format::names::{DirState, FileKind};
-use crate::format::walker::{Event, Walker};
+use crate::format::names::DirState;
+use crate::format::walker::Event;
 use crate::model::offsets::{Commit, NextRecord};
 use crate::model::{Broker, Partition, Segment};
-use crate::source::Disk;
-use crate::source::index_file::IndexFile;
-use crate::source::window::Window;
+use crate::source::{Disk, PartitionFiles};
 
 /// The size of each read: an index interval and a batch or two.
 const READ_AHEAD: usize = 16 << 10;
@@ -62,13 +59,10 @@ fn search(
     from: i64,
     budget: &mut u64,
 ) -> Option<Option<NextRecord>> {
-    let (dir, base_offset) = (Path::new(&partition.path), segment.base_offset);
-    let index_path = dir.join(FileKind::OffsetIndex.name_at(base_offset));
-    let index = IndexFile::<OffsetEntry>::open(disk, &index_path, base_offset).ok();
+    let files = PartitionFiles::of(disk, partition);
+    let index = files.index::<OffsetEntry>(segment.base_offset).ok();
     let mut hint = index.and_then(|index| index.last_where(|entry| entry.offset <= from));
-    let window = Window::new(disk.open(&dir.join(segment.log_name())).ok()?, segment.size_bytes);
-    let mut walker =
-        Walker::new(window.with_read_ahead(READ_AHEAD), segment.size_bytes, Some(base_offset));
+    let mut walker = files.open(&segment.log_name()).ok()?.walk_in_steps(READ_AHEAD);
     walker.seek(hint.map_or(0, |entry| entry.position), None);
     let mut decoder = disk.decoder();
     while let Some(event) = walker.next_event() {

@@ -11,7 +11,6 @@ use crate::base::text::grouped;
 use crate::base::units::SECOND;
 use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
 use crate::format::walker::{OwnedInput, Walker};
-use crate::ingest::input::Loaded;
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
 use crate::source::window::Window;
@@ -32,14 +31,13 @@ pub trait Sink {
     fn add(&mut self, member: &Member, body: &mut Body<'_>) -> Result<()>;
 
     /// What the members hold.
-    fn finish(self: Box<Self>, inputs: &mut Loaded) -> Capture;
+    fn finish(self: Box<Self>) -> Capture;
 }
 
 impl Source<'_> {
     /// Reads the archive whose members `read` gives.
     pub(super) fn archive(
         self,
-        inputs: &mut Loaded,
         read: impl FnOnce(&mut Visitor<'_>) -> Result<Option<Flaw>>,
     ) -> Result<Capture> {
         let mut sink: Box<dyn Sink + '_> = match self.options.needs_files {
@@ -57,7 +55,7 @@ impl Source<'_> {
             }
             sink.add(&self.placed(member), body)
         })?;
-        let mut capture = sink.finish(inputs);
+        let mut capture = sink.finish();
         if capture.brokers.is_empty() {
             return Err(self.holds_nothing(flaw));
         }
@@ -68,14 +66,14 @@ impl Source<'_> {
     }
 
     /// Reads a stream of batches as the one file of an archive. It has no mtime but the clock's.
-    pub(super) fn segment(self, reader: &mut dyn Read, inputs: &mut Loaded) -> Result<Capture> {
+    pub(super) fn segment(self, reader: &mut dyn Read) -> Result<Capture> {
         let stem = self.stem();
         let is_log = FileName::parse(&stem).is_some_and(|name| name.kind == FileKind::Log);
         let path = PathBuf::from(if is_log { stem.as_str() } else { "segment.log" });
         let mut sink = Box::new(Unpacked::new(self)?);
         let member = Member { path, kind: Kind::File, mtime_ms: None };
         sink.add(&member, &mut Body::plain(reader, u64::MAX))?;
-        let capture = sink.finish(inputs);
+        let capture = sink.finish();
         if capture.brokers.is_empty() {
             return Err(self.holds_nothing(None));
         }

@@ -12,7 +12,6 @@ use crate::format::damage::Cause;
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{FileKind, FileName, Stage};
 use crate::format::walker::Event;
-use crate::ingest::input::Loaded;
 use crate::ingest::locate::Places;
 use crate::ingest::tally::Tally;
 use crate::ingest::tree::{Content, MemoryTree};
@@ -146,7 +145,7 @@ impl Sink for InMemory<'_> {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, _: &mut Loaded) -> Capture {
+    fn finish(self: Box<Self>) -> Capture {
         let Self { source, depth, tree, mut internal, problems, .. } = *self;
         let mut places = Places::default();
         places.problems = problems;

@@ -14,7 +14,6 @@ use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
 
 use self::sniff::Form;
-use super::input::Loaded;
 use super::{Groups, Options, listing};
 use crate::base::error::{Error, Result};
 use crate::base::text::{decode, shell_word};
@@ -38,7 +37,12 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 /// Reads the input called `path`, which is `-` for standard input.
-pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) -> Result<Loaded> {
+pub fn read(
+    path: &Path,
+    reader: &mut dyn Read,
+    disk: &Disk,
+    options: &Options,
+) -> Result<Vec<Capture>> {
     let is_stdin = path.as_os_str() == "-";
     let name = if is_stdin { Path::new(STDIN) } else { path };
     let length = path.metadata().ok().filter(|file| !is_stdin && file.is_file()).map(|f| f.len());
@@ -48,25 +52,24 @@ pub fn read(path: &Path, reader: &mut dyn Read, disk: &Disk, options: &Options) 
     let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk, total });
     let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
     let (source, reader) = (Source { name, disk, options }, &mut content.reader);
-    let mut inputs = Loaded::default();
     let mut captures = match content.form {
         Form::Bundle => source.bundle(reader)?,
-        Form::Tar => vec![source.archive(&mut inputs, |visit| tar::read(reader, visit))?],
+        Form::Tar => vec![source.archive(|visit| tar::read(reader, visit))?],
         Form::Zip => {
             let in_place = length.is_some() && !content.was_compressed;
             let file = if in_place { File::open(path) } else { seekable(reader) };
             let file =
                 Counted { inner: file.map_err(|cause| unreadable(name, cause))?, disk, total };
-            vec![source.archive(&mut inputs, |visit| zip::read(file, visit))?]
+            vec![source.archive(|visit| zip::read(file, visit))?]
         }
-        Form::Segment => vec![source.segment(reader, &mut inputs)?],
+        Form::Segment => vec![source.segment(reader)?],
         Form::Text => vec![text(name, reader, options)?],
         other => return Err(refusal(name, other)),
     };
     for capture in &mut captures {
         (capture.source, capture.bytes_read) = (name.display().to_string(), total.take());
     }
-    Ok(Loaded { captures, ..inputs })
+    Ok(captures)
 }
 
 /// One input, and how it is to be read.

@@ -10,9 +10,9 @@ use crate::format::damage::Cause;
 use crate::format::names::FileKind;
 use crate::format::walker::Event;
 use crate::ingest::input;
-use crate::ingest::input::Loaded;
 use crate::ingest::locate::Places;
 use crate::model::{Capture, FileProblem};
+use crate::source::Mount;
 use crate::source::archive::{Body, Kind, Member, Spool};
 
 /// An archive on its way into a temporary folder.
@@ -39,7 +39,8 @@ impl<'a> Unpacked<'a> {
         if kind != FileKind::Log {
             return self.spool.vacate(&member.path).map(drop);
         }
-        let mut walker = self.source.disk.walk(&self.source.name.join(&member.path))?;
+        let mount = Mount::new(self.source.disk, self.spool.location());
+        let mut walker = mount.open(&self.source.name.join(&member.path))?.walk();
         while let Some(event) = walker.next_event() {
             if let Event::Damage(damage) = event
                 && damage.cause == Cause::TornTail
@@ -71,12 +72,13 @@ impl Sink for Unpacked<'_> {
         Ok(())
     }
 
-    fn finish(self: Box<Self>, inputs: &mut Loaded) -> Capture {
+    fn finish(self: Box<Self>) -> Capture {
         let Source { name, disk, options } = self.source;
+        let mount = Mount::new(disk, self.spool.location());
         let mut places = Places::default();
         places.problems = self.problems;
-        places.add_dir(disk, name);
-        let mut capture = input::local(places, disk, options);
+        places.add_dir(&mount, name);
+        let mut capture = input::local(places, &mount, options);
         // The blocks and the free space of the temporary folder say nothing of the broker's disk.
         for dir in capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs) {
             (dir.volume, dir.usage.allocated_bytes) = (None, None);
@@ -85,7 +87,6 @@ impl Sink for Unpacked<'_> {
                 partition.leftovers.iter_mut().for_each(|left| left.usage.allocated_bytes = None);
             }
         }
-        inputs.spools.push(self.spool.into_folder());
         capture
     }
 }

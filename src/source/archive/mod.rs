@@ -14,7 +14,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 pub use body::Body;
-pub use spool::{Spool, real_path};
+pub use spool::Spool;
 
 use crate::base::error::Result;
 

@@ -1,20 +1,18 @@
 //! A private temporary folder that holds an archive's files for a command that must open them again.
 //!
 //! Only directories and regular files are ever made in it, at paths of plain names, so nothing can
-//! lead out of it. Its own path is never shown: the files go by `ARCHIVE/MEMBER`, and [`real_path`]
-//! translates when one is opened.
+//! lead out of it. Its own path is never shown: reports name the files `ARCHIVE/MEMBER`.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use tempfile::TempDir;
-
 use super::Body;
+use crate::base::temp_folder::TempFolder;
 use crate::base::units::MIB;
+use crate::model::{Location, UnpackedArchive};
 use crate::source::window::CHUNK;
 
 /// Unpacking stops rather than leave less than this on a volume that a broker may share.
@@ -24,20 +22,9 @@ const UNCHECKED_BYTES: u64 = 32 * MIB;
 /// Runs of zeros of this length become holes, even if the archive stored them.
 const PAGE: usize = 4096;
 
-/// The name of each unpacked archive, and its folder.
-static SPOOLS: RwLock<Vec<(PathBuf, PathBuf)>> = RwLock::new(Vec::new());
-
-/// Where the file that the user knows as `path` lies. Only a path in an unpacked archive differs.
-pub fn real_path(path: &Path) -> Cow<'_, Path> {
-    let spools = SPOOLS.read().unwrap_or_else(PoisonError::into_inner);
-    let inside =
-        |(name, folder): &(PathBuf, PathBuf)| Some(folder.join(path.strip_prefix(name).ok()?));
-    spools.iter().rev().find_map(inside).map_or(Cow::Borrowed(path), Cow::Owned)
-}
-
 /// A temporary folder that is being filled. All paths are those of members.
 pub struct Spool {
-    folder: TempDir,
+    archive: Arc<UnpackedArchive>,
     buffer: Vec<u8>,
     unchecked_bytes: u64,
 }
@@ -45,18 +32,13 @@ pub struct Spool {
 impl Spool {
     /// Makes a folder that only this user can enter, and that stands for the archive called `name`.
     pub fn new(name: &Path) -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix("klogscan-").tempdir()?;
-        let mut spools = SPOOLS.write().unwrap_or_else(PoisonError::into_inner);
-        spools.push((name.to_owned(), folder.path().to_owned()));
-        Ok(Self { folder, buffer: vec![0; CHUNK], unchecked_bytes: 0 })
+        let archive = UnpackedArchive { name: name.to_owned(), folder: TempFolder::new()? };
+        Ok(Self { archive: Arc::new(archive), buffer: vec![0; CHUNK], unchecked_bytes: 0 })
     }
 
     /// Makes a directory and those above it.
     pub fn add_dir(&self, path: &Path) -> io::Result<()> {
-        fs::create_dir_all(self.folder.path().join(path))
+        self.archive.folder.create(|root| fs::create_dir_all(root.join(path)))
     }
 
     /// Writes as much of a file as the archive holds, in place of any earlier one.
@@ -66,7 +48,8 @@ impl Spool {
         body: &mut Body<'_>,
         mtime_ms: Option<i64>,
     ) -> io::Result<()> {
-        let mut file = File::create_new(self.vacate(path)?)?;
+        let real = self.vacate(path)?;
+        let mut file = self.archive.folder.create(|_| File::create_new(real))?;
         while let (position, read @ 1..) = body.next_stored(&mut self.buffer) {
             self.unchecked_bytes += write_sparsely(&mut file, position, &self.buffer[..read])?;
             self.keep_reserve()?;
@@ -79,27 +62,32 @@ impl Spool {
         if path == target {
             return Ok(());
         }
-        fs::hard_link(self.folder.path().join(target), self.vacate(path)?)
+        let real = self.vacate(path)?;
+        self.archive.folder.create(|root| fs::hard_link(root.join(target), real))
     }
 
     /// Cuts a file short.
     pub fn truncate(&self, path: &Path, length: u64, mtime_ms: Option<i64>) -> io::Result<()> {
-        set_end(&File::options().write(true).open(self.folder.path().join(path))?, length, mtime_ms)
+        set_end(
+            &File::options().write(true).open(self.archive.folder.path().join(path))?,
+            length,
+            mtime_ms,
+        )
     }
 
     /// Clears the way for a new file, and returns its real path.
     pub fn vacate(&self, path: &Path) -> io::Result<PathBuf> {
         path.parent().map_or(Ok(()), |dir| self.add_dir(dir))?;
-        let real = self.folder.path().join(path);
+        let real = self.archive.folder.path().join(path);
         match fs::remove_file(&real) {
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
             _ => Ok(real),
         }
     }
 
-    /// The folder, which is removed when it is dropped.
-    pub fn into_folder(self) -> TempDir {
-        self.folder
+    /// Where the members can be opened. The folder lasts as long as any copy of this value.
+    pub fn location(&self) -> Location {
+        Location::Unpacked(self.archive.clone())
     }
 
     fn keep_reserve(&mut self) -> io::Result<()> {
@@ -107,7 +95,7 @@ impl Spool {
             return Ok(());
         }
         self.unchecked_bytes = 0;
-        match fs4::available_space(self.folder.path()) {
+        match fs4::available_space(self.archive.folder.path()) {
             Ok(free) if free < RESERVED_BYTES => Err(io::ErrorKind::StorageFull.into()),
             _ => Ok(()),
         }

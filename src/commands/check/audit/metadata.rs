@@ -1,23 +1,21 @@
 //! The files that only the KRaft metadata log has: its snapshots, and `quorum-state`.
 
 use std::io;
-use std::path::Path;
 
 use super::Audit;
 use crate::findings::files::damage::{TORN_TAIL, of_damage};
 use crate::findings::{Finding, Severity};
-use crate::format::names::{FileKind, FileName, Stage};
+use crate::format::names::FileKind;
 use crate::format::walker::Event;
 use crate::model::{FileProblem, Partition};
 use crate::rules::recovery::Failure;
-use crate::source::{Disk, folder};
+use crate::source::{DiskFile, PartitionFiles};
 
 /// Checks `quorum-state` and the newest snapshot, which a start reads; with `all`, every snapshot.
-pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: bool) {
-    let dir = Path::new(&partition.path);
+pub fn check(files: &PartitionFiles<'_>, partition: &mut Partition, audit: &mut Audit, all: bool) {
     let kind = FileKind::QuorumState;
-    let path = dir.join(kind.name());
-    match disk.read_small(&path).map(|bytes| quorum_state_fault(&bytes)) {
+    let path = files.path_of(kind.name());
+    match files.read_small(kind.name()).map(|bytes| quorum_state_fault(&bytes)) {
         Ok(why) => partition
             .problems
             .extend(why.map(|why| FileProblem::malformed(&path, Some(kind), None, why))),
@@ -26,10 +24,10 @@ pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: boo
     }
 
     for (age, name) in
-        snapshot_names(dir).iter().rev().enumerate().take(if all { usize::MAX } else { 1 })
+        snapshot_names(files).iter().rev().enumerate().take(if all { usize::MAX } else { 1 })
     {
-        let path = dir.join(name);
-        match snapshot_damage(disk, &path) {
+        let path = files.path_of(name);
+        match files.open(name).map(snapshot_damage) {
             Ok(None) => {}
             Ok(Some(finding)) => {
                 if age == 0 {
@@ -51,23 +49,14 @@ pub fn check(disk: &Disk, partition: &mut Partition, audit: &mut Audit, all: boo
 }
 
 /// The names of the metadata snapshots in a directory, the oldest first.
-pub fn snapshot_names(dir: &Path) -> Vec<String> {
-    let is_snapshot = |name: &String| {
-        FileName::parse(name).is_some_and(|name| {
-            (name.kind, name.stage) == (FileKind::MetadataSnapshot, Stage::Live)
-                && name.offset.is_some()
-        })
-    };
-    let files = folder::list(dir).unwrap_or_default().files;
-    let mut names: Vec<String> =
-        files.into_iter().map(|file| file.name).filter(is_snapshot).collect();
-    names.sort();
-    names
+pub fn snapshot_names(files: &PartitionFiles<'_>) -> Vec<String> {
+    let folder = files.list().unwrap_or_default();
+    folder.numbered(FileKind::MetadataSnapshot).iter().map(|(_, file)| file.name.clone()).collect()
 }
 
 /// The first damage in a metadata snapshot.
-pub fn snapshot_damage(disk: &Disk, path: &Path) -> io::Result<Option<Finding>> {
-    let mut walker = disk.walk(path)?;
+pub fn snapshot_damage(file: DiskFile<'_>) -> Option<Finding> {
+    let mut walker = file.walk();
     let (mut batches, mut ends_in_control, mut end) = (0, false, 0);
     while let Some(event) = walker.next_event() {
         match event {
@@ -76,14 +65,14 @@ pub fn snapshot_damage(disk: &Disk, path: &Path) -> io::Result<Option<Finding>> 
                 ends_in_control = batch.header.is_control();
                 end = batch.position + batch.bytes.len() as u64;
             }
-            Event::Damage(damage) if damage.length > 0 => return Ok(Some(of_damage(&damage))),
+            Event::Damage(damage) if damage.length > 0 => return Some(of_damage(&damage)),
             Event::Damage(_) => {}
             Event::Padding { .. } => ends_in_control = false,
         }
     }
     let message = "The snapshot does not end with its footer, so it has been cut short.";
     let torn = || Finding::new(&TORN_TAIL, Severity::Error, message).at_position(end);
-    Ok((batches < 2 || !ends_in_control).then(torn))
+    (batches < 2 || !ends_in_control).then(torn)
 }
 
 /// Why Kafka would refuse a `quorum-state`, which is one line of JSON.

@@ -14,7 +14,6 @@ mod snapshots;
 mod transactions;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
@@ -23,14 +22,14 @@ pub use self::part::Gaps;
 use self::segment::Task;
 pub use self::segment::has_disorder;
 use self::sequence::Sequence;
-use super::{Extent, files};
+use super::Extent;
 use crate::findings::Finding;
 use crate::format::checkpoint::{EpochStart, parse_epochs};
 use crate::format::names::{DirState, FileKind};
 use crate::ingest::partition;
 use crate::model::{Depth, LogDir, Partition};
 use crate::rules::recovery::{Failure, Listing, OpenTxn, Proof, recovers_from};
-use crate::source::Disk;
+use crate::source::{Disk, PartitionFiles};
 
 /// How many segments' summaries are held at once.
 const WINDOW: usize = 256;
@@ -97,17 +96,17 @@ impl DirCondition {
 
 /// Reads a partition that has only been listed.
 pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Audit {
-    let dir = PathBuf::from(&partition.path);
+    let files = &PartitionFiles::of(disk, partition);
     let mut audit = Audit::default();
-    match files::listing(&dir) {
-        Ok(listing) => audit.listing = listing,
+    match files.names() {
+        Ok(names) => audit.listing = Listing::new(names),
         Err(cause) => audit.failure = Some(Failure::unknown("", cause)),
     }
     // A file under another name than Kafka's is read by itself.
     let in_log = partition.segments.iter().any(|segment| segment.file_name.is_none());
-    let epochs = if in_log { read_epochs(disk, partition, &mut audit) } else { Vec::new() };
+    let epochs = if in_log { read_epochs(files, partition, &mut audit) } else { Vec::new() };
     if partition.is_metadata_log() && partition.only_segments.is_none() {
-        metadata::check(disk, partition, &mut audit, setting.extent != Extent::Startup);
+        metadata::check(files, partition, &mut audit, setting.extent != Extent::Startup);
     }
     let offsets =
         |kind| audit.listing.live(kind).filter(|_| in_log).map(|file| file.offset).collect();
@@ -122,7 +121,6 @@ pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Au
         let to = bases.get(index + 1).map_or(snapshots.len(), up_to).max(from);
         let (depth, active) = (depths[index], index + 1 == bases.len());
         Task {
-            dir: &dir,
             depth,
             active,
             interrupted: setting.interrupted,
@@ -137,7 +135,7 @@ pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Au
     let mut sequence = Sequence::new(audit, EpochTest::new(epochs, !setting.clean_shutdown));
     for (window, segments) in partition.segments.chunks_mut(WINDOW).enumerate() {
         let first = window * WINDOW;
-        let read = |(index, segment)| segment::read(disk, &task(first + index), segment);
+        let read = |(index, segment)| segment::read(files, &task(first + index), segment);
         let results: Vec<_> = segments.par_iter_mut().enumerate().map(read).collect();
         for ((index, segment), mut audited) in segments.iter().enumerate().zip(results) {
             partition.problems.append(&mut audited.problems);
@@ -157,11 +155,13 @@ pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Au
 }
 
 /// The entries of `leader-epoch-checkpoint`. The listing has already reported a malformed one.
-fn read_epochs(disk: &Disk, partition: &Partition, audit: &mut Audit) -> Vec<EpochStart> {
+fn read_epochs(
+    files: &PartitionFiles<'_>,
+    partition: &Partition,
+    audit: &mut Audit,
+) -> Vec<EpochStart> {
     let name = FileKind::LeaderEpochs.name();
-    let bytes = partition
-        .last_epoch
-        .and_then(|_| disk.read_small(&Path::new(&partition.path).join(name)).ok());
+    let bytes = partition.last_epoch.and_then(|_| files.read_small(name).ok());
     let epochs = bytes.and_then(|bytes| parse_epochs(&bytes).ok()).unwrap_or_default();
     if epochs.iter().any(|entry| entry.epoch < 0 || entry.start_offset < 0) {
         audit.failure = Some(Failure::exit(name, None, "it has a negative epoch or offset"));

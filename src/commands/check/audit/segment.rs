@@ -1,7 +1,6 @@
 //! Reads one segment, and joins what its parts have shown.
 
 use std::io;
-use std::path::Path;
 
 use super::epochs::Run;
 use super::faults::Faults;
@@ -14,12 +13,11 @@ use crate::format::index::{AbortedTxn, Entry};
 use crate::format::names::FileKind;
 use crate::ingest::local::OpenSegment;
 use crate::model::{Depth, FileProblem, Segment};
-use crate::source::Disk;
+use crate::source::PartitionFiles;
 use crate::source::index_file::IndexFile;
 
 /// How one segment is to be read.
 pub struct Task<'a> {
-    pub dir: &'a Path,
     /// `None` reads only the ends of its indexes.
     pub depth: Option<Depth>,
     pub active: bool,
@@ -65,22 +63,22 @@ pub fn has_disorder(segment: &Segment) -> bool {
 }
 
 /// Fills in the facts of `segment`, and tests its other files against its batches.
-pub fn read(disk: &Disk, task: &Task<'_>, segment: &mut Segment) -> Audited {
-    let mut open = OpenSegment::new(disk, task.dir, segment);
+pub fn read(files: &PartitionFiles<'_>, task: &Task<'_>, segment: &mut Segment) -> Audited {
+    let mut open = OpenSegment::new(files, segment);
     let mut audited =
         Audited { problems: std::mem::take(&mut open.problems), ..Audited::default() };
     let Some(depth) = task.depth else { return audited };
     let base_offset = segment.base_offset;
     let aborts = task.has_txn_index.then(|| {
-        let read = |path: &Path| IndexFile::<AbortedTxn>::open(disk, path, base_offset);
-        audited.side_file(task.dir, FileKind::TxnIndex, base_offset, read)
+        let read = |_: &str| files.index::<AbortedTxn>(base_offset);
+        audited.side_file(files, FileKind::TxnIndex, base_offset, read)
     });
     let aborts = aborts.flatten();
     for offset in task.snapshots {
         // Only the last is tested against the batches, so the others need no claims.
         audited.snapshots.iter_mut().last().into_iter().for_each(|last| last.claims = Vec::new());
-        let read = |path: &Path| Snapshot::read(disk, path, *offset);
-        let snapshot = audited.side_file(task.dir, FileKind::ProducerSnapshot, *offset, read);
+        let read = |name: &str| Snapshot::read(files, name, *offset);
+        let snapshot = audited.side_file(files, FileKind::ProducerSnapshot, *offset, read);
         audited.snapshots.extend(snapshot);
     }
 
@@ -107,13 +105,13 @@ impl Audited {
     /// Reads a file, and notes why if that fails. One that a broker has deleted meanwhile is no fault.
     fn side_file<T>(
         &mut self,
-        dir: &Path,
+        files: &PartitionFiles<'_>,
         kind: FileKind,
         offset: i64,
-        read: impl FnOnce(&Path) -> io::Result<T>,
+        read: impl FnOnce(&str) -> io::Result<T>,
     ) -> Option<T> {
-        let path = dir.join(kind.name_at(offset));
-        let result = read(&path);
+        let name = kind.name_at(offset);
+        let (path, result) = (files.path_of(&name), read(&name));
         let cause = result.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::NotFound);
         self.problems.extend(cause.map(|cause| FileProblem::unreadable(&path, Some(kind), cause)));
         result.ok()

@@ -1,15 +1,14 @@
 //! Tests producer snapshots: their checksums, and each producer's last batch against the log.
 
 use std::io;
-use std::path::Path;
 
 use super::faults::Faults;
 use super::transactions::Open;
-use crate::commands::check::files::{open_txn, read_snapshot};
+use crate::commands::check::files::open_txn;
 use crate::format::batch::Header;
 use crate::format::snapshot::SnapshotError;
 use crate::rules::recovery::OpenTxn;
-use crate::source::Disk;
+use crate::source::PartitionFiles;
 
 /// Of a larger snapshot only this many producers are looked for in the log, to bound the memory.
 const MAX_CLAIMS: usize = 16_384;
@@ -36,9 +35,9 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Reads the snapshot of the state before `offset`.
-    pub fn read(disk: &Disk, path: &Path, offset: i64) -> io::Result<Self> {
+    pub fn read(files: &PartitionFiles<'_>, name: &str, offset: i64) -> io::Result<Self> {
         let (mut open, mut claims, mut faults) = (Vec::new(), Vec::new(), Faults::default());
-        let result = read_snapshot(disk, path, |producer| {
+        let result = files.producer_snapshot(name, |producer| {
             let (producer_id, last_offset) = (producer.producer_id, producer.last_offset);
             open.extend(open_txn(&producer));
             if last_offset >= offset {

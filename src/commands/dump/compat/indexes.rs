@@ -58,7 +58,11 @@ impl<'a> Tool<'a> {
             Error::new(format_args!("{} is not named after a base offset", path.display()))
                 .with_help("Without --files, `klogscan dump` shows its entries all the same.")
         })?;
-        let index = IndexFile::open(self.disk, path, base_offset).map_err(unreadable(path))?;
+        let index = self
+            .disk
+            .open(path)
+            .and_then(|file| IndexFile::of(file, base_offset))
+            .map_err(unreadable(path))?;
         let count = index.facts().size_bytes / E::SIZE as u64;
         Ok(Slots { index, count, base_offset, zero: E::parse(&vec![0; E::SIZE], base_offset) })
     }
@@ -127,12 +131,9 @@ impl<'a> Tool<'a> {
             return self.sanity(path, why.or(slots.insanity(|entry| entry.offset)));
         }
         let mut log = self.segment_of(path)?;
-        let offsets = IndexFile::<OffsetEntry>::open(
-            self.disk,
-            &sibling(path, FileKind::OffsetIndex),
-            slots.base_offset,
-        )
-        .ok();
+        let offsets = self.disk.open(&sibling(path, FileKind::OffsetIndex));
+        let offsets =
+            offsets.and_then(|file| IndexFile::<OffsetEntry>::of(file, slots.base_offset)).ok();
         let (mut mismatches, mut disorder, mut not_found) = (Vec::new(), Vec::new(), Vec::new());
         let (mut previous, mut decoder) = (NO_TIMESTAMP, self.disk.decoder());
         // Where the last search ended, so that a missing offset index does not make this quadratic.

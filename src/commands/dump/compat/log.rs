@@ -44,7 +44,7 @@ impl<'a> Frames<'a> {
     /// Opens the first `max_bytes` of a file.
     pub fn open(disk: &'a Disk, path: &Path, max_bytes: Option<u64>) -> io::Result<Self> {
         let file = disk.open(path)?;
-        let length = file.length()?.min(max_bytes.unwrap_or(u64::MAX));
+        let length = file.length().min(max_bytes.unwrap_or(u64::MAX));
         Ok(Self { window: Window::new(file, length), length, cap: disk.options().decompressed_cap })
     }
 
@@ -125,7 +125,7 @@ impl Tool<'_> {
 
     /// Reports the bytes from `position` on, unless they are a preallocated segment's zeros.
     fn rest_of_log(&mut self, path: &Path, position: u64) -> Result<()> {
-        let mut walker = self.disk.walk(path).map_err(unreadable(path))?;
+        let mut walker = self.disk.open(path).map_err(unreadable(path))?.walk();
         walker.seek(position, None);
         let why = match walker.next_event() {
             None | Some(Event::Padding { .. }) => return Ok(()),

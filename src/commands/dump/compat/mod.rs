@@ -120,7 +120,11 @@ impl Tool<'_> {
     }
 
     fn txn_index(&mut self, path: &Path) -> Result<()> {
-        let index = IndexFile::<AbortedTxn>::open(self.disk, path, 0).map_err(unreadable(path))?;
+        let index = self
+            .disk
+            .open(path)
+            .and_then(|file| IndexFile::<AbortedTxn>::of(file, 0))
+            .map_err(unreadable(path))?;
         for AbortedTxn { version, producer_id, first_offset, last_offset, last_stable_offset } in
             index.iter()
         {
@@ -140,13 +144,14 @@ impl Tool<'_> {
     }
 
     fn producer_snapshot(&mut self, path: &Path) -> Result<()> {
-        let producers =
-            match snapshot::parse(&self.disk.read_small(path).map_err(unreadable(path))?) {
-                Ok(producers) => producers,
-                Err(why) => {
-                    return self.fault(path, format_args!("The snapshot is corrupt: {why}."));
-                }
-            };
+        let producers = match snapshot::parse(
+            &self.disk.open(path).and_then(|file| file.read_small()).map_err(unreadable(path))?,
+        ) {
+            Ok(producers) => producers,
+            Err(why) => {
+                return self.fault(path, format_args!("The snapshot is corrupt: {why}."));
+            }
+        };
         for producer in producers {
             let snapshot::ProducerEntry {
                 last_sequence, last_offset, offset_delta, timestamp, ..

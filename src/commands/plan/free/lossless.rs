@@ -166,8 +166,7 @@ mod tests {
     fn a_move_to_another_volume_comes_before_any_loss() {
         let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/broker-4.4");
         let disk = Disk::new(ReadOptions::default());
-        let mut captures =
-            crate::ingest::input::read(&[data], &disk, &Options::default()).unwrap().captures;
+        let mut captures = crate::ingest::input::read(&[data], &disk, &Options::default()).unwrap();
         let dirs = &mut captures[0].brokers[0].dirs;
         let volume = |id, used_bytes| {
             Some(Volume {
@@ -186,7 +185,7 @@ mod tests {
         };
         dirs.push(spare);
         let now = Now::At(1_798_175_802_976);
-        let case = Inputs { captures, now, settings: Settings::default(), _spools: Vec::new() };
+        let case = Inputs { captures, now, settings: Settings::default() };
 
         let report = FreeReport::of(&case, 30_000, &Goals::default()).unwrap();
         assert!(report.is_enough() && report.lossless_bytes == report.freed_bytes);

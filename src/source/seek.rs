@@ -1,14 +1,12 @@
 //! Starting in the middle of a segment. The offset index proposes a place; the log must confirm it.
 
-use std::path::Path;
-
+use super::PartitionFiles;
+use super::folder::live_offset;
+use super::window::Window;
 use crate::format::batch::{HEADER_SIZE, Header};
 use crate::format::index::{OffsetEntry, is_padding};
 use crate::format::names::FileKind;
 use crate::format::walker::Input;
-use crate::source::Disk;
-use crate::source::index_file::IndexFile;
-use crate::source::window::Window;
 
 /// How far the batches must follow one another from a proposed place, if the file goes on that far.
 /// A record's value can hold batches too, but they end with it, and Kafka's default limit on a
@@ -23,23 +21,21 @@ pub struct Start {
     pub offset: i64,
 }
 
-/// The start of a batch in the segment at `path`, by the last index entry that is `early_enough`.
-/// `None` means the start of the file, whether the index is missing, wrong or has nothing better.
-pub fn find(
-    disk: &Disk,
-    path: &Path,
-    base_offset: i64,
-    early_enough: impl Fn(&OffsetEntry) -> bool,
-) -> Option<Start> {
-    let index_path = path.with_file_name(FileKind::OffsetIndex.name_at(base_offset));
-    let entry = IndexFile::open(disk, &index_path, base_offset).ok()?.last_where(&early_enough)?;
-    let file = disk.open(path).ok()?;
-    let length = file.length().ok()?;
-    let mut log = Window::new(file, length);
-    let first = Header::parse(log.fill(entry.position, HEADER_SIZE).ok()?)?;
-    let fits = early_enough(&entry) && (base_offset..=entry.offset).contains(&first.base_offset);
-    let start = Start { position: entry.position, offset: first.base_offset };
-    (fits && batches_follow(&mut log, length, start)?).then_some(start)
+impl PartitionFiles<'_> {
+    /// The start of a batch in the segment called `name`, by the last index entry that is
+    /// `early_enough`. `None` means the start of the file: the index is missing, wrong or no help.
+    pub fn seek(&self, name: &str, early_enough: impl Fn(&OffsetEntry) -> bool) -> Option<Start> {
+        let base_offset = live_offset(name, FileKind::Log)?;
+        let entry = self.index(base_offset).ok()?.last_where(&early_enough)?;
+        let file = self.open(name).ok()?;
+        let length = file.length();
+        let mut log = Window::new(file, length);
+        let first = Header::parse(log.fill(entry.position, HEADER_SIZE).ok()?)?;
+        let fits =
+            early_enough(&entry) && (base_offset..=entry.offset).contains(&first.base_offset);
+        let start = Start { position: entry.position, offset: first.base_offset };
+        (fits && batches_follow(&mut log, length, start)?).then_some(start)
+    }
 }
 
 /// Whether headers with rising offsets lead from `start` to the end of the log, or far enough.
