@@ -87,7 +87,7 @@ impl Rows<'_, '_> {
     }
 
     fn index<E: Entry + Serialize>(&mut self) -> Flow {
-        let File { path, base_offset, shown, .. } = self.file;
+        let File { path, base_offset, shown, size_bytes } = self.file;
         let index = self
             .disk
             .open(path)
