@@ -8,7 +8,6 @@ use super::output::{self, FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::{decode, printable};
-use crate::doc::findings;
 use crate::findings::Conclusion;
 use crate::findings::files::directory::of_problem;
 use crate::ingest::offsets::find_next_records;
@@ -139,9 +138,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     output::write_new_file(&args.output, &bytes)?;
     let key = pseudonyms.map(|(_, source)| source);
     let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
-    args.report.finish(&receipt, &conclusion, FailOn::Never, |page| {
-        crate::commands::bundle::view::receipt(page, &receipt);
-        findings::findings(page, conclusion.findings(), true);
+    args.report.finish(&receipt, &conclusion, FailOn::Never, |doc| {
+        crate::commands::bundle::view::receipt(doc, &receipt);
+        doc.findings(conclusion.findings());
     })
 }
 

@@ -31,10 +31,6 @@ pub struct Args {
     #[arg(long, default_value = "batches")]
     depth: Depth,
 
-    /// Show every partition and finding, where a few would stand for the rest
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -62,5 +58,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut report = with_progress(&disk, || Report::new(&disk, &case, &nodes, audits));
     let conclusion = Conclusion::of(&case, &nodes, report.findings).failing_on_errors();
     report.findings = conclusion.findings().to_vec();
-    args.output.finish(&report, &conclusion, FailOn::Error, |page| draw(page, &report, args.all))
+    args.output
+        .finish(&report, &conclusion, FailOn::Error, |doc| draw(doc, &report, args.output.all))
 }

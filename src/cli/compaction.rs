@@ -59,10 +59,6 @@ pub struct Args {
     #[arg(long)]
     depth: Option<Depth>,
 
-    /// List every partition and finding
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -94,8 +90,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         require_searched(&case, &report)?;
     }
     let conclusion = Conclusion::of(&case, &case.nodes(), findings);
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        compaction::view::draw(page, &report, conclusion.findings(), typed, args.all)
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        compaction::view::draw(doc, &report, conclusion.findings(), typed)
     })
 }
 

@@ -29,10 +29,6 @@ pub struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Show every setting of every topic, also those at their defaults
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -51,8 +47,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     } else {
         of_disks(&args, settings)?
     };
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        config::view::draw(page, &report, conclusion.findings(), args.all)
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        config::view::draw(doc, &report, conclusion.findings(), args.output.all)
     })
 }
 

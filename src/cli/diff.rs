@@ -28,10 +28,6 @@ pub struct Args {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "256MiB")]
     key_memory: u64,
 
-    /// List every replica and finding
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -54,7 +50,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
     let conclusion = Conclusion::of(&case, &case.nodes(), findings).failing_on_errors();
-    args.output.finish(&report, &conclusion, FailOn::Error, |page| {
-        diff::view::draw(page, &report, conclusion.findings(), args.all)
+    args.output.finish(&report, &conclusion, FailOn::Error, |doc| {
+        diff::view::draw(doc, &report, conclusion.findings(), args.output.all)
     })
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::output::{Outcome, print_json, print_page};
+use super::output::{Outcome, print_doc, print_json};
 use crate::base::error::{Error, Result};
 use crate::base::text::closest;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::Doc;
 use crate::findings::Conclusion;
 use crate::findings::{Code, registry};
 
@@ -52,20 +52,17 @@ pub fn run(args: Args) -> Result<Outcome> {
         )?;
         return Ok(Outcome::Clean);
     }
-    let mut page = Page::default();
+    let mut doc = Doc::new(true);
     if let [code] = codes[..] {
-        page.heading(&format!("{}: {}", code.name, code.summary));
-        page.gap();
-        page.text(code.meaning);
-        page.heading("What to do");
-        page.text(code.action);
+        doc.verdict(format!("{}: {}", code.name, code.summary));
+        doc.gap();
+        doc.text(code.meaning);
+        doc.heading("What to do");
+        doc.text(code.action);
     } else {
-        let width = codes.iter().map(|code| code.name.len()).max().unwrap_or(0) + 2;
-        codes
-            .iter()
-            .for_each(|code| page.labelled(BOLD, &format!("{:width$}", code.name), code.summary));
+        codes.iter().for_each(|code| doc.line(code.name, code.summary));
     }
-    print_page(&page)?;
+    print_doc(&doc)?;
     Ok(Outcome::Clean)
 }
 

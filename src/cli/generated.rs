@@ -10,7 +10,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::{JOBS, definition};
-use crate::doc::page::Page;
+use crate::doc::Doc;
+use crate::doc::text::DEFAULT_WIDTH;
 use crate::findings::registry;
 
 /// The files by their paths from the crate's root.
@@ -42,14 +43,14 @@ fn generated() -> BTreeMap<String, Vec<u8>> {
 fn findings_page() -> String {
     let mut text = "# Findings\n\n`klogscan explain CODE` prints the same text.\n".to_owned();
     for code in registry::codes() {
-        let mut page = Page::default();
-        page.text(&format!("{}. {}", code.summary, code.meaning));
-        page.gap();
-        page.text(code.action);
+        let mut doc = Doc::new(true);
+        doc.text(format!("{}. {}", code.summary, code.meaning));
+        doc.gap();
+        doc.text(code.action);
         text += &format!(
             "\n## {}\n\n{}",
             code.name,
-            page.as_str().replace('*', "\\*").replace("__", "\\_\\_")
+            doc.to_text(DEFAULT_WIDTH).replace('*', "\\*").replace("__", "\\_\\_")
         );
     }
     text

@@ -48,10 +48,6 @@ pub struct Args {
     #[arg(long, value_name = "GLOB", value_parser = Glob::new)]
     group: Vec<Glob>,
 
-    /// List every partition of every group, and every finding
-    #[arg(long)]
-    all: bool,
-
     /// How closely to read the topics; __consumer_offsets is always read in full
     #[arg(long, default_value = "edges")]
     depth: Depth,
@@ -90,8 +86,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         require_no_group(&args.group)?;
     }
     let conclusion = Conclusion::of(&case, &case.nodes(), findings);
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        groups::view::draw(page, &report, conclusion.findings(), args.all)
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        groups::view::draw(doc, &report, conclusion.findings(), args.output.all)
     })
 }
 

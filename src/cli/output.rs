@@ -8,11 +8,14 @@ use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};
-use crate::doc::page::{Page, WIDTH};
+use crate::doc::Doc;
+use crate::doc::text::DEFAULT_WIDTH;
 use crate::findings::{Conclusion, Severity};
 
 /// The version of every JSON document.
 const SCHEMA: u32 = 1;
+/// Reports are designed for 80 columns, and are never laid out for fewer than this.
+const MIN_WIDTH: usize = 60;
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,27 +42,44 @@ pub struct OutputArgs {
     #[arg(long)]
     pub json: bool,
 
-    /// Exit with 1 if there is a finding this grave [default: error for check and diff, else never]
+    /// Print Markdown, for a ticket or a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+
+    /// Print only the verdict
+    #[arg(long, short, conflicts_with_all = ["json", "markdown"])]
+    pub quiet: bool,
+
+    /// Show every row and finding, however long the report gets
+    #[arg(long)]
+    pub all: bool,
+
+    /// Exit with 1 if a finding has at least this severity [default: error for check and diff, otherwise never]
     #[arg(long, value_name = "SEVERITY")]
     pub fail_on: Option<FailOn>,
 }
 
 impl OutputArgs {
-    /// Ends a command. Prints `report` and `conclusion` as JSON, or else the page that `draw`
+    /// Ends a command. Prints `report` and `conclusion` as JSON, or else the report that `draw`
     /// fills, and returns the outcome under `--fail-on`, whose default is `default`.
     pub fn finish(
         &self,
         report: &impl Serialize,
         conclusion: &Conclusion,
         default: FailOn,
-        draw: impl FnOnce(&mut Page),
+        draw: impl FnOnce(&mut Doc),
     ) -> Result<Outcome> {
         let printed = if self.json {
             print_json(report, conclusion)
         } else {
-            let mut page = Page::default();
-            draw(&mut page);
-            print_page(&page)
+            let mut doc = Doc::new(self.all);
+            draw(&mut doc);
+            doc.conclude(conclusion);
+            match () {
+                () if self.markdown => print_text(&doc.to_markdown()),
+                () if self.quiet => print_text(&doc.to_verdict(terminal_width())),
+                () => print_doc(&doc),
+            }
         };
         self.outcome(printed, conclusion, default)
     }
@@ -102,10 +122,22 @@ pub fn print_json(report: &impl Serialize, conclusion: &Conclusion) -> Result<()
     Ok(out.flush()?)
 }
 
-/// Prints a page, with colour only on a terminal that wants it.
-pub fn print_page(page: &Page) -> Result<()> {
+/// Prints a report as text that fits the terminal.
+pub fn print_doc(doc: &Doc) -> Result<()> {
+    print_text(&doc.to_text(terminal_width().unwrap_or(DEFAULT_WIDTH)))
+}
+
+/// The width from `COLUMNS`, or else that of the terminal on standard output.
+fn terminal_width() -> Option<usize> {
+    let columns = std::env::var("COLUMNS").ok().and_then(|it| it.trim().parse::<u16>().ok());
+    let terminal = || Some(terminal_size::terminal_size_of(io::stdout())?.0.0);
+    columns.filter(|it| *it > 0).or_else(terminal).map(|it| usize::from(it).max(MIN_WIDTH))
+}
+
+/// Prints text, with colour only on a terminal that wants it.
+fn print_text(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
-    out.write_all(page.as_str().as_bytes())?;
+    out.write_all(text.as_bytes())?;
     Ok(out.flush()?)
 }
 
@@ -129,7 +161,7 @@ pub fn write_new_file(path: &Path, content: &[u8]) -> Result<()> {
 /// Prints an error on standard error, with its advice and the line at fault.
 pub fn print_error(error: &Error) {
     let handler = GraphicalReportHandler::new_themed(GraphicalTheme::unicode())
-        .with_width(WIDTH)
+        .with_width(terminal_width().unwrap_or(DEFAULT_WIDTH).min(DEFAULT_WIDTH))
         .with_context_lines(0)
         .with_break_words(false)
         .with_word_separator(textwrap::WordSeparator::AsciiSpace)

@@ -30,10 +30,6 @@ pub struct Args {
     #[arg(long)]
     depth: Option<Depth>,
 
-    /// List every partition, aborted transaction and finding
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -52,7 +48,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || producers::report(&disk, &case, args.depth));
     let conclusion = Conclusion::of(&case, &case.nodes(), findings);
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        producers::view::draw(page, &report, conclusion.findings(), args.all)
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        producers::view::draw(doc, &report, conclusion.findings(), args.output.all)
     })
 }

@@ -30,10 +30,6 @@ pub struct Args {
     #[arg(long, short = 'n')]
     dry_run: bool,
 
-    /// Show every loss and repair, where a few would stand for the rest
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -59,5 +55,6 @@ pub fn run(args: Args) -> Result<Outcome> {
         with_progress(&disk, || salvage::run(&disk, &case, args.out.as_deref(), args.dry_run))?;
     let conclusion = Conclusion::of(&case, &case.nodes(), report.findings);
     report.findings = conclusion.findings().to_vec();
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| draw(page, &report, args.all))
+    args.output
+        .finish(&report, &conclusion, FailOn::Never, |doc| draw(doc, &report, args.output.all))
 }

@@ -11,6 +11,7 @@ use crate::base::error::Result;
 use crate::base::units::parse_time;
 use crate::commands::scan;
 use crate::commands::scan::view::View;
+use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
 use crate::findings::overview::Overview;
 use crate::ingest::{Groups, Options};
@@ -50,10 +51,6 @@ pub struct Args {
     #[arg(long)]
     partitions: bool,
 
-    /// Show every topic, segment and finding, where a few would stand for the rest
-    #[arg(long)]
-    all: bool,
-
     #[command(flatten)]
     settings: SettingsArgs,
 
@@ -68,7 +65,7 @@ pub struct Args {
     html: Option<PathBuf>,
 
     /// Print metrics for node_exporter's textfile collector
-    #[arg(long, conflicts_with = "json", help_heading = "Output")]
+    #[arg(long, conflicts_with_all = ["json", "markdown", "quiet"], help_heading = "Output")]
     prometheus: bool,
 }
 
@@ -99,17 +96,20 @@ pub fn run(args: Args) -> Result<Outcome> {
 
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");
-        html::write(path, &scan::page::scan(&subject, &report, &comparison))?;
+        let masthead = Masthead { command: "scan", subject, stamp: scan::page::stamp(&report) };
+        html::write(path, &masthead, &conclusion, |doc| {
+            scan::page::draw(doc, &report, &comparison)
+        })?;
     }
     if args.prometheus {
         let printed = io::stdout().write_all(scan::prometheus::metrics(&report, &lags).as_bytes());
         return args.output.outcome(printed.map_err(Into::into), &conclusion, FailOn::Never);
     }
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
-    let view = View { partitions: args.partitions || narrowed, all: args.all };
+    let view = View { partitions: args.partitions || narrowed, all: args.output.all };
     let document = Document { report: &report, comparison: &comparison };
-    args.output.finish(&document, &conclusion, FailOn::Never, |page| {
-        scan::cluster::draw(page, &comparison, view);
-        scan::view::draw(page, &report, view);
+    args.output.finish(&document, &conclusion, FailOn::Never, |doc| {
+        scan::cluster::draw(doc, &comparison, view);
+        scan::view::draw(doc, &report, view);
     })
 }

@@ -122,8 +122,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let report = writer::write(jobs, out)?;
     let findings = report.findings();
     let conclusion = Conclusion::new(findings);
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        write::view::written(page, &report, conclusion.findings(), out, clock_ms());
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        write::view::written(doc, &report, conclusion.findings(), out, clock_ms());
     })
 }
 

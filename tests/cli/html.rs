@@ -122,7 +122,7 @@ fn a_page_replaces_only_a_page() {
     copy_tree(&testdata("broker-4.4/trimmed-0"), &dir);
     klogscan!(dir, "--html", file, "--now", "0").exits(0);
     klogscan!(dir, "--html", file, "--now", CAPTURED).exits(0);
-    assert!(fs::read_to_string(&file).unwrap().contains("Judged at 2026-12-25 05:16:42 UTC"));
+    assert!(fs::read_to_string(&file).unwrap().contains("As of 2026-12-25 05:16:42 UTC"));
 
     fs::write(&file, "<!DOCTYPE html>somebody else's").unwrap();
     klogscan!(dir, "--html", file).exits(2).says("already exists");

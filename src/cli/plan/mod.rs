@@ -4,10 +4,7 @@ mod calculator;
 mod flags;
 mod interactive;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
-
-use serde::Serialize;
 
 use self::flags::Flags;
 use super::input::InputArgs;
@@ -15,10 +12,9 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::list;
-use crate::base::units::parse_size;
-use crate::commands::plan;
+use crate::base::units::{parse_size, time};
 use crate::commands::plan::{FreeReport, Given, Report, Topic, Workload, view as render};
-use crate::doc::canvas::{Canvas, Markdown};
+use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
 use crate::findings::{Finding, scan};
 use crate::ingest::{Groups, Options};
@@ -81,14 +77,6 @@ pub struct Args {
     #[arg(long)]
     explain: bool,
 
-    /// Show every topic, partition and finding, however many
-    #[arg(long)]
-    all: bool,
-
-    /// Print Markdown, as for a comment on a pull request
-    #[arg(long, conflicts_with = "json")]
-    markdown: bool,
-
     /// Also write the plan as one page, to a new file
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -126,9 +114,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     if let Some(path) = &args.html {
         let subject = super::html::subject(&args.paths, "settings on paper");
-        super::html::write(path, &plan::view::page::plan(&subject, &report))?;
+        let stamp = report.now_ms.map_or(String::new(), |now| format!("As of {}", time(now)));
+        let masthead = Masthead { command: "plan", subject, stamp };
+        super::html::write(path, &masthead, &conclusion, |doc| render::page::plan(doc, &report))?;
     }
-    args.print(&report, &conclusion, |canvas| render::plan(canvas, &report, args.all))
+    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+        render::plan(doc, &report, args.output.all)
+    })
 }
 
 impl Args {
@@ -246,22 +238,9 @@ impl Args {
         let mut report = FreeReport::of(case, bytes, &self.flags.goals())?;
         let conclusion = Conclusion::of(case, &case.nodes(), report.findings).failing_on_errors();
         report.findings = conclusion.findings().to_vec();
-        self.print(&report, &conclusion, |canvas| render::free(canvas, &report, self.all))
-    }
-
-    fn print(
-        &self,
-        report: &impl Serialize,
-        conclusion: &Conclusion,
-        draw: impl FnOnce(&mut dyn Canvas),
-    ) -> Result<Outcome> {
-        if !self.markdown {
-            return self.output.finish(report, conclusion, FailOn::Never, |page| draw(page));
-        }
-        let mut markdown = Markdown::default();
-        draw(&mut markdown);
-        let printed = std::io::stdout().write_all(markdown.as_str().as_bytes());
-        self.output.outcome(printed.map_err(Into::into), conclusion, FailOn::Never)
+        self.output.finish(&report, &conclusion, FailOn::Never, |doc| {
+            render::free(doc, &report, self.output.all)
+        })
     }
 }
 

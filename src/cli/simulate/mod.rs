@@ -8,7 +8,9 @@ use self::scenario_args::{ScenarioArgs, announce, overlay};
 use super::html;
 use super::output::{FailOn, Outcome, OutputArgs};
 use crate::base::error::Result;
+use crate::base::units::duration;
 use crate::commands::simulate;
+use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
 use crate::sim::{Effort, NoFiles, input, play};
 
@@ -31,10 +33,6 @@ A scenario file is JSON or YAML:
 pub struct Args {
     /// A JSON or YAML file, - for standard input, or the name of a preset
     scenario: Option<PathBuf>,
-
-    /// Show every segment, not only the dozen around the one that lives longest
-    #[arg(long)]
-    all: bool,
 
     /// The topic whose settings to take from --config
     #[arg(long, value_name = "NAME")]
@@ -80,12 +78,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     announce(effort.batches, effort.time_ms(0.0));
     let report = play(&scenario, &mut NoFiles)?;
     let findings = report.findings();
+    let conclusion = Conclusion::new(findings);
+    let draw = |doc: &mut _| simulate::view::draw(doc, &report, conclusion.findings());
     if let Some(path) = &args.html {
         let subject = html::subject(&args.scenario, "a scenario");
-        html::write(path, &simulate::page::simulate(&subject, &report, &findings))?;
+        let stamp = format!("{} simulated", duration(report.duration_ms));
+        html::write(path, &Masthead { command: "simulate", subject, stamp }, &conclusion, draw)?;
     }
-    let conclusion = Conclusion::new(findings);
-    args.output.finish(&report, &conclusion, FailOn::Never, |page| {
-        simulate::view::report(page, &report, conclusion.findings(), args.all);
-    })
+    args.output.finish(&report, &conclusion, FailOn::Never, draw)
 }

@@ -2,11 +2,11 @@
 
 use crate::base::text::{count, shell_word};
 use crate::base::units::size;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::Doc;
 use crate::model::bundle::{KeySource, Receipt};
 
 /// Says what a bundle holds and what it does not, for whoever must agree to its being sent.
-pub fn receipt(page: &mut Page, receipt: &Receipt) {
+pub fn receipt(doc: &mut Doc, receipt: &Receipt) {
     let brokers = match receipt.brokers {
         1 => String::new(),
         brokers => format!(" on {brokers} brokers"),
@@ -20,7 +20,7 @@ pub fn receipt(page: &mut Page, receipt: &Receipt) {
         count(receipt.partitions, "partition"),
         count(receipt.committed_offsets, "committed offset"),
     );
-    page.styled(BOLD, 0, &answer);
+    doc.verdict(&answer);
     let names = match receipt.pseudonyms {
         None => "It does name topics, groups and paths; --pseudonyms replaces those.",
         Some(KeySource::GivenKey) => "Topics, groups and paths have pseudonyms under your key.",
@@ -29,15 +29,15 @@ pub fn receipt(page: &mut Page, receipt: &Receipt) {
              them under one key, from --key-file or $KLOGSCAN_KEY."
         }
     };
-    page.text(&format!("It holds no key, value, header or secret. {names}"));
+    doc.text(format!("It holds no key, value, header or secret. {names}"));
     if !receipt.has_settings {
-        page.text(
+        doc.text(
             "No metadata log was found, so it lacks the topics' settings. Add the output of \
              `kafka-configs --describe --all --entity-type topics` with --config.",
         );
     }
-    page.gap();
-    page.text("To read the report, or all that the file holds:");
+    doc.gap();
+    doc.text("To read the report, or all that the file holds:");
     let file = shell_word(&receipt.file);
-    page.code(2, &format!("klogscan {file}\nzstd -dc {file} | jq ."));
+    doc.command(format!("klogscan {file}\nzstd -dc {file} | jq ."));
 }

@@ -1,12 +1,9 @@
 //! A check as text: the next start, the safest action, the partitions at stake, and the findings.
 
-use anstyle::Style;
-
-use crate::base::text::{count, grouped, printable};
+use crate::base::text::{count, grouped};
 use crate::base::units::size;
 use crate::commands::check::{Answer, Checked, Report};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page, WIDTH, shorten};
+use crate::doc::{Doc, Table};
 use crate::findings::integrity::VOLUME_FULL;
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Depth, Segment};
@@ -15,25 +12,22 @@ use crate::model::{Counts, Coverage, Depth, Segment};
 const MAX_ROWS: usize = 12;
 
 /// Draws the report. `all` shows every partition and finding.
-pub fn draw(page: &mut Page, report: &Report<'_>, all: bool) {
+pub fn draw(doc: &mut Doc, report: &Report<'_>, all: bool) {
     for answer in &report.starts {
-        answer_lines(page, answer);
+        answer_lines(doc, answer);
     }
-    page.gap();
-    page.text(&verified(report));
-    start_notes(report).iter().for_each(|note| page.text(note));
-    table(page, report, all);
-    findings(page, &report.findings, all);
-    page.gap();
-    limits(report).iter().for_each(|limit| page.note(limit));
+    doc.gap();
+    doc.text(&verified(report));
+    start_notes(report).iter().for_each(|note| doc.text(note));
+    table(doc, report, all);
+    doc.findings(&report.findings);
+    doc.gap();
+    limits(report).iter().for_each(|limit| doc.note(*limit));
 }
 
-/// Each stays on one line, for those who read only the first or the second.
-fn answer_lines(page: &mut Page, answer: &Answer) {
-    page.gap();
-    for (style, sentence) in [(BOLD, &answer.summary), (Style::new(), &answer.action)] {
-        page.raw(&format!("{style}{}{style:#}", shorten(&printable(sentence), WIDTH)));
-    }
+fn answer_lines(doc: &mut Doc, answer: &Answer) {
+    doc.verdict(&answer.summary);
+    doc.text(&answer.action);
 }
 
 fn segments<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Segment> + Clone {
@@ -122,7 +116,7 @@ fn start_notes(report: &Report<'_>) -> Vec<String> {
     notes
 }
 
-fn table(page: &mut Page, report: &Report<'_>, all: bool) {
+fn table(doc: &mut Doc, report: &Report<'_>, all: bool) {
     let rows = report.partitions.iter().filter_map(|checked| {
         let (log, start) = (checked.log(), checked.next_start.as_ref()?);
         let (steps, loss) = (&start.load.steps, start.loss.unwrap_or_default());
@@ -164,9 +158,7 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
         return;
     }
     rows.sort_by_key(|(fails, lost, _)| std::cmp::Reverse((*fails, *lost)));
-    let hidden = if all { 0 } else { rows.len().saturating_sub(MAX_ROWS) };
-    rows.truncate(rows.len() - hidden);
-    page.gap();
+    doc.section("Partitions");
     let titles = [
         "partition",
         "at next start",
@@ -175,10 +167,8 @@ fn table(page: &mut Page, report: &Report<'_>, all: bool) {
         ">records lost",
         ">end if all recovered",
     ];
-    page.table(&titles, rows.into_iter().map(|(_, _, row)| row));
-    if hidden > 0 {
-        page.note(&format!("And {}. --all lists every one.", count(hidden, "more partition")));
-    }
+    let rows = rows.into_iter().map(|(_, _, row)| row);
+    doc.add_table(Table::new(&titles, rows).first(MAX_ROWS, "partition"));
 }
 
 /// What was not looked at.

@@ -8,29 +8,27 @@ use crate::commands::compaction::erasure::when;
 use crate::commands::compaction::{
     CleanerStatus, Compaction, KeyState, Occurrence, Report, Stage, Survey,
 };
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, DIM, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 
 const MAX_ROWS: usize = 20;
 
 /// Draws the report. `key` is the one that the user asked about, as typed.
-pub fn draw(page: &mut Page, report: &Report, found: &[Finding], key: Option<&str>, all: bool) {
-    let most = if all { usize::MAX } else { MAX_ROWS };
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], key: Option<&str>) {
     match (key, &report.partitions[..]) {
-        (Some(key), _) => one_key(page, report, key, most),
-        (None, [partition]) => one_partition(page, partition, report.now_ms),
-        (None, _) => overview(page, report, most),
+        (Some(key), _) => one_key(doc, report, key),
+        (None, [partition]) => one_partition(doc, partition, report.now_ms),
+        (None, _) => overview(doc, report),
     }
-    findings(page, found, all);
-    page.gap();
-    notes(report).iter().for_each(|note| page.note(note));
+    doc.findings(found);
+    doc.gap();
+    notes(report).iter().for_each(|note| doc.note(note));
 }
 
-fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
-    page.styled(BOLD, 0, &format!("{}: {}", partition.name, partition.reason));
+fn one_partition(doc: &mut Doc, partition: &Compaction, now_ms: i64) {
+    doc.verdict(format!("{}: {}", partition.name, partition.reason));
     if let Some(today) = changed_by_set(partition) {
-        page.text(&format!("Without --set: {}.", today.label()));
+        doc.text(format!("Without --set: {}.", today.label()));
     }
     if partition.standing == CleanerStatus::NotCompacted {
         return;
@@ -41,11 +39,11 @@ fn one_partition(page: &mut Page, partition: &Compaction, now_ms: i64) {
         ("cleanable", format!("{dirty} up to {}", stop.max(dirty)), partition.cleanable_bytes),
         ("uncleanable", format!("from {stop}"), partition.uncleanable_bytes),
     ];
-    page.gap();
+    doc.gap();
     let rows = parts.map(|(part, offsets, bytes)| vec![part.to_owned(), offsets, size(bytes)]);
-    page.table(&["PART", "OFFSETS", ">SIZE"], rows);
-    page.gap();
-    let mut line = |label: &str, text: &str| page.labelled(DIM, &format!("{label:<12}"), text);
+    doc.table(&["PART", "OFFSETS", ">SIZE"], rows);
+    doc.gap();
+    let mut line = |label: &str, text: &str| doc.line(label, text);
     line("Next pass", &format!("Comes {}.", when(partition.next_pass_at_ms, now_ms)));
     if let Some(survey) = &partition.records {
         line("Would free", &pass(partition, survey));
@@ -133,13 +131,13 @@ fn erasure(partition: &Compaction) -> String {
     text
 }
 
-fn overview(page: &mut Page, report: &Report, most: usize) {
+fn overview(doc: &mut Doc, report: &Report) {
     use CleanerStatus::*;
     let mut partitions: Vec<&Compaction> = report.partitions.iter().collect();
     if partitions.is_empty() {
         let text = "No partition here is known to be compacted. If one is, give its settings with \
                     --config, or --set cleanup.policy=compact.";
-        return page.styled(BOLD, 0, text);
+        return doc.verdict(text);
     }
     let with = |standings: &[CleanerStatus]| {
         partitions.iter().filter(|it| standings.contains(&it.standing)).count() as u64
@@ -160,22 +158,25 @@ fn overview(page: &mut Page, report: &Report, most: usize) {
     } else {
         String::new()
     };
-    page.styled(BOLD, 0, &format!("{}: {standings}.{frees}", count(partitions.len(), "partition")));
+    doc.verdict(format!("{}: {standings}.{frees}", count(partitions.len(), "partition")));
     let changed = partitions
         .iter()
         .filter_map(|it| Some(format!("{} ({})", it.name, changed_by_set(it)?.label())));
     let changed = list(changed, 3);
     if !changed.is_empty() {
-        page.text(&format!("Without --set, these stand otherwise: {changed}."));
+        doc.text(format!("Without --set, these stand otherwise: {changed}."));
     }
     partitions.sort_by_key(|it| {
         Reverse((it.standing == Stalled, it.cleanable_bytes, it.uncleanable_bytes))
     });
-    page.gap();
+    doc.gap();
     let titles =
         ["PARTITION", "CLEANER", ">CLEAN", ">DIRTY", ">RATIO", ">FREES", ">TOMBS", ">ERASED"];
-    page.first_rows(&titles, partitions.iter().map(|it| overview_row(it)).collect(), most);
-    page.note(
+    doc.add_table(
+        Table::new(&titles, partitions.iter().map(|it| overview_row(it)))
+            .first(MAX_ROWS, "partition"),
+    );
+    doc.note(
         "FREES is what a pass would free, TOMBS counts tombstones, and ERASED their keys that \
          still have a value on disk. Name one partition for its details.",
     );
@@ -199,7 +200,7 @@ fn overview_row(partition: &Compaction) -> Vec<String> {
     ]
 }
 
-fn one_key(page: &mut Page, report: &Report, key: &str, most: usize) {
+fn one_key(doc: &mut Doc, report: &Report, key: &str) {
     let traces: Vec<_> =
         report.partitions.iter().filter_map(|it| Some((it, it.key.as_ref()?))).collect();
     let names = |state: KeyState| {
@@ -228,17 +229,20 @@ fn one_key(page: &mut Page, report: &Report, key: &str, most: usize) {
             "This proves no erasure in {names}: part of it is unreadable or remote."
         ));
     }
-    page.styled(BOLD, 0, &sentences.join(" "));
+    doc.verdict(&sentences.join(" "));
     let rows = traces.iter().flat_map(|(partition, trace)| {
         trace.records.iter().rev().map(|record| key_row(&partition.name, record, report.now_ms))
     });
     let rows: Vec<_> = rows.collect();
     if !rows.is_empty() {
-        page.gap();
-        page.first_rows(&["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows, most);
+        doc.gap();
+        doc.add_table(
+            Table::new(&["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows)
+                .first(MAX_ROWS, "record"),
+        );
     }
-    page.gap();
-    page.note(
+    doc.gap();
+    doc.note(
         "The key was matched byte for byte. Other replicas, backups and freed disk blocks were \
          not seen.",
     );

@@ -2,8 +2,7 @@
 
 use crate::base::text::{count, grouped, list};
 use crate::base::units::short_time;
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page, WIDTH};
+use crate::doc::{Doc, Table};
 use crate::findings::{Action, Finding};
 use crate::settings::{
     Certainty, DiskSettings, Level, METADATA_TOPIC, Report, Resolved, Setting, TopicReport,
@@ -23,19 +22,20 @@ const MAX_IN_FULL: usize = 3;
 const MAX_ROWS: usize = 40;
 
 /// Draws the report. With `all`, it shows every setting of every topic.
-pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
     if all || report.topics.len() <= MAX_IN_FULL {
         for (place, topic) in report.topics.iter().enumerate() {
-            page.heading(&summary(&subject(report, place), topic.name.as_deref(), &topic.config));
-            table(page, &topic.config, all);
+            doc.gap();
+            doc.verdict(summary(&subject(report, place), topic.name.as_deref(), &topic.config));
+            table(doc, &topic.config, all);
         }
     } else {
-        page.heading(&summary("A topic without overrides", None, &report.inherited));
-        table(page, &report.inherited, false);
-        overview(page, report);
+        doc.verdict(summary("A topic without overrides", None, &report.inherited));
+        table(doc, &report.inherited, false);
+        overview(doc, report);
     }
-    notes(page, report);
-    findings(page, found, all);
+    notes(doc, report);
+    doc.findings(found);
 }
 
 /// A topic's name, with its broker where brokers differ.
@@ -93,7 +93,7 @@ fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
     format!("{subject}{sure}{compacted} {keeps}. Segments roll at {size} or {span}.{tiered}")
 }
 
-fn table(page: &mut Page, config: &Resolved, all: bool) {
+fn table(doc: &mut Doc, config: &Resolved, all: bool) {
     let notable = |setting: &&Setting| {
         let key = setting.key();
         all || MAIN.contains(&key.name)
@@ -118,31 +118,12 @@ fn table(page: &mut Page, config: &Resolved, all: bool) {
             }
         }
     }
-    page.gap();
-    page.table(&["SETTING", "VALUE", "SOURCE"], with_wrapped_source(&rows));
-}
-
-/// Continues a long source on further rows, so that no key or file name loses its middle.
-fn with_wrapped_source(rows: &[Vec<String>]) -> Vec<Vec<String>> {
-    let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-    let room = WIDTH.saturating_sub(widest(0).max(7) + widest(1).max(5) + 4).max(WIDTH / 3);
-    let options = textwrap::Options::new(room)
-        .subsequent_indent("  ")
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let mut wrapped = Vec::new();
-    for row in rows {
-        let mut head = row[..2].to_vec();
-        for line in textwrap::wrap(&row[2], &options) {
-            head.push(line.into_owned());
-            wrapped.push(std::mem::replace(&mut head, vec![String::new(); 2]));
-        }
-    }
-    wrapped
+    doc.gap();
+    doc.table(&["SETTING", "VALUE", "~SOURCE"], rows);
 }
 
 /// One row a topic, with only what it does not inherit.
-fn overview(page: &mut Page, report: &Report) {
+fn overview(doc: &mut Doc, report: &Report) {
     let differs = |setting: &Setting| {
         report
             .inherited
@@ -167,42 +148,37 @@ fn overview(page: &mut Page, report: &Report) {
             Err(place) => plain.push(subject(report, place)),
         }
     }
-    page.gap();
+    doc.gap();
     if !rows.is_empty() {
         let (differing, topics) = (rows.len(), count(report.topics.len(), "topic"));
-        page.styled(
-            BOLD,
-            0,
-            &format!("Different in {} of {topics} (- is as above):", grouped(differing)),
+        doc.heading(format!("Different in {} of {topics} (- is as above):", grouped(differing)));
+        doc.add_table(
+            Table::new(
+                &[
+                    "TOPIC",
+                    "POLICY",
+                    ">RETENTION",
+                    ">SIZE LIMIT",
+                    ">ROLL TIME",
+                    ">ROLL SIZE",
+                    ">OTHERS",
+                ],
+                rows,
+            )
+            .first(MAX_ROWS, "topic"),
         );
-        rows.truncate(MAX_ROWS);
-        page.table(
-            &[
-                "TOPIC",
-                "POLICY",
-                ">RETENTION",
-                ">SIZE LIMIT",
-                ">ROLL TIME",
-                ">ROLL SIZE",
-                ">OTHERS",
-            ],
-            rows,
-        );
-        if differing > MAX_ROWS {
-            page.note(&format!("And {} more.", grouped(differing - MAX_ROWS)));
-        }
     }
     if !plain.is_empty() {
-        page.text(&format!("As above: {}.", list(plain, 8)));
+        doc.text(format!("As above: {}.", list(plain, 8)));
     }
-    page.note("--topic NAME shows where a topic's values come from, and --all shows everything.");
+    doc.note("--topic NAME shows where a topic's values come from, and --all shows everything.");
 }
 
 /// What was assumed, and how to find it out.
-fn notes(page: &mut Page, report: &Report) {
-    page.gap();
+fn notes(doc: &mut Doc, report: &Report) {
+    doc.gap();
     let version = report.kafka_version;
-    page.note(&match &report.kafka_version_source {
+    doc.note(match &report.kafka_version_source {
         Some(source) => format!("Defaults and ranges are those of Kafka {version}, from {source}."),
         None => format!(
             "Defaults and ranges are those of Kafka {version}; --kafka-version names another."
@@ -211,21 +187,21 @@ fn notes(page: &mut Page, report: &Report) {
     let expires =
         |topic: &TopicReport| topic.config.log.delete && topic.config.log.retention_ms >= 0;
     if report.topics.iter().any(expires) {
-        page.note("Records outlive their retention. `klogscan plan` says by how much.");
+        doc.note("Records outlive their retention. `klogscan plan` says by how much.");
     }
     let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
     let Some(topic) = report.topics.iter().find(unsure) else { return };
     match report.metadata_log {
         DiskSettings::Complete => {
-            return page.note(
+            return doc.note(
                 "The broker's own file may set the assumed values. Add --config server.properties.",
             );
         }
-        DiskSettings::Absent => page.note(
+        DiskSettings::Absent => doc.note(
             "Assumed values hold unless a source that was not given sets them. To be sure, give \
              --config the output of:",
         ),
-        DiskSettings::Unreadable => page.text(
+        DiskSettings::Unreadable => doc.text(
             "The metadata log could not be read, so overrides and dynamic settings are unknown. \
              If access was refused, run klogscan as the broker's user. Or give --config the \
              output of:",
@@ -233,5 +209,5 @@ fn notes(page: &mut Page, report: &Report) {
     }
     let name =
         topic.name.as_deref().filter(|name| report.topics.len() == 1 && *name != METADATA_TOPIC);
-    page.command(2, &Action::describe_configs(name).command());
+    doc.command(&Action::describe_configs(name).command());
 }

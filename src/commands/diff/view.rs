@@ -2,29 +2,28 @@
 
 use crate::base::text::{count, grouped, list};
 use crate::commands::diff::{Comparison, Pair, Report};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 
 const MAX_ROWS: usize = 20;
 
 /// Draws the report. With `all`, every replica gets a row.
-pub fn draw(page: &mut Page, report: &Report<'_>, found: &[Finding], all: bool) {
-    page.styled(BOLD, 0, &answer(report));
+pub fn draw(doc: &mut Doc, report: &Report<'_>, found: &[Finding], all: bool) {
+    doc.verdict(&answer(report));
     let every = all || report.partitions.len() == 1;
     let mut shown: Vec<_> = report.partitions.iter().filter(|it| every || is_notable(it)).collect();
     shown.sort_by_key(|comparison| comparison.first_divergent_offset.is_none());
     let rows: Vec<_> = shown.into_iter().flat_map(rows).collect();
     if !rows.is_empty() {
-        page.gap();
+        doc.gap();
         let titles = ["REPLICA", ">LOG START", ">LOG END", "AGAINST THE OTHERS"];
-        page.first_rows(&titles, rows, if all { usize::MAX } else { MAX_ROWS });
+        doc.add_table(Table::new(&titles, rows).first(MAX_ROWS, "replica"));
     }
-    findings(page, found, all);
-    page.gap();
-    page.note("Only offsets that two replicas share are compared, record by record.");
+    doc.findings(found);
+    doc.gap();
+    doc.note("Only offsets that two replicas share are compared, record by record.");
     if !report.unmatched.is_empty() {
-        page.note(&format!("Only one replica was given of {}.", list(&report.unmatched, 4)));
+        doc.note(format!("Only one replica was given of {}.", list(&report.unmatched, 4)));
     }
 }
 

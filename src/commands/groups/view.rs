@@ -6,8 +6,7 @@ use std::collections::BTreeSet;
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{duration, size, time};
 use crate::commands::groups::Report;
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 use crate::state::groups::{Lag, Outlook, Status};
 
@@ -16,13 +15,13 @@ const MAX_ROWS: usize = 30;
 const MAX_WRITERS: usize = 5;
 
 /// Draws the report. With `all`, no row is summed up or left out.
-pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
-    page.styled(BOLD, 0, &answer(report));
-    lags(page, report, all);
-    findings(page, found, all);
-    writers(page, report, all);
-    page.gap();
-    notes(report).iter().for_each(|note| page.note(note));
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
+    doc.verdict(&answer(report));
+    lags(doc, report, all);
+    doc.findings(found);
+    writers(doc, report);
+    doc.gap();
+    notes(report).iter().for_each(|note| doc.note(note));
 }
 
 fn names(report: &Report, wanted: impl Fn(&Lag) -> bool) -> BTreeSet<&str> {
@@ -76,7 +75,7 @@ fn sum(lags: &[&Lag], field: impl Fn(&Lag) -> Option<i64>) -> Option<i64> {
     lags.iter().filter_map(|lag| field(lag)).reduce(i64::saturating_add)
 }
 
-fn lags(page: &mut Page, report: &Report, all: bool) {
+fn lags(doc: &mut Doc, report: &Report, all: bool) {
     let here = |lag: &&Lag| lag.status != Status::NotHere;
     let only_here = !all && report.groups.iter().any(|lag| here(&lag));
     let lags: Vec<&Lag> = report.groups.iter().filter(|lag| here(lag) || !only_here).collect();
@@ -86,13 +85,11 @@ fn lags(page: &mut Page, report: &Report, all: bool) {
     if rows.is_empty() {
         return;
     }
-    let rest = if all { 0 } else { rows.len().saturating_sub(MAX_ROWS) };
     if summed {
         let worst = |lags: &[&Lag]| lags.iter().map(|lag| lag.status).max();
         rows.sort_by_key(|lags| Reverse((worst(lags), sum(lags, |lag| lag.lag))));
-        rows.truncate(MAX_ROWS);
     }
-    page.gap();
+    doc.section("Lag");
     let titles = [
         "GROUP",
         "PARTITION",
@@ -104,14 +101,10 @@ fn lags(page: &mut Page, report: &Report, all: bool) {
         "WITHOUT --set",
     ];
     let columns = titles.len() - usize::from(lags.iter().all(|lag| lag.without_set.is_none()));
-    page.table(
-        &titles[..columns],
-        rows.iter().map(|lags| row(lags, report.now_ms)[..columns].to_vec()),
-    );
+    let rows = rows.iter().map(|lags| row(lags, report.now_ms));
+    doc.add_table(Table::new(&titles[..columns], rows).first(MAX_ROWS, "row"));
     if summed {
-        let more =
-            if rest > 0 { format!("And {}. ", count(rest, "more row")) } else { String::new() };
-        page.note(&format!("{more}The worst come first. --all lists every partition."));
+        doc.note("The worst come first. --all lists every partition.");
     }
 }
 
@@ -156,11 +149,11 @@ fn outlook(lags: &[&Lag], of: fn(&Lag) -> Outlook, now_ms: i64) -> String {
     }
 }
 
-fn writers(page: &mut Page, report: &Report, all: bool) {
+fn writers(doc: &mut Doc, report: &Report) {
     if report.writers.is_empty() {
         return;
     }
-    page.heading("What fills __consumer_offsets");
+    doc.heading("What fills __consumer_offsets");
     let rows = report.writers.iter().map(|writer| {
         vec![
             writer.group.clone(),
@@ -172,7 +165,7 @@ fn writers(page: &mut Page, report: &Report, all: bool) {
         ]
     });
     let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
-    page.first_rows(&titles, rows.collect(), if all { usize::MAX } else { MAX_WRITERS });
+    doc.add_table(Table::new(&titles, rows).first(MAX_WRITERS, "group"));
 }
 
 fn notes(report: &Report) -> Vec<String> {

@@ -5,39 +5,38 @@ use std::cmp::Reverse;
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{duration, size, time};
 use crate::commands::producers::{OpenTransaction, Producers, Report};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 use crate::model::Depth;
 
 const MAX_ROWS: usize = 15;
 
 /// Draws the report. With `all`, no row is left out.
-pub fn draw(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
     let mut open: Vec<(&Producers, &OpenTransaction)> = report
         .partitions
         .iter()
         .flat_map(|it| it.open().iter().map(move |txn| (it, txn)))
         .collect();
     open.sort_by_key(|(_, txn)| Reverse(txn.age_ms));
-    page.styled(BOLD, 0, &answer(report, &open, found));
+    doc.verdict(&answer(report, &open, found));
     let titles =
         ["PARTITION", ">PRODUCER", ">EPOCH", ">FIRST OFFSET", ">AGE", ">HOLDS", "TRANSACTIONAL ID"];
-    section(page, "Open transactions", &titles, open.iter().map(open_row).collect(), all);
-    findings(page, found, all);
-    partitions(page, report, all);
+    section(doc, "Open transactions", &titles, open.iter().map(open_row).collect());
+    doc.findings(found);
+    partitions(doc, report);
     if all || report.partitions.len() == 1 {
         let rows = report.partitions.iter().flat_map(aborted_rows).collect();
         let titles = ["PARTITION", ">PRODUCER", ">FIRST OFFSET", ">MARKER", ">RECORDS", ">SIZE"];
-        section(page, "Aborted transactions, newest first", &titles, rows, all);
+        section(doc, "Aborted transactions, newest first", &titles, rows);
     }
-    page.gap();
-    page.note(&format!(
+    doc.gap();
+    doc.note(format!(
         "Judged at {}. read_committed consumers stop at the last stable offset.",
         time(report.now_ms)
     ));
     if report.depth == Depth::Edges {
-        page.note(
+        doc.note(
             "Only the newest snapshots and what follows them were read. --depth batches adds \
              aborted transactions and sequence gaps.",
         );
@@ -81,10 +80,10 @@ fn answer(report: &Report, open: &[(&Producers, &OpenTransaction)], found: &[Fin
     sentences.join(" ")
 }
 
-fn section(page: &mut Page, title: &str, titles: &[&str], rows: Vec<Vec<String>>, all: bool) {
+fn section(doc: &mut Doc, title: &str, titles: &[&str], rows: Vec<Vec<String>>) {
     if !rows.is_empty() {
-        page.heading(title);
-        page.first_rows(titles, rows, if all { usize::MAX } else { MAX_ROWS });
+        doc.heading(title);
+        doc.add_table(Table::new(titles, rows).first(MAX_ROWS, "row"));
     }
 }
 
@@ -114,7 +113,7 @@ fn aborted_rows(producers: &Producers) -> impl Iterator<Item = Vec<String>> {
     })
 }
 
-fn partitions(page: &mut Page, report: &Report, all: bool) {
+fn partitions(doc: &mut Doc, report: &Report) {
     let ids = |it: &Producers| it.producer_ids.map(|ids| ids.count).or(it.snapshot_producers);
     let aborted = |it: &Producers| it.history.as_ref().map(|history| history.aborted_transactions);
     let mut shown: Vec<&Producers> = report.partitions.iter().collect();
@@ -135,10 +134,10 @@ fn partitions(page: &mut Page, report: &Report, all: bool) {
     };
     let titles =
         ["PARTITION", ">LAST STABLE", ">LOG END", ">IDS", ">ONE-SHOT", ">COMMITTED", ">ABORTED"];
-    section(page, "Producers", &titles, shown.iter().map(row).collect(), all);
+    section(doc, "Producers", &titles, shown.iter().map(row).collect());
     let without = report.partitions.len() - shown.len();
     if without > 0 {
-        page.gap();
-        page.note(&format!("No producer id shows in {}.", count(without, "partition")));
+        doc.gap();
+        doc.note(format!("No producer id shows in {}.", count(without, "partition")));
     }
 }

@@ -2,22 +2,19 @@
 
 use std::path::Path;
 
-use anstyle::Style;
-
 use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::commands::check::offsets;
 use crate::commands::salvage::{Report, Salvaged};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, DIM, Page};
-use crate::findings::{Finding, Severity};
+use crate::doc::Doc;
+use crate::findings::Severity;
 
 /// Without `--all`, no more losses or repairs than this are spelled out.
 const MAX_SHOWN: usize = 20;
 
 /// Draws the report. `all` shows every loss and repair.
-pub fn draw(page: &mut Page, report: &Report, all: bool) {
-    answer(page, report);
+pub fn draw(doc: &mut Doc, report: &Report, all: bool) {
+    answer(doc, report);
     let name =
         |path: &str| Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let lost = report.partitions.iter().flat_map(|partition| {
@@ -33,22 +30,21 @@ pub fn draw(page: &mut Page, report: &Report, all: bool) {
             (format!("{}: {what}; {place}.", partition.name), Some(lost.reason.as_str()))
         })
     });
-    section(page, "Lost", lost, all);
+    section(doc, "Lost", lost, all);
     let repaired = report.partitions.iter().flat_map(|partition| {
         let line =
             |offset, what| format!("{}: the batch at offset {offset}: {what}.", partition.name);
         partition.repaired.iter().map(move |repair| (line(repair.offset, &repair.what), None))
     });
-    section(page, "Repaired", repaired, all);
+    section(doc, "Repaired", repaired, all);
 
     // Each loss is a finding too, and has been shown.
     let others = report.findings.iter().filter(|finding| finding.severity < Severity::Error);
-    findings(page, &others.cloned().collect::<Vec<Finding>>(), all);
-    page.gap();
+    doc.findings(others);
     if report.dry_run {
-        return page.note("This was a dry run: nothing was written.");
+        return doc.note("This was a dry run: nothing was written.");
     }
-    page.note(
+    doc.note(
         "With the broker stopped, move each damaged partition out of the log directory, put its \
          copy in its place, and give it to the broker's user. Keep the original until the broker \
          has started.",
@@ -57,13 +53,13 @@ pub fn draw(page: &mut Page, report: &Report, all: bool) {
         report.partitions.iter().filter(|partition| partition.topic_id.is_none()).peekable();
     if without_id.peek().is_some() {
         let names = list(without_id.map(|partition| &partition.name), 3);
-        page.note(&format!(
+        doc.note(format!(
             "No topic id is known for {names}. A KRaft broker needs a partition.metadata there."
         ));
     }
 }
 
-fn answer(page: &mut Page, report: &Report) {
+fn answer(doc: &mut Doc, report: &Report) {
     let sum = |part: fn(&Salvaged) -> u64| {
         report.partitions.iter().map(part).fold(0, u64::saturating_add)
     };
@@ -76,7 +72,7 @@ fn answer(page: &mut Page, report: &Report) {
     let (records, batches) =
         (count(sum(|p| p.kept_records), "record"), count(sum(|p| p.kept_batches), "batch"));
     let bytes = size(sum(|p| p.kept_bytes));
-    page.styled(BOLD, 0, &format!("{keep} {records} in {batches} ({bytes}), and {lose} {lost}."));
+    doc.verdict(format!("{keep} {records} in {batches} ({bytes}), and {lose} {lost}."));
 
     let Some(first) = report.partitions.first() else { return };
     let is = if report.dry_run { "would be" } else { "is" };
@@ -85,11 +81,11 @@ fn answer(page: &mut Page, report: &Report) {
         let place =
             output.map_or(format!("named {}", only.name), |path| path.display().to_string());
         let (start, end) = (only.log_start_offset, only.log_end_offset);
-        page.text(&format!(
+        doc.text(format!(
             "The copy {is} {place}, with log start offset {start} and log end offset {end}."
         ));
     } else if let Some(out) = output.and_then(Path::parent) {
-        page.text(&format!(
+        doc.text(format!(
             "The copy of {} {is} in {}.",
             count(report.partitions.len(), "partition"),
             out.display()
@@ -98,21 +94,17 @@ fn answer(page: &mut Page, report: &Report) {
 }
 
 fn section<'a>(
-    page: &mut Page,
+    doc: &mut Doc,
     title: &str,
     items: impl Iterator<Item = (String, Option<&'a str>)>,
     all: bool,
 ) {
     let mut items = items.peekable();
     if items.peek().is_some() {
-        page.heading(title);
+        doc.heading(title);
     }
     for (line, detail) in items.by_ref().take(if all { usize::MAX } else { MAX_SHOWN }) {
-        page.styled(Style::new(), 2, &line);
-        detail.inspect(|detail| page.styled(DIM, 4, detail));
+        doc.item(line, detail.map(str::to_owned));
     }
-    let rest = items.count();
-    if rest > 0 {
-        page.styled(DIM, 2, &format!("And {rest} more. --all and --json list every one."));
-    }
+    doc.more(items.count(), 0, "batch");
 }

@@ -1,4 +1,3 @@
 //! `klogscan simulate`: what a scenario does to a log.
 
-pub mod page;
 pub mod view;

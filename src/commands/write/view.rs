@@ -4,8 +4,7 @@ use std::path::Path;
 
 use crate::base::text::{count, grouped, shell_word};
 use crate::base::units::{MINUTE, size};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, DIM, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 use crate::sim::writer::{AppliedFault, Report, WrittenPartition};
 
@@ -13,7 +12,7 @@ use crate::sim::writer::{AppliedFault, Report, WrittenPartition};
 const SHOWN: usize = 10;
 
 /// Describes the directory `out`. `now_ms` is the real clock.
-pub fn written(page: &mut Page, report: &Report, found: &[Finding], out: &Path, now_ms: i64) {
+pub fn written(doc: &mut Doc, report: &Report, found: &[Finding], out: &Path, now_ms: i64) {
     let Some(first) = report.partitions.first() else { return };
     let segments =
         count(report.partitions.iter().map(|p| p.segments.len()).sum::<usize>(), "segment");
@@ -21,29 +20,21 @@ pub fn written(page: &mut Page, report: &Report, found: &[Finding], out: &Path, 
     let state = if report.running { "a running broker has" } else { "a clean shutdown leaves" };
     if report.partitions.len() == 1 {
         let (path, offsets) = (&first.path, offsets(first));
-        page.styled(
-            BOLD,
-            0,
-            &format!("Wrote {path} as {state} it: {bytes} in {segments}, {offsets}."),
-        );
+        doc.verdict(format!("Wrote {path} as {state} it: {bytes} in {segments}, {offsets}."));
     } else {
         let (partitions, out) = (count(report.partitions.len(), "partition"), out.display());
-        page.styled(
-            BOLD,
-            0,
-            &format!("Wrote {partitions} to {out} as {state} them: {bytes} in {segments}."),
-        );
-        table(page, &report.partitions);
+        doc.verdict(format!("Wrote {partitions} to {out} as {state} them: {bytes} in {segments}."));
+        table(doc, &report.partitions);
     }
-    report.faults.iter().for_each(|applied| page.labelled(BOLD, "  ! ", &fault(applied)));
+    report.faults.iter().for_each(|applied| doc.line("Fault", fault(applied)));
     if first.topic_id.is_none() {
-        page.note("For a KRaft broker, create the topic first and give its id with --topic-id.");
+        doc.note("For a KRaft broker, create the topic first and give its id with --topic-id.");
     }
-    findings(page, found, false);
+    doc.findings(found);
 
-    page.gap();
-    page.text("To look at it:");
-    page.code(2, &next_command(report, first, out, now_ms));
+    doc.gap();
+    doc.text("To look at it:");
+    doc.command(&next_command(report, first, out, now_ms));
 }
 
 fn offsets(partition: &WrittenPartition) -> String {
@@ -53,21 +44,12 @@ fn offsets(partition: &WrittenPartition) -> String {
     }
 }
 
-fn table(page: &mut Page, partitions: &[WrittenPartition]) {
+fn table(doc: &mut Doc, partitions: &[WrittenPartition]) {
     let row = |p: &WrittenPartition| {
         vec![p.name.clone(), grouped(p.segments.len()), size(p.size_bytes()), offsets(p)]
     };
-    page.table(
-        &["Partition", ">Segments", ">Size", "Holds"],
-        partitions.iter().take(SHOWN).map(row),
-    );
-    if partitions.len() > SHOWN {
-        page.styled(
-            DIM,
-            0,
-            &format!("And {} more. --json lists every one.", grouped(partitions.len() - SHOWN)),
-        );
-    }
+    let titles = ["partition", ">segments", ">size", "holds"];
+    doc.add_table(Table::new(&titles, partitions.iter().map(row)).first(SHOWN, "partition"));
 }
 
 fn fault(fault: &AppliedFault) -> String {

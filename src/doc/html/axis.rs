@@ -3,69 +3,15 @@
 use std::ops::Range;
 
 use super::escape;
-use crate::base::units::{DAY, HOUR, MINUTE, SECOND, duration, short_time};
+use crate::doc::drawing::{Clock, Mark, share, ticks};
 
 /// The width of every drawing, in its own units.
 pub const WIDTH: f64 = 1000.0;
 /// About the widest that a character of a label is.
 const CHARACTER_WIDTH: f64 = 8.0;
 const MAX_TICKS: i64 = 8;
-const YEAR: i64 = 365 * DAY;
-const STEPS: [i64; 22] = [
-    1,
-    10,
-    100,
-    SECOND,
-    5 * SECOND,
-    15 * SECOND,
-    30 * SECOND,
-    MINUTE,
-    2 * MINUTE,
-    5 * MINUTE,
-    15 * MINUTE,
-    30 * MINUTE,
-    HOUR,
-    3 * HOUR,
-    6 * HOUR,
-    12 * HOUR,
-    DAY,
-    2 * DAY,
-    7 * DAY,
-    30 * DAY,
-    90 * DAY,
-    YEAR,
-];
 
-/// How the times on an axis are written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clock {
-    /// They are epoch milliseconds.
-    Dates,
-    /// They count from zero, in either direction.
-    Elapsed,
-}
-
-/// A vertical line at a time.
-pub struct Mark {
-    pub at_ms: i64,
-    pub label: String,
-    /// It is a limit, and not just a moment.
-    pub is_limit: bool,
-}
-
-impl Mark {
-    /// A moment, such as now.
-    pub fn moment(at_ms: i64, label: impl Into<String>) -> Self {
-        Self { at_ms, label: label.into(), is_limit: false }
-    }
-
-    /// A limit, such as a deadline.
-    pub fn limit(at_ms: i64, label: impl Into<String>) -> Self {
-        Self { is_limit: true, ..Self::moment(at_ms, label) }
-    }
-}
-
-/// A stretch of time, laid over a stretch of the drawing.
+/// A period laid over a range of x coordinates.
 pub struct Axis {
     pub times: Range<i64>,
     pub places: Range<f64>,
@@ -75,38 +21,16 @@ pub struct Axis {
 impl Axis {
     /// Where a time lies. One beyond the axis lies at its end.
     pub fn x(&self, at_ms: i64) -> f64 {
-        let span = (self.times.end as f64 - self.times.start as f64).max(1.0);
-        let share = ((at_ms as f64 - self.times.start as f64) / span).clamp(0.0, 1.0);
-        self.places.start + share * (self.places.end - self.places.start)
+        self.places.start + share(&self.times, at_ms) * (self.places.end - self.places.start)
     }
 
     /// Lines over the heights `ys` at round times, with their labels below.
     pub fn grid(&self, ys: &Range<f64>) -> String {
-        let Range { start, end } = self.times;
-        let least = end.saturating_sub(start) / MAX_TICKS;
-        let years = (least / YEAR + 1).saturating_mul(YEAR);
-        let step = STEPS.into_iter().find(|step| *step > least).unwrap_or(years);
-        let first = start.saturating_add(start.saturating_neg().rem_euclid(step));
-        let ticks = std::iter::successors(Some(first), |tick| tick.checked_add(step));
-        let tick = |at_ms: i64| {
-            let (x, label) = (self.x(at_ms), self.label(at_ms, step));
-            let y = ys.end + 16.0;
+        let tick = |(at_ms, label): (i64, String)| {
+            let (x, y) = (self.x(at_ms), ys.end + 16.0);
             line("grid", x, ys) + &format!("<text x={x:.1} y={y} text-anchor=middle>{label}</text>")
         };
-        ticks.take_while(|tick| *tick <= end).take(2 * MAX_TICKS as usize).map(tick).collect()
-    }
-
-    fn label(&self, at_ms: i64, step: i64) -> String {
-        let time = short_time(at_ms);
-        match (self.clock, time.split_once(' ')) {
-            (Clock::Elapsed, _) => duration(at_ms),
-            (_, Some((date, _))) if date.contains('-') && step >= DAY => date.to_owned(),
-            (_, Some((_, clock))) if clock.contains(':') && step < MINUTE => {
-                format!("{clock}:{:02}", at_ms.rem_euclid(MINUTE) / SECOND)
-            }
-            (_, Some((_, clock))) if clock.contains(':') => time[time.len() - 11..].to_owned(),
-            _ => time,
-        }
+        ticks(&self.times, self.clock, MAX_TICKS).into_iter().map(tick).collect()
     }
 
     /// A line for each mark that is on the axis, with its label above unless another is in the way.

@@ -5,7 +5,7 @@ use crate::base::text::{count, grouped, list};
 use crate::commands::plan::{
     Amount, BrokerPlan, Limit, Outlook, Report, USUAL_MAX_FILES, USUAL_MAX_MAPS,
 };
-use crate::doc::canvas::Canvas;
+use crate::doc::Doc;
 
 /// One of a broker's peaks. Where that has no bound, the part that is `certain`, marked as such.
 pub fn at_least(broker: &BrokerPlan, certain: Amount, show: fn(Amount) -> String) -> String {
@@ -25,7 +25,7 @@ fn row(name: &str, broker: &BrokerPlan) -> Vec<String> {
 }
 
 /// Disk, descriptors and maps at each level, and then the work of a restart.
-pub fn resources(canvas: &mut dyn Canvas, report: &Report) {
+pub fn resources(doc: &mut Doc, report: &Report) {
     let short = |name: String, replicas: Amount, disk: String| {
         vec![name, replicas.number(), disk, String::new(), String::new(), String::new()]
     };
@@ -79,23 +79,20 @@ pub fn resources(canvas: &mut dyn Canvas, report: &Report) {
             disk,
         ));
     }
-    canvas.heading("At the peak");
-    canvas.table(
-        &["of", ">replicas", ">disk", ">preallocated", ">descriptors", ">memory maps"],
-        rows,
-    );
-    notes(canvas, report);
+    doc.heading("At the peak");
+    doc.table(&["of", ">replicas", ">disk", ">preallocated", ">descriptors", ">memory maps"], rows);
+    notes(doc, report);
 }
 
-fn notes(canvas: &mut dyn Canvas, report: &Report) {
+fn notes(doc: &mut Doc, report: &Report) {
     let (broker, goals) = (&report.broker, &report.goals);
     let (sparse, full) = (broker.peak_disk_bytes_sparse, broker.peak_disk_bytes_non_sparse);
     let other = |bytes: Amount| {
         bytes.get().map_or(String::new(), |_| format!(" The peak is then {}.", bytes.size()))
     };
-    canvas.item(
-        "disk   ",
-        &match broker.sparse {
+    doc.line(
+        "disk",
+        match broker.sparse {
             true => format!(
                 "Preallocated files count as sparse. Some filesystems allocate them in full.{}",
                 other(full)
@@ -120,25 +117,25 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
             most.number()
         )
     };
-    canvas.item(
-        "files  ",
-        &format!(
+    doc.line(
+        "files",
+        format!(
             "With the process's own: {}. Each connection adds one.",
             share(Limit::MaxFiles, USUAL_MAX_FILES, "ulimit -n")
         ),
     );
-    canvas.item(
-        "maps   ",
-        &format!(
+    doc.line(
+        "maps",
+        format!(
             "With the process's own: at most {}.",
             share(Limit::MaxMaps, USUAL_MAX_MAPS, "vm.max_map_count")
         ),
     );
     let restart = broker.restart;
     if let Some(segments) = restart.segments_to_load.get() {
-        canvas.item(
+        doc.line(
             "restart",
-            &format!(
+            format!(
                 "Loads {} in about {} with a warm cache, {} of them in one partition. After a \
                  crash it reads up to {} again.",
                 count(segments, "segment"),
@@ -152,9 +149,9 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
     if lost.is_some_and(|lost| goals.missed_by_broker(Limit::Disk, lost))
         && !goals.missed_by_broker(Limit::Disk, broker)
     {
-        canvas.item(
-            "loss   ",
-            &format!(
+        doc.line(
+            "loss",
+            format!(
                 "{} has no room to take over a lost broker's replicas.",
                 goals.flag(Limit::Disk)
             ),
@@ -162,9 +159,9 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
     }
     if broker.name.is_some() && !broker.unknown_topics.is_empty() {
         let topics = list(&broker.unknown_topics, 3);
-        canvas.item(
+        doc.line(
             "unknown",
-            &format!(
+            format!(
                 "Partitions whose rate or keys cannot be told count at today's size, in {topics}."
             ),
         );
@@ -172,8 +169,8 @@ fn notes(canvas: &mut dyn Canvas, report: &Report) {
 }
 
 /// The rules of thumb, beside the planned figures.
-pub fn rules_of_thumb(canvas: &mut dyn Canvas, report: &Report) {
-    canvas.heading("Rules of thumb");
+pub fn rules_of_thumb(doc: &mut Doc, report: &Report) {
+    doc.heading("Rules of thumb");
     let width =
         report.rules_of_thumb.iter().map(|rule| rule.rule.chars().count()).max().unwrap_or(0);
     for rule in &report.rules_of_thumb {
@@ -185,8 +182,8 @@ pub fn rules_of_thumb(canvas: &mut dyn Canvas, report: &Report) {
         } else {
             format!("but {planned} planned")
         };
-        canvas.item(
-            &format!("{:width$}", rule.rule),
+        doc.line(
+            format!("{:width$}", rule.rule),
             &format!("{by_rule} for {}, {verdict}. {}", rule.of, rule.reason),
         );
     }

@@ -1,14 +1,14 @@
 //! A change: first what it destroys and overflows, then before and after.
 
+use super::SHOWN_ROWS;
 use super::answer::{self, soonest_full_ms};
 use super::broker::at_least;
 use super::topic::{history, peak};
-use super::{SHOWN_ROWS, more_rows};
 use crate::base::text::{count, list};
 use crate::commands::plan::{
     Amount, BrokerPlan, Change, Kind, Limit, Report, TopicChange, TopicPlan,
 };
-use crate::doc::canvas::Canvas;
+use crate::doc::Doc;
 
 fn label(topic: &TopicChange) -> &str {
     topic.name.as_deref().unwrap_or("the topic")
@@ -24,25 +24,25 @@ fn arrow(before: Option<String>, after: Option<String>) -> String {
 }
 
 /// The topics that lose data and the brokers that overflow.
-pub fn opening(canvas: &mut dyn Canvas, report: &Report, change: &Change, all: bool) {
+pub fn opening(doc: &mut Doc, report: &Report, change: &Change, all: bool) {
     let losing: Vec<_> = change.topics.iter().filter(|topic| topic.loss.is_some()).collect();
     match losing.len() {
-        0 => canvas.text("No topic loses data at once."),
-        1 => canvas.alarm("1 topic loses data as soon as this change is applied:"),
-        topics => canvas.alarm(&format!(
+        0 => doc.all_clear("No topic loses data at once."),
+        1 => doc.verdict("1 topic loses data as soon as this change is applied:"),
+        topics => doc.verdict(format!(
             "{} lose data as soon as this change is applied:",
             count(topics, "topic")
         )),
     }
     let shown = if all { losing.len() } else { SHOWN_ROWS };
     for topic in losing.iter().take(shown) {
-        canvas.item(
-            &format!("{}:", label(topic)),
+        doc.line(
+            format!("{}:", label(topic)),
             &topic.loss_text(report.topic(&topic.name)).unwrap_or_default(),
         );
     }
-    more_rows(canvas, losing.len(), shown, "topic");
-    overflows(canvas, report, change);
+    doc.more(losing.len(), shown, "topic");
+    overflows(doc, report, change);
 
     let of_kind = |kind, verb: &str| {
         let topics = change.topics.iter().filter(|topic| topic.kind == kind).count();
@@ -54,25 +54,24 @@ pub fn opening(canvas: &mut dyn Canvas, report: &Report, change: &Change, all: b
         of_kind(Kind::Removed, "removes"),
     ];
     let deeds = list(deeds.into_iter().flatten(), 3);
-    canvas.text(&match change.unchanged_topics {
+    doc.text(match change.unchanged_topics {
         _ if deeds.is_empty() => "It changes no topic.".to_owned(),
         0 => format!("It {deeds}."),
         rest => format!("It {deeds}, and leaves {} unchanged.", count(rest, "other")),
     });
     if !change.existing_findings.is_empty() {
         let findings = count(change.existing_findings.len(), "finding");
-        canvas
-            .note(&format!("Not counted: {findings} from before this change, which --json lists."));
+        doc.note(format!("Not counted: {findings} from before this change, which --json lists."));
     }
     if let ([topic], false) = (&report.topics[..], change.review) {
-        answer::of_topic(topic).iter().for_each(|sentence| canvas.text(sentence));
+        answer::of_topic(topic).iter().for_each(|sentence| doc.text(sentence));
     }
-    canvas.text(&answer::broker(report));
+    doc.text(&answer::broker(report));
     let rest = answer::fills(&report.broker).into_iter().chain(answer::verdict(report));
-    rest.chain(answer::doubts(report)).for_each(|text| canvas.text(&text));
+    rest.chain(answer::doubts(report)).for_each(|text| doc.text(&text));
 }
 
-fn overflows(canvas: &mut dyn Canvas, report: &Report, change: &Change) {
+fn overflows(doc: &mut Doc, report: &Report, change: &Change) {
     let goals = &report.goals;
     let overflows = |broker: &BrokerPlan| {
         goals.missed_by_broker(Limit::Disk, broker) || soonest_full_ms(broker).is_some()
@@ -81,11 +80,11 @@ fn overflows(canvas: &mut dyn Canvas, report: &Report, change: &Change) {
     let full: Vec<_> = pairs.filter(|(after, _)| overflows(after)).collect();
     match full.len() {
         0 if goals.disk_bytes.is_some() && report.broker.peak_disk_bytes.is_bounded() => {
-            canvas.text("No broker overflows.")
+            doc.text("No broker overflows.")
         }
         0 => {}
-        1 => canvas.alarm("1 broker overflows its disk:"),
-        brokers => canvas.alarm(&format!("{} overflow their disks:", count(brokers, "broker"))),
+        1 => doc.alarm("1 broker overflows its disk:"),
+        brokers => doc.alarm(format!("{} overflow their disks:", count(brokers, "broker"))),
     }
     for (after, before) in full {
         let need =
@@ -94,23 +93,23 @@ fn overflows(canvas: &mut dyn Canvas, report: &Report, change: &Change) {
             format!(", and is full in {} at the earliest", Amount::from(ms).duration())
         });
         let already = if overflows(before) { " It overflows without this change too." } else { "" };
-        canvas.item(
-            &format!("{}:", after.label()),
+        doc.line(
+            format!("{}:", after.label()),
             &format!("Needs {}{when}.{already}", arrow(need(before), need(after))),
         );
     }
 }
 
 /// The changed settings, and the topics' and brokers' figures on both sides.
-pub fn before_and_after(canvas: &mut dyn Canvas, report: &Report, change: &Change, all: bool) {
+pub fn before_and_after(doc: &mut Doc, report: &Report, change: &Change, all: bool) {
     if change.topics.is_empty() {
         return;
     }
     let shown = if all { change.topics.len() } else { SHOWN_ROWS };
     let topics = || change.topics.iter().take(shown);
-    canvas.heading("Changes");
-    canvas.table(&["topic", "setting", "change"], topics().flat_map(setting_rows).collect());
-    more_rows(canvas, change.topics.len(), shown, "topic");
+    doc.heading("Changes");
+    doc.table(&["topic", "setting", "change"], topics().flat_map(setting_rows));
+    doc.more(change.topics.len(), shown, "topic");
 
     let figures = |topic: &TopicChange| {
         let both = |show: fn(&TopicPlan) -> String| {
@@ -130,26 +129,26 @@ pub fn before_and_after(canvas: &mut dyn Canvas, report: &Report, change: &Chang
             both(|plan| peak(plan.partition.outlook, plan.peak_disk_bytes, Amount::size)),
         ]
     };
-    canvas.heading("Topics, before → after");
-    canvas.table(
+    doc.heading("Topics, before → after");
+    doc.table(
         &["topic", ">history", ">worst case", ">segments", ">peak disk"],
-        topics().map(figures).collect(),
+        topics().map(figures),
     );
     let freed: Amount =
         change.topics.iter().filter_map(|topic| Some(topic.deleted_at_once?.bytes)).sum();
     if freed > Amount::ZERO {
-        canvas.text(&format!(
+        doc.text(format!(
             "The next check deletes {} more from these disks than it would without the change.",
             freed.size()
         ));
     }
-    canvas.heading("Brokers at the peak, before → after");
+    doc.heading("Brokers at the peak, before → after");
     let rows = report
         .brokers
         .iter()
         .zip(&change.brokers_before)
         .map(|(after, before)| broker_row(before, after));
-    canvas.table(&["broker", ">disk", ">descriptors", ">memory maps", ">full in"], rows.collect());
+    doc.table(&["broker", ">disk", ">descriptors", ">memory maps", ">full in"], rows);
 }
 
 fn setting_rows(topic: &TopicChange) -> Vec<Vec<String>> {

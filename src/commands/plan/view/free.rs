@@ -1,21 +1,21 @@
 //! The ways to free space, as steps to take in order.
 
-use super::{SHOWN_ROWS, more_rows};
+use super::SHOWN_ROWS;
 use crate::base::text::{count, list};
 use crate::commands::plan::{Amount, FreeReport, Way};
-use crate::doc::canvas::Canvas;
+use crate::doc::Doc;
 use crate::findings::Fix;
 
 /// Draws the ranked ways, and then each in full.
-pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
-    canvas.text(&answer(report));
+pub fn free(doc: &mut Doc, report: &FreeReport, all: bool) {
+    doc.verdict(answer(report));
     if report.volumes_read > 1 {
-        canvas.note(&format!(
+        doc.note(format!(
             "That is the fullest of the {} read.",
             count(report.volumes_read, "volume")
         ));
     }
-    canvas.findings(&report.findings, all);
+    doc.findings(&report.findings);
     let shown = if all { report.ways.len() } else { SHOWN_ROWS };
     let steps = || report.ways.iter().take(shown).zip(1..);
     if !report.ways.is_empty() {
@@ -29,36 +29,35 @@ pub fn free(canvas: &mut dyn Canvas, report: &FreeReport, all: bool) {
                 lost.into(),
             ]
         };
-        canvas.heading("Ways to free space");
-        canvas
-            .table(&[">step", "what", ">frees", ">how soon", ">loses"], steps().map(row).collect());
-        more_rows(canvas, report.ways.len(), shown, "way");
+        doc.heading("Ways to free space");
+        doc.table(&[">step", "what", ">frees", ">how soon", ">loses"], steps().map(row));
+        doc.more(report.ways.len(), shown, "way");
     }
     for (way, number) in steps() {
-        canvas.heading(&format!("{}: {}", mark(way, number), way.title));
+        doc.heading(format!("{}: {}", mark(way, number), way.title));
         let lost =
             way.lost.as_ref().map_or("nothing".to_owned(), |lost| format!("{lost}, for good"));
-        canvas.text(&format!("Frees {} {}. Loses {lost}.", way.bytes.size(), way.how_soon));
+        doc.text(format!("Frees {} {}. Loses {lost}.", way.bytes.size(), way.how_soon));
         if !way.unread_by.is_empty() {
             let groups = list(&way.unread_by, 5);
-            canvas.alarm(&format!("Some of those records are still unread by {groups}."));
+            doc.alarm(format!("Some of those records are still unread by {groups}."));
         }
-        canvas.fix(&way.fix);
+        doc.fix(&way.fix);
         if let Some(undo) = &way.undo {
-            canvas.fix(&Fix {
+            doc.fix(&Fix {
                 command: Some(undo.clone()),
                 ..Fix::advice("To undo the setting once there is room:")
             });
         }
     }
-    canvas.heading("Left alone");
+    doc.heading("Left alone");
     let held = report.protected_bytes.size();
-    canvas.text(&format!(
+    doc.text(format!(
         "Internal and compacted topics, and any whose settings are unknown, are never trimmed: \
          {held}."
     ));
     if report.volumes_read == 1 {
-        canvas.note(
+        doc.note(
             "If the broker has other volumes, give their log directories too, to plan a move.",
         );
     }

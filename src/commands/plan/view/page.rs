@@ -3,14 +3,10 @@
 use std::cmp::Reverse;
 
 use crate::base::text::count;
-use crate::base::units::{DAY, SECOND, duration, size, time};
-use crate::commands::plan;
+use crate::base::units::{DAY, SECOND, duration, size};
 use crate::commands::plan::{Amount, Outlook, Report, TopicPlan, Waits};
-use crate::doc::html::Paint;
-use crate::doc::html::area::Areas;
-use crate::doc::html::axis::{Clock, Mark};
-use crate::doc::html::document::Document;
-use crate::doc::html::timeline::{Row, Timeline};
+use crate::doc::Doc;
+use crate::doc::drawing::{Areas, Clock, Mark, Paint, Row, Timeline};
 
 const WAITS: [(Paint, &str); 4] = [
     (Paint::Active, "its segment is still written"),
@@ -25,11 +21,11 @@ const ROWS: i64 = 12;
 /// The saw of a partition's size has at most so many teeth.
 const TEETH: i64 = 60;
 
-/// The page for a plan of `subject`.
-pub fn plan(subject: &str, report: &Report) -> String {
-    let mut page = Document::default();
+/// Adds the text report and the drawings.
+pub fn plan(doc: &mut Doc, report: &Report) {
+    super::plan(doc, report, true);
     let broker = &report.broker;
-    page.tiles(&[
+    doc.tiles(&[
         ("Peak disk of a broker", broker.peak_disk_bytes.size()),
         ("Its replicas", broker.replicas.number()),
         ("File descriptors", broker.file_descriptors.number()),
@@ -40,13 +36,10 @@ pub fn plan(subject: &str, report: &Report) -> String {
         Reverse((topic.partition.outlook == Outlook::Steady, topic.peak_disk_bytes))
     });
     if let Some(largest) = topics.first() {
-        segments(&mut page, largest);
-        disk(&mut page, largest);
+        segments(doc, largest);
+        disk(doc, largest);
     }
-    lifetimes(&mut page, report, &topics);
-    plan::view::plan(&mut page, report, true);
-    let stamp = report.now_ms.map_or(String::new(), |now| format!("Judged at {}", time(now)));
-    page.finish("plan", subject, &stamp, &report.findings)
+    lifetimes(doc, report, &topics);
 }
 
 fn bounded(amount: Amount) -> Option<i64> {
@@ -54,7 +47,7 @@ fn bounded(amount: Amount) -> Option<i64> {
 }
 
 /// One partition at the moment before a deletion, with time running up to zero.
-fn segments(page: &mut Document, topic: &TopicPlan) -> Option<()> {
+fn segments(doc: &mut Doc, topic: &TopicPlan) -> Option<()> {
     let figures = &topic.partition;
     let life = figures.tiered.map_or(figures.lifetime_ms, |tiers| tiers.local_lifetime_ms);
     let waits = life.parts.filter(|_| figures.outlook == Outlook::Steady)?;
@@ -76,8 +69,8 @@ fn segments(page: &mut Document, topic: &TopicPlan) -> Option<()> {
         let hint = format!("{label}, from {} before", duration(-start));
         Row { label, hint, bars, pin: (first == 0).then_some((end, pin)), ..Row::default() }
     };
-    page.section(&format!("A partition of {}, just before a deletion", topic.label()));
-    page.legend(&[
+    doc.section(format!("A partition of {}, just before a deletion", topic.label()));
+    doc.legend(&[
         (Paint::Late, "past retention"),
         (Paint::Kept, "kept"),
         (Paint::Active, "newest"),
@@ -93,11 +86,12 @@ fn segments(page: &mut Document, topic: &TopicPlan) -> Option<()> {
             Mark::moment(0, "now"),
         ],
     };
-    page.markup(&timeline.markup()).then_some(())
+    doc.timeline(timeline);
+    Some(())
 }
 
 /// One partition from empty, swinging between its bounds or growing without one.
-fn disk(page: &mut Document, topic: &TopicPlan) -> Option<()> {
+fn disk(doc: &mut Doc, topic: &TopicPlan) -> Option<()> {
     let figures = &topic.partition;
     let per_ms = Some(figures.traffic?.bytes_per_ms()).filter(|rate| *rate > 0.0)?;
     let bounds = figures.log_bytes_per_partition;
@@ -120,8 +114,8 @@ fn disk(page: &mut Document, topic: &TopicPlan) -> Option<()> {
         }
         _ => return None,
     };
-    page.section("Disk over time");
-    page.remark(&format!("One partition of {}, from empty. {remark}", topic.label()));
+    doc.section("Disk over time");
+    doc.note(format!("One partition of {}, from empty. {remark}", topic.label()));
     let limit = u64::try_from(topic.config.retention_bytes).ok().filter(|_| topic.config.delete);
     let areas = Areas {
         description: "The size of one partition over time".to_owned(),
@@ -131,10 +125,11 @@ fn disk(page: &mut Document, topic: &TopicPlan) -> Option<()> {
         limit: limit.map(|bytes| (bytes, format!("retention.bytes {}", size(bytes)))),
         marks: Vec::new(),
     };
-    page.markup(&areas.markup()).then_some(())
+    doc.areas(areas);
+    Some(())
 }
 
-fn lifetimes(page: &mut Document, report: &Report, topics: &[&TopicPlan]) -> Option<()> {
+fn lifetimes(doc: &mut Doc, report: &Report, topics: &[&TopicPlan]) -> Option<()> {
     let rows: Vec<Row> = match topics {
         [only] => {
             let life = &only.partition.lifetime_ms;
@@ -157,12 +152,13 @@ fn lifetimes(page: &mut Document, report: &Report, topics: &[&TopicPlan]) -> Opt
     };
     let marks: Vec<Mark> = goals.into_iter().filter_map(mark).collect();
     let end = marks.iter().map(|mark| mark.at_ms).fold(longest, i64::max);
-    page.section("The longest life of a record on disk");
-    page.legend(&WAITS);
+    doc.section("The longest life of a record on disk");
+    doc.legend(&WAITS);
     let description = "The waits that add up to a record's lifetime".to_owned();
     let timeline =
         Timeline { description, times: 0..end, clock: Clock::Elapsed, rows, window: None, marks };
-    page.markup(&timeline.markup()).then_some(())
+    doc.timeline(timeline);
+    Some(())
 }
 
 /// `None` if there is no end to them.

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::{SHOWN_ROWS, more_rows};
+use super::SHOWN_ROWS;
 use crate::base::text::grouped;
 use crate::base::units::size;
 use crate::commands::plan::{Amount, Lifetime, Outlook, TopicPlan, TradeOff, Waits};
-use crate::doc::canvas::Canvas;
+use crate::doc::Doc;
 
 /// The titles of [`trade_off_row`].
 pub const TRADE_OFF_TITLES: [&str; 7] = [
@@ -20,17 +20,17 @@ pub const TRADE_OFF_TITLES: [&str; 7] = [
 ];
 
 /// Every section on one topic.
-pub fn in_full(canvas: &mut dyn Canvas, topic: &TopicPlan, all: bool) {
-    triggers(canvas, topic);
-    lifetime(canvas, topic);
-    replicas(canvas, topic, all);
+pub fn in_full(doc: &mut Doc, topic: &TopicPlan, all: bool) {
+    triggers(doc, topic);
+    lifetime(doc, topic);
+    replicas(doc, topic, all);
 }
 
-fn triggers(canvas: &mut dyn Canvas, topic: &TopicPlan) {
+fn triggers(doc: &mut Doc, topic: &TopicPlan) {
     let figures = &topic.partition;
     let Some((first, traffic)) = figures.roll.triggers.first().zip(figures.traffic) else { return };
     let (rate, batch) = (traffic.rate(), size(traffic.batch_bytes));
-    canvas.heading(&format!("What rolls a segment, at {rate} a partition in batches of {batch}"));
+    doc.heading(format!("What rolls a segment, at {rate} a partition in batches of {batch}"));
     let rows = figures.roll.triggers.iter().enumerate().map(|(place, trigger)| {
         let off = match trigger.batches.float() / first.batches.float() {
             _ if place == 0 => "first".to_owned(),
@@ -45,10 +45,10 @@ fn triggers(canvas: &mut dyn Canvas, topic: &TopicPlan) {
             off,
         ]
     });
-    canvas.table(&["trigger", ">after", ">batches", ">segment", ">how far off"], rows.collect());
+    doc.table(&["trigger", ">after", ">batches", ">segment", ">how far off"], rows);
 }
 
-fn lifetime(canvas: &mut dyn Canvas, topic: &TopicPlan) {
+fn lifetime(doc: &mut Doc, topic: &TopicPlan) {
     let figures = &topic.partition;
     let row = |name: String, waits: Waits| {
         let cells = [
@@ -88,8 +88,8 @@ fn lifetime(canvas: &mut dyn Canvas, topic: &TopicPlan) {
         None if figures.lifetime_ms.steady.min.is_bounded() => rows_of("", &figures.lifetime_ms),
         None => return,
     };
-    canvas.heading("How long a record lives");
-    canvas.table(
+    doc.heading("How long a record lives");
+    doc.table(
         &[
             "case",
             ">roll wait",
@@ -106,13 +106,13 @@ fn lifetime(canvas: &mut dyn Canvas, topic: &TopicPlan) {
         let accepted = lead_ms
             .get()
             .map_or("any lead".to_owned(), |_| format!("up to {}", lead_ms.duration()));
-        canvas.note(&format!(
+        doc.note(format!(
             "A timestamp in the future adds its lead, and the broker accepts {accepted}."
         ));
     }
 }
 
-fn replicas(canvas: &mut dyn Canvas, topic: &TopicPlan, all: bool) {
+fn replicas(doc: &mut Doc, topic: &TopicPlan, all: bool) {
     let mut replicas: Vec<_> = topic.measured.iter().collect();
     if replicas.is_empty() {
         return;
@@ -132,12 +132,12 @@ fn replicas(canvas: &mut dyn Canvas, topic: &TopicPlan, all: bool) {
             peak(replica.outlook, replica.segments.max, Amount::number),
         ]
     });
-    canvas.heading("Partitions as measured");
-    canvas.table(
+    doc.heading("Partitions as measured");
+    doc.table(
         &["partition", ">rate", ">batch", ">now", ">segments", ">due now", ">peak", ">segments"],
-        rows.collect(),
+        rows,
     );
-    more_rows(canvas, replicas.len(), shown, "partition");
+    doc.more(replicas.len(), shown, "partition");
 }
 
 /// A peak, or why there is none.
@@ -161,7 +161,7 @@ pub fn history(topic: &TopicPlan) -> String {
 }
 
 /// One line for each topic, the largest first.
-pub fn table(canvas: &mut dyn Canvas, topics: &[TopicPlan], all: bool) {
+pub fn table(doc: &mut Doc, topics: &[TopicPlan], all: bool) {
     let mut ranked: Vec<_> = topics.iter().collect();
     let grows = |topic: &TopicPlan| topic.partition.outlook == Outlook::Grows;
     ranked.sort_by_key(|topic| {
@@ -187,8 +187,8 @@ pub fn table(canvas: &mut dyn Canvas, topics: &[TopicPlan], all: bool) {
             peak(figures.outlook, topic.peak_disk_bytes, Amount::size),
         ]
     });
-    canvas.heading("Topics");
-    canvas.table(
+    doc.heading("Topics");
+    doc.table(
         &[
             "topic",
             ">replicas",
@@ -198,11 +198,10 @@ pub fn table(canvas: &mut dyn Canvas, topics: &[TopicPlan], all: bool) {
             ">worst case",
             ">peak disk",
         ],
-        rows.collect(),
+        rows,
     );
-    more_rows(canvas, ranked.len(), shown, "topic");
-    canvas
-        .note("Segments are those of the busiest partition. --topic NAME shows one topic in full.");
+    doc.more(ranked.len(), shown, "topic");
+    doc.note("Segments are those of the busiest partition. --topic NAME shows one topic in full.");
 }
 
 /// The setting's value, marked if it is today's, and then the cells of [`TRADE_OFF_TITLES`].
@@ -222,12 +221,12 @@ pub fn trade_off_row(row: &TradeOff) -> Vec<String> {
 }
 
 /// The table of segment sizes.
-pub fn trade_off(canvas: &mut dyn Canvas, rows: &[TradeOff]) {
+pub fn trade_off(doc: &mut Doc, rows: &[TradeOff]) {
     let Some(first) = rows.first() else { return };
-    canvas.heading("Small segments or large, on the busiest broker");
+    doc.heading("Small segments or large, on the busiest broker");
     let titles: Vec<_> = [first.key].into_iter().chain(TRADE_OFF_TITLES).collect();
-    canvas.table(&titles, rows.iter().map(trade_off_row).collect());
-    canvas.note(
+    doc.table(&titles, rows.iter().map(trade_off_row));
+    doc.note(
         "Overshoot is how long a record can outlive the history. Recovery is read again after a \
          crash.",
     );

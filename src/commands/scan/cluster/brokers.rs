@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use super::{Table, more};
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{DAY, MINUTE, SECOND, duration, short_time, size};
+use crate::doc::{Doc, Table};
 use crate::state::cluster::{BrokerLoad, Cluster, RemoteGroup, Replica, Replicated, Role};
 
 /// Past this many brokers, only the fullest and the emptiest are shown.
 const BROKERS: usize = 12;
-const PARTITIONS: usize = 6;
+const REPLICAS: usize = 18;
 const GROUPS: usize = 8;
 
 /// The answer for a cluster, a sentence at a time.
@@ -47,7 +47,7 @@ pub fn answer(cluster: &Cluster<'_>) -> Vec<String> {
 }
 
 /// A row for each broker; or, without `all`, for those at the two ends of a long list.
-pub fn brokers(cluster: &Cluster<'_>, all: bool) -> Table {
+pub fn brokers(doc: &mut Doc, cluster: &Cluster<'_>, all: bool) {
     let mut loads: Vec<&BrokerLoad<'_>> = cluster.brokers.iter().collect();
     let mut title = "Brokers".to_owned();
     if !all && loads.len() > BROKERS {
@@ -68,32 +68,20 @@ pub fn brokers(cluster: &Cluster<'_>, all: bool) -> Table {
             load.free_bytes.map_or_else(unknown, size),
         ]
     };
-    let note = more(cluster.brokers.len() - loads.len(), "broker");
-    Table {
-        title,
-        titles: &[
-            "broker",
-            ">replicas",
-            ">leads",
-            ">log",
-            ">skew",
-            ">written a day",
-            ">on disk",
-            ">free",
-        ],
-        rows: loads.into_iter().map(row).collect(),
-        notes: note.into_iter().collect(),
-    }
+    let titles =
+        ["broker", ">replicas", ">leads", ">log", ">skew", ">written a day", ">on disk", ">free"];
+    doc.heading(title);
+    doc.table(&titles, loads.iter().map(|load| row(load)));
+    doc.more(cluster.brokers.len(), loads.len(), "broker");
 }
 
-/// The replicas of up to `most` partitions: those that differ most, and then the others. Without a
-/// limit it shows only a few, and only such as differ.
-pub fn replicas(cluster: &Cluster<'_>, most: Option<usize>) -> Table {
+/// Adds the replicas of the partitions that differ most, or with `every` those of all partitions.
+pub fn replicas(doc: &mut Doc, cluster: &Cluster<'_>, every: bool) {
     let is_odd =
         |replica: &Replica<'_>| matches!(replica.role, Some(Role::OutOfSync | Role::Orphan));
     let mut shown: Vec<&Replicated<'_>> = cluster.partitions.iter().collect();
     let differing = shown.iter().filter(|partition| partition.differs()).count();
-    shown.retain(|partition| most.is_some() || partition.differs());
+    shown.retain(|partition| every || partition.differs());
     shown.sort_by_cached_key(|partition| {
         Reverse((
             partition.replicas.iter().any(is_odd),
@@ -101,12 +89,17 @@ pub fn replicas(cluster: &Cluster<'_>, most: Option<usize>) -> Table {
             partition.spread_bytes(),
         ))
     });
-    let hidden = shown.len().saturating_sub(most.unwrap_or(PARTITIONS));
-    shown.truncate(shown.len() - hidden);
-
     let copied = cluster.partitions.iter().filter(|partition| partition.replicas.len() > 1).count();
-    let mut notes: Vec<String> = more(hidden, "partition").into_iter().collect();
-    notes.push(match (copied, differing) {
+    let titles =
+        ["partition", "broker", "role", ">log start", ">log end", ">behind", "?>segments", ">size"];
+    let rows = shown.into_iter().flat_map(|partition| rows(cluster, partition));
+    doc.heading("Replicas side by side");
+    doc.add_table(
+        Table::new(&titles, rows)
+            .first(if every { usize::MAX } else { REPLICAS }, "replica")
+            .ordered(),
+    );
+    doc.note(match (copied, differing) {
         (0, 0) => "No partition is on more than one of these brokers.".to_owned(),
         (_, 0) => format!("Those of all {} agree in offsets and size.", count(copied, "partition")),
         _ => format!(
@@ -115,21 +108,6 @@ pub fn replicas(cluster: &Cluster<'_>, most: Option<usize>) -> Table {
             capture_gap(cluster)
         ),
     });
-    Table {
-        title: "Replicas side by side".to_owned(),
-        titles: &[
-            "partition",
-            "broker",
-            "role",
-            ">log start",
-            ">log end",
-            ">behind",
-            ">segments",
-            ">size",
-        ],
-        rows: shown.into_iter().flat_map(|partition| rows(cluster, partition)).collect(),
-        notes,
-    }
 }
 
 fn capture_gap(cluster: &Cluster<'_>) -> String {
@@ -162,11 +140,10 @@ fn rows(cluster: &Cluster<'_>, partition: &Replicated<'_>) -> Vec<Vec<String>> {
     partition.replicas.iter().enumerate().map(row).collect()
 }
 
-/// The groups whose offsets live on another broker: up to `most`, or else a few.
-pub fn groups(cluster: &Cluster<'_>, most: Option<usize>) -> Option<Table> {
+/// Adds the groups whose offsets are on another broker.
+pub fn groups(doc: &mut Doc, cluster: &Cluster<'_>) {
     let mut shown: Vec<&RemoteGroup<'_>> = cluster.groups.iter().collect();
     shown.sort_by_key(|group| Reverse((group.lost_records, group.lag)));
-    shown.truncate(most.unwrap_or(GROUPS));
     let row = |group: &&RemoteGroup<'_>| {
         vec![
             group.group.to_owned(),
@@ -177,10 +154,7 @@ pub fn groups(cluster: &Cluster<'_>, most: Option<usize>) -> Option<Table> {
             group.at_risk_from_ms.map_or("-".to_owned(), short_time),
         ]
     };
-    (!shown.is_empty()).then(|| Table {
-        title: "Groups whose offsets live on another broker".to_owned(),
-        titles: &["group", "offsets on", "reads from", ">lag", ">lost", "at risk from (UTC)"],
-        rows: shown.iter().map(row).collect(),
-        notes: more(cluster.groups.len() - shown.len(), "group").into_iter().collect(),
-    })
+    let titles = ["group", "offsets on", "reads from", ">lag", ">lost", "at risk from (UTC)"];
+    doc.heading("Groups whose offsets live on another broker");
+    doc.add_table(Table::new(&titles, shown.iter().map(row)).first(GROUPS, "group"));
 }

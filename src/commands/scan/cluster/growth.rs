@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Table, more};
 use crate::base::text::{count, grouped};
 use crate::base::units::{DAY, HOUR, SECOND, duration, size, time};
+use crate::doc::{Doc, Table};
 use crate::state::cluster::{Course, Growth, PartitionChange};
 
 const PARTITIONS: usize = 12;
@@ -41,12 +41,10 @@ pub fn answer(growth: &Growth<'_>) -> Vec<String> {
     sentences
 }
 
-/// Up to `most` of the partitions that changed, or else a few: those with the most bytes moved.
-pub fn partitions(growth: &Growth<'_>, most: Option<usize>) -> Table {
+/// Adds the partitions that changed, starting with those where the most bytes moved.
+pub fn partitions(doc: &mut Doc, growth: &Growth<'_>) {
     let mut shown: Vec<&PartitionChange<'_>> = growth.partitions.iter().collect();
     shown.sort_by_key(|at| Reverse(at.change.written_bytes.max(at.change.deleted_bytes)));
-    shown.truncate(most.unwrap_or(PARTITIONS));
-    shown.sort_by_key(|partition| -partition.change.net_bytes());
     let bytes = |bytes: u64| if bytes == 0 { "-".to_owned() } else { size(bytes) };
     let row = |partition: &PartitionChange<'_>| {
         let change = &partition.change;
@@ -67,19 +65,8 @@ pub fn partitions(growth: &Growth<'_>, most: Option<usize>) -> Table {
             partition.deleted_offsets.map_or("-".to_owned(), |(from, to)| format!("{from}-{to}")),
         ]
     };
-    let notes = more(growth.partitions.len() - shown.len(), "partition").into_iter().collect();
-    Table {
-        title: format!("What changed on {}", growth.broker),
-        titles: &[
-            "partition",
-            ">size",
-            ">change",
-            ">written",
-            ">offsets",
-            ">deleted",
-            ">offsets gone",
-        ],
-        rows: shown.into_iter().map(row).collect(),
-        notes,
-    }
+    let titles =
+        ["partition", ">size", ">change", ">written", "?>offsets", ">deleted", "?>deleted offsets"];
+    doc.heading(format!("What changed on {}", growth.broker));
+    doc.add_table(Table::new(&titles, shown.into_iter().map(row)).first(PARTITIONS, "partition"));
 }

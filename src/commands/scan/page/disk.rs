@@ -5,11 +5,9 @@ use std::ops::Range;
 
 use super::segments::span_of;
 use crate::base::units::{DAY, MINUTE};
-use crate::doc::html::Paint;
-use crate::doc::html::area::Areas;
-use crate::doc::html::axis::{Clock, Mark};
-use crate::doc::html::document::Document;
-use crate::doc::page::shorten;
+use crate::doc::Doc;
+use crate::doc::drawing::{Areas, Clock, Mark, Paint};
+use crate::doc::text::shorten;
 use crate::findings::overview::Overview;
 use crate::state::clock::{is_date, written_by};
 
@@ -31,7 +29,7 @@ struct Stay {
 }
 
 /// Adds the section, if anything is stored.
-pub fn draw(page: &mut Document, report: &Overview<'_>) {
+pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
     let stays = stays(report);
     let now = report.now_ms;
     let Some(first) = quantile(stays.iter().map(|s| (s.written.start, s.bytes)), OUTLIERS) else {
@@ -55,17 +53,15 @@ pub fn draw(page: &mut Document, report: &Overview<'_>) {
         (Paint::Series(layer), sample(stays.iter().filter(|stay| stay.layer == layer), &times))
     };
     let layers: Vec<_> = (0..names.len()).map(layer).collect();
-    page.section("Disk over time");
-    page.remark(
+    doc.section("Disk over time");
+    doc.note(
         "The bytes that are on disk now: when they arrived, and when they leave if writes go on \
          at their recent rate. What is already deleted, or not yet written, is not drawn.",
     );
-    page.legend(&layers.iter().zip(&names).map(|(l, name)| (l.0, &**name)).collect::<Vec<_>>());
+    doc.legend(&layers.iter().zip(&names).map(|(l, name)| (l.0, &**name)).collect::<Vec<_>>());
     let description = "The bytes now on disk, by topic, over time".to_owned();
     let marks = vec![Mark::moment(now, "now")];
-    page.markup(
-        &Areas { description, clock: Clock::Dates, times, layers, limit: None, marks }.markup(),
-    );
+    doc.areas(Areas { description, clock: Clock::Dates, times, layers, limit: None, marks });
 }
 
 fn stays(report: &Overview<'_>) -> Vec<Stay> {

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use crate::base::text::count;
 use crate::base::units::{MINUTE, duration, size, time};
-use crate::doc::html::Paint;
-use crate::doc::html::axis::{Clock, Mark};
-use crate::doc::html::timeline::{Row, Timeline};
+use crate::doc::drawing::{Clock, Mark, Paint, Row, Timeline};
 use crate::model::Segment;
 use crate::state::clock::is_date;
 use crate::state::{Assessment, PartitionView};

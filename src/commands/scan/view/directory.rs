@@ -2,9 +2,9 @@
 
 use super::partition::answer;
 use super::{View, method, what_if};
-use crate::base::text::{count, grouped};
+use crate::base::text::grouped;
 use crate::base::units::{DAY, SECOND, duration, short_time, size};
-use crate::doc::page::Page;
+use crate::doc::{Doc, Table};
 use crate::findings::overview::{DirSummary, Overview, TopicSummary};
 use crate::format::names::DirState;
 use crate::model::Counts;
@@ -22,33 +22,34 @@ pub const PARTITION_TITLES: [&str; 7] =
     ["partition", ">segments", ">size", ">oldest", ">retention", ">due now", "next deletion (UTC)"];
 
 /// Draws the summary.
-pub fn draw(page: &mut Page, report: &Overview<'_>, view: View) {
-    answer(page, &report.answer());
+pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
+    answer(doc, &report.answer());
     if let Some(focus) = report.focus().filter(|focus| focus.is_judged()) {
-        page.gap();
-        page.text(&focus.answer().join(" "));
+        doc.gap();
+        doc.text(&focus.answer().join(" "));
     }
-    what_if::of_directory(page, report, view.all);
-    volumes(page, report, view);
-    topics(page, report, view);
+    what_if::of_directory(doc, report, view.all);
+    volumes(doc, report);
+    topics(doc, report, view);
     if view.partitions {
-        page.heading("Partitions");
-        page.table(&PARTITION_TITLES, report.partitions.iter().map(|at| partition_row(report, at)));
+        doc.budget(usize::MAX);
+        doc.heading("Partitions");
+        doc.table(&PARTITION_TITLES, report.partitions.iter().map(|at| partition_row(report, at)));
     }
-    page.gap();
-    method::disk(page, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
-    method::handles(page, &report.partitions);
+    doc.gap();
+    method::disk(doc, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
+    method::handles(doc, &report.partitions);
     let mut counts = Counts::default();
     report.partitions.iter().filter_map(Assessment::counts).for_each(|more| counts.add(&more));
-    method::batches(page, Some(counts));
+    method::batches(doc, Some(counts));
     if !view.partitions {
-        page.note(
+        doc.note(
             "--partitions lists the partitions. Give one partition's directory for its segments.",
         );
     }
 }
 
-fn volumes(page: &mut Page, report: &Overview<'_>, view: View) {
+fn volumes(doc: &mut Doc, report: &Overview<'_>) {
     let row = |dir: &DirSummary<'_>| {
         let state = match dir.clean_shutdown {
             _ if dir.running => "running",
@@ -77,19 +78,14 @@ fn volumes(page: &mut Page, report: &Overview<'_>, view: View) {
             free,
         ]
     };
-    page.gap();
-    let shown = if view.all { usize::MAX } else { DIRECTORIES };
+    doc.section("Log directories");
     let titles = ["log directory", "state", ">partitions", ">on disk", ">volume used", ">free"];
-    page.table(&titles, report.log_dirs.iter().take(shown).map(row));
-    if report.log_dirs.len() > shown {
-        page.note(&format!(
-            "And {}; --all shows them.",
-            count(report.log_dirs.len() - shown, "more directory")
-        ));
-    }
+    doc.add_table(
+        Table::new(&titles, report.log_dirs.iter().map(row)).first(DIRECTORIES, "directory"),
+    );
 }
 
-fn topics(page: &mut Page, report: &Overview<'_>, view: View) {
+fn topics(doc: &mut Doc, report: &Overview<'_>, view: View) {
     if report.topics.is_empty() {
         return;
     }
@@ -97,12 +93,12 @@ fn topics(page: &mut Page, report: &Overview<'_>, view: View) {
     let largest = &report.topics
         [..if view.all { report.topics.len() } else { report.topics.len().min(LARGEST) }];
     let cut = largest.len() < report.topics.len();
-    page.heading(&if cut {
+    doc.heading(&if cut {
         format!("The {LARGEST} largest of {} topics", grouped(report.topics.len()))
     } else {
         "Topics, the largest first".to_owned()
     });
-    page.table(&TOPIC_TITLES, largest.iter().map(row));
+    doc.table(&TOPIC_TITLES, largest.iter().map(row));
 
     let mut fastest: Vec<&TopicSummary<'_>> =
         report.topics.iter().filter(|topic| topic.bytes_per_second.is_some()).collect();
@@ -110,15 +106,15 @@ fn topics(page: &mut Page, report: &Overview<'_>, view: View) {
         b.bytes_per_second.partial_cmp(&a.bytes_per_second).unwrap_or(std::cmp::Ordering::Equal)
     });
     if fastest.len() > 1 {
-        page.heading("The fastest-growing topics");
-        page.table(&TOPIC_TITLES, fastest.into_iter().take(FASTEST).map(row));
+        doc.heading("The fastest-growing topics");
+        doc.table(&TOPIC_TITLES, fastest.into_iter().take(FASTEST).map(row));
     }
     if report
         .partitions
         .iter()
         .any(|verdict| verdict.log.is_served() && verdict.log.certainty() != Certainty::Known)
     {
-        page.note("A retention with ? is assumed. --config or --set gives the real one.");
+        doc.note("A retention with ? is assumed. --config or --set gives the real one.");
     }
 }
 

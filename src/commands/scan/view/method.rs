@@ -2,7 +2,7 @@
 
 use crate::base::text::{count, grouped, list, shell_word};
 use crate::base::units::{MIB, size, time};
-use crate::doc::page::{DIM, Page};
+use crate::doc::Doc;
 use crate::findings::overview::Overview;
 use crate::format::names::DirState;
 use crate::model::{Counts, Depth, ListedSizes, Usage};
@@ -15,7 +15,7 @@ use crate::state::{Assessment, PartitionView};
 const NOTABLE: u64 = 16 * MIB;
 
 /// Apparent, allocated and used bytes, and why they differ if they do.
-pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
+pub fn disk(doc: &mut Doc, usage: Usage, leftovers: Usage) {
     let allocated = usage
         .allocated_bytes
         .map_or("allocation unknown".to_owned(), |bytes| format!("{} allocated", size(bytes)));
@@ -52,11 +52,11 @@ pub fn disk(page: &mut Page, usage: Usage, leftovers: Usage) {
         _ if padding > NOTABLE => text += &format!(" {} is preallocated padding.", size(padding)),
         _ => {}
     }
-    page.labelled(DIM, "Disk:     ", &text);
+    doc.line("Disk", &text);
 }
 
 /// What the segments cost a broker in descriptors, memory maps and index files.
-pub fn handles<'a>(page: &mut Page, verdicts: impl IntoIterator<Item = &'a Assessment<'a>>) {
+pub fn handles<'a>(doc: &mut Doc, verdicts: impl IntoIterator<Item = &'a Assessment<'a>>) {
     let served = verdicts.into_iter().filter(|verdict| {
         verdict.sizes != Some(ListedSizes::PerPartition)
             && verdict.log.partition.state == DirState::Live
@@ -82,11 +82,11 @@ pub fn handles<'a>(page: &mut Page, verdicts: impl IntoIterator<Item = &'a Asses
     } else {
         ".".to_owned()
     };
-    page.labelled(DIM, "Handles:  ", &text);
+    doc.line("Handles", &text);
 }
 
 /// Batch sizes, codecs and the compression ratio, where batches were read.
-pub fn batches(page: &mut Page, counts: Option<Counts>) {
+pub fn batches(doc: &mut Doc, counts: Option<Counts>) {
     let Some(summary) = counts.and_then(BatchSummary::of) else { return };
     let shares = |kinds: &std::collections::BTreeMap<&str, u64>| {
         let share = |(name, batches): (&&str, &u64)| match (
@@ -115,11 +115,11 @@ pub fn batches(page: &mut Page, counts: Option<Counts>) {
         shares(&summary.formats),
         shares(&summary.codecs)
     );
-    page.labelled(DIM, "Batches:  ", &text);
+    doc.line("Batches", &text);
 }
 
 /// The settings that the verdict rests on, and what could not be checked.
-pub fn settings(page: &mut Page, log: &PartitionView<'_>) {
+pub fn settings(doc: &mut Doc, log: &PartitionView<'_>) {
     if !log.is_served() {
         return;
     }
@@ -140,17 +140,17 @@ pub fn settings(page: &mut Page, log: &PartitionView<'_>) {
         text += " The cleaner has a checkpoint for this log, so it is probably compacted: try \
                  --set cleanup.policy=compact.";
     }
-    page.labelled(DIM, "Settings: ", &text);
+    doc.line("Settings", &text);
     if !log.dir.is_brokers {
         let unchecked = "The high watermark and the log start offset could not be checked: no \
                          checkpoint files lie beside this directory.";
-        page.labelled(DIM, "Unknown:  ", unchecked);
+        doc.line("Unknown", unchecked);
     }
 }
 
 /// How much was read, and at what time it was judged.
-pub fn draw(page: &mut Page, report: &Overview<'_>) {
-    page.gap();
+pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
+    doc.gap();
     let listed = report.partitions.iter().find(|verdict| verdict.sizes.is_some());
     if let Some(verdict) = listed {
         let gaps = [
@@ -174,9 +174,9 @@ pub fn draw(page: &mut Page, report: &Overview<'_>) {
         let gaps =
             list(gaps.into_iter().filter(|(holds, _)| *holds).map(|(_, gap)| gap), usize::MAX);
         if !gaps.is_empty() {
-            page.note(&format!("Of this listing, note that {gaps}."));
+            doc.note(format!("Of this listing, note that {gaps}."));
         }
-        page.note(&format!(
+        doc.note(format!(
             "This is approximate, judged at {}: Kafka goes by the records' timestamps, which a \
              listing does not show. To settle it, run this where the data is:",
             time(report.now_ms)
@@ -186,10 +186,8 @@ pub fn draw(page: &mut Page, report: &Overview<'_>) {
         } else {
             &verdict.log.dir.path
         };
-        return page.code(
-            2,
-            &format!("klogscan {}", shell_word(if path.is_empty() { "." } else { path })),
-        );
+        return doc
+            .command(format!("klogscan {}", shell_word(if path.is_empty() { "." } else { path })));
     }
     let log_bytes = report
         .partitions
@@ -209,13 +207,13 @@ pub fn draw(page: &mut Page, report: &Overview<'_>) {
     } else {
         ""
     };
-    page.note(&format!(
+    doc.note(format!(
         "Read {} for {} of log, at depth {how}. Judged at {}.{gentle}",
         size(report.bytes_read),
         size(log_bytes),
         time(report.now_ms)
     ));
     if !report.findings.is_empty() {
-        page.note("klogscan explain CODE says more about a finding.");
+        doc.note("klogscan explain CODE says more about a finding.");
     }
 }

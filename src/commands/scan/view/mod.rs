@@ -5,8 +5,7 @@ mod method;
 mod partition;
 mod what_if;
 
-use crate::doc::findings::findings;
-use crate::doc::page::Page;
+use crate::doc::Doc;
 use crate::findings::overview::Overview;
 
 /// Up to this many partitions that were named one by one are each shown in full.
@@ -22,16 +21,16 @@ pub struct View {
 }
 
 /// Draws the whole report.
-pub fn draw(page: &mut Page, report: &Overview<'_>, view: View) {
+pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
     let named = report.log_dirs.iter().all(|dir| !dir.whole);
     if report.partitions.len() == 1 || (named && report.partitions.len() <= DETAILED_PARTITIONS) {
         for verdict in &report.partitions {
-            page.gap();
-            partition::draw(page, verdict, view);
+            doc.gap();
+            partition::draw(doc, verdict, view);
         }
     } else {
-        directory::draw(page, report, view);
+        directory::draw(doc, report, view);
     }
-    findings(page, &report.findings, view.all);
-    method::draw(page, report);
+    doc.findings(&report.findings);
+    method::draw(doc, report);
 }

@@ -3,7 +3,7 @@
 use super::{View, method, what_if};
 use crate::base::text::grouped;
 use crate::base::units::{short_time, size};
-use crate::doc::page::{BOLD, Page, WIDTH};
+use crate::doc::Doc;
 use crate::rules::roll::RollReason;
 use crate::state::Assessment;
 use crate::state::assessment::SegmentRow;
@@ -14,33 +14,33 @@ const TITLES: [&str; 7] =
     ["offsets", ">records", ">size", "oldest (UTC)", "newest", "rolled", "deletable"];
 
 /// The answer, its first sentence in bold.
-pub fn answer(page: &mut Page, sentences: &[String]) {
+pub fn answer(doc: &mut Doc, sentences: &[String]) {
     if let Some((first, rest)) = sentences.split_first() {
-        page.styled(BOLD, 0, first);
+        doc.verdict(first);
         if !rest.is_empty() {
-            page.text(&rest.join(" "));
+            doc.text(rest.join(" "));
         }
     }
 }
 
 /// Draws one partition in full.
-pub fn draw(page: &mut Page, verdict: &Assessment<'_>, view: View) {
-    answer(page, &verdict.answer());
-    what_if::of_partition(page, verdict);
-    page.gap();
-    segments(page, verdict, view);
-    page.gap();
+pub fn draw(doc: &mut Doc, verdict: &Assessment<'_>, view: View) {
+    answer(doc, &verdict.answer());
+    what_if::of_partition(doc, verdict);
+    doc.section("Segments");
+    segments(doc, verdict, view);
+    doc.section("Figures");
     let partition = verdict.log.partition;
     let leftovers = partition.leftovers.iter().map(|leftover| leftover.usage).sum();
     if verdict.known_bytes(0).is_some() {
-        method::disk(page, partition.usage, leftovers);
+        method::disk(doc, partition.usage, leftovers);
     }
-    method::handles(page, [verdict]);
-    method::batches(page, verdict.counts());
-    method::settings(page, &verdict.log);
+    method::handles(doc, [verdict]);
+    method::batches(doc, verdict.counts());
+    method::settings(doc, &verdict.log);
 }
 
-fn segments(page: &mut Page, verdict: &Assessment<'_>, view: View) {
+fn segments(doc: &mut Doc, verdict: &Assessment<'_>, view: View) {
     let segments: Vec<SegmentRow<'_>> = verdict.segments().collect();
     if segments.is_empty() {
         return;
@@ -68,24 +68,9 @@ fn segments(page: &mut Page, verdict: &Assessment<'_>, view: View) {
     }
     let left_out = segments.len() - rows.iter().filter(|row| row.len() > 1).count();
 
-    // With long offsets there is room only for the first of each segment, which says enough.
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(String::len)
-            .chain([TITLES[column].len()])
-            .max()
-    };
-    if (0..TITLES.len()).filter_map(width).sum::<usize>() + 2 * (TITLES.len() - 1) > WIDTH
-        && !verdict.log.partition.is_loose_files()
-    {
-        rows.iter_mut().for_each(|row| {
-            row[0] = row[0].split_inclusive('-').next().unwrap_or_default().to_owned()
-        });
-    }
-    page.table(&TITLES, rows);
+    doc.table(&TITLES, rows);
     if left_out > 0 {
-        page.note(&format!(
+        doc.note(format!(
             "{} of {} segments are left out; --all shows them.",
             grouped(left_out),
             grouped(segments.len())
@@ -96,7 +81,7 @@ fn segments(page: &mut Page, verdict: &Assessment<'_>, view: View) {
             && segment.mtime_ms.is_some()
             && segment.size_bytes > Some(segment.padding_bytes)
     }) {
-        page.note("A time with * is the file's mtime.");
+        doc.note("A time with * is the file's mtime.");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::base::text::{count, list};
 use crate::base::units::{size, time};
-use crate::doc::page::Page;
+use crate::doc::Doc;
 use crate::findings::overview::Overview;
 use crate::state::Assessment;
 use crate::state::outcome::Outcome;
@@ -21,9 +21,9 @@ fn changes(verdict: &Assessment<'_>) -> String {
 }
 
 /// Both outcomes for one partition, if `--set` replaces a known value.
-pub fn of_partition(page: &mut Page, verdict: &Assessment<'_>) {
+pub fn of_partition(doc: &mut Doc, verdict: &Assessment<'_>) {
     let Some(today) = verdict.outcome_today() else { return };
-    page.heading(&format!("That is with --set, which changes {}:", changes(verdict)));
+    doc.heading(format!("That is with --set, which changes {}:", changes(verdict)));
     let labels = [
         "the next check deletes",
         "offsets lost",
@@ -33,7 +33,7 @@ pub fn of_partition(page: &mut Page, verdict: &Assessment<'_>) {
         "  if writes stop",
     ];
     let rows = labels.into_iter().zip(cells(&today).into_iter().zip(cells(&verdict.outcome())));
-    page.table(
+    doc.table(
         &["", "today", "with --set"],
         rows.map(|(label, (today, set))| vec![label.to_owned(), today, set]),
     );
@@ -62,7 +62,7 @@ fn cells(outcome: &Outcome) -> [String; 6] {
 }
 
 /// Both outcomes for many partitions, the largest loss first.
-pub fn of_directory(page: &mut Page, report: &Overview<'_>, all: bool) {
+pub fn of_directory(doc: &mut Doc, report: &Overview<'_>, all: bool) {
     let both = |verdict| {
         Some((verdict, Assessment::outcome_today(verdict)?, Assessment::outcome(verdict)))
     };
@@ -76,7 +76,7 @@ pub fn of_directory(page: &mut Page, report: &Overview<'_>, all: bool) {
     let sum = |pick: fn(&(_, Outcome, Outcome)) -> u64| {
         size(changed.iter().map(pick).fold(0, u64::saturating_add))
     };
-    page.heading(&format!(
+    doc.heading(format!(
         "With --set, the next check deletes {} from the {} that it changes; today it deletes {}.",
         sum(|(_, _, set)| set.due_bytes),
         count(changed.len(), "partition"),
@@ -93,7 +93,7 @@ pub fn of_directory(page: &mut Page, report: &Overview<'_>, all: bool) {
                 next,
             ]
         });
-    page.table(
+    doc.table(
         &["partition", ">today", ">with --set", "offsets lost", "next deletion after that"],
         rows,
     );

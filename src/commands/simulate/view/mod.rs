@@ -1,45 +1,43 @@
-//! The reports of `simulate` and `write`, as text.
+//! The report of `klogscan simulate`.
 
-mod timeline;
+mod drawings;
 
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{DAY, HOUR, MINUTE, SECOND, duration, size};
-use crate::doc::findings::findings;
-use crate::doc::page::{BOLD, Page};
+use crate::doc::{Doc, Table};
 use crate::findings::Finding;
 use crate::sim::{ConsumerOutcome, Report, SegmentLife};
 
 /// How many segments are shown, unless all are asked for.
 const SHOWN: usize = 12;
 /// The columns of the table of segments.
-pub const TITLES: [&str; 8] =
+const TITLES: [&str; 8] =
     [">Segment", ">Size", ">Rolled at", "by", ">Deleted at", "by", ">Shortest life", ">Longest"];
 
 /// Draws a simulation.
-pub fn report(page: &mut Page, report: &Report, found: &[Finding], all: bool) {
-    page.styled(BOLD, 0, &lifetimes(report));
-    page.text(&format!("{} {}", events(report), peak(report)));
-    report.consumers.iter().for_each(|outcome| page.text(&consumer(outcome)));
-
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding]) {
+    doc.verdict(lifetimes(report));
+    doc.text(format!("{} {}", events(report), peak(report)));
+    report.consumers.iter().for_each(|outcome| doc.text(consumer(outcome)));
+    let or_none = |ms: Option<i64>| ms.map_or("none".to_owned(), duration);
+    doc.tiles(&[
+        ("retention.ms", or_none(report.retention_ms)),
+        ("Longest life", or_none(report.longest_lifetime_ms.max(report.oldest_record_age_ms))),
+        ("Peak on disk", size(report.peak_disk_bytes)),
+        ("Rolls", grouped(report.rolls.len())),
+        ("Deletions", grouped(report.deletions.len())),
+    ]);
+    doc.findings(found);
     if report.appended_batches > 0 {
-        let shown = if all { &report.segments[..] } else { around_longest_life(report) };
-        page.heading(&match report.segments.len() {
-            total if total > shown.len() => {
-                format!("Segments ({} of {}; --all shows each)", shown.len(), grouped(total))
-            }
-            _ => "Segments".to_owned(),
-        });
-        timeline::segments(page, report, shown);
-        page.gap();
-        page.table(&TITLES, shown.iter().map(row));
-        page.heading("Log size");
-        timeline::disk(page, report);
+        drawings::segments(doc, report);
+        drawings::disk(doc, report);
+        doc.details("Segments");
+        doc.add_table(Table::new(&TITLES, report.segments.iter().map(row)).first(SHOWN, "segment"));
     }
-    findings(page, found, true);
 }
 
 /// How long records live.
-pub fn lifetimes(report: &Report) -> String {
+fn lifetimes(report: &Report) -> String {
     let limit = limits(report);
     let oldest_ms = report.oldest_record_age_ms;
     match (report.shortest_lifetime_ms.zip(report.longest_lifetime_ms), oldest_ms) {
@@ -73,7 +71,7 @@ fn limits(report: &Report) -> String {
 }
 
 /// What the log takes, rolls and deletes.
-pub fn events(report: &Report) -> String {
+fn events(report: &Report) -> String {
     let rolls = match tally(report.rolls.iter().map(|roll| roll.reason.label())) {
         None => "never rolls".to_owned(),
         Some(why) if report.rolls.len() == 1 => format!("rolls once ({why})"),
@@ -107,7 +105,7 @@ fn tally(reasons: impl Iterator<Item = &'static str>) -> Option<String> {
 }
 
 /// How large the log gets.
-pub fn peak(report: &Report) -> String {
+fn peak(report: &Report) -> String {
     let (bytes, segments) = (size(report.peak_log_bytes), count(report.peak_segments, "segment"));
     let mut text = format!("It peaks at {bytes} and {segments}");
     if let Some(limit) = report.retention_bytes.filter(|limit| *limit > 0) {
@@ -121,7 +119,7 @@ pub fn peak(report: &Report) -> String {
 }
 
 /// How a consumer fares.
-pub fn consumer(outcome: &ConsumerOutcome) -> String {
+fn consumer(outcome: &ConsumerOutcome) -> String {
     let outage = match outcome.down_from_ms.zip(outcome.down_until_ms) {
         Some((from, i64::MAX)) => format!(", down from {},", elapsed(from)),
         Some((from, until)) => {
@@ -145,19 +143,19 @@ fn life_ms(segment: &SegmentLife, report: &Report) -> Option<i64> {
 }
 
 /// The first of the segments whose records live longest.
-pub fn longest_life(segments: &[SegmentLife], report: &Report) -> usize {
+fn longest_life(segments: &[SegmentLife], report: &Report) -> usize {
     (0..segments.len()).rev().max_by_key(|index| life_ms(&segments[*index], report)).unwrap_or(0)
 }
 
 /// The segment whose records live longest, and its neighbours.
-pub fn around_longest_life(report: &Report) -> &[SegmentLife] {
+fn around_longest_life(report: &Report) -> &[SegmentLife] {
     let all = &report.segments;
     let first = longest_life(all, report).saturating_sub(2).min(all.len().saturating_sub(SHOWN));
     &all[first..all.len().min(first + SHOWN)]
 }
 
 /// One segment, under [`TITLES`].
-pub fn row(segment: &SegmentLife) -> Vec<String> {
+fn row(segment: &SegmentLife) -> Vec<String> {
     let time = |at_ms: Option<i64>| at_ms.map_or_else(|| "-".to_owned(), elapsed);
     let lived = |append_ms: Option<i64>| Some(duration(segment.deleted_at_ms? - append_ms?));
     vec![

@@ -1,15 +1,10 @@
-//! A simulation as a page.
+//! The drawings of a simulation: the life of each segment, and the size of the log.
 
+use super::{around_longest_life, longest_life};
 use crate::base::text::grouped;
 use crate::base::units::{duration, size};
-use crate::commands::simulate::view as text;
-use crate::doc::canvas::Canvas;
-use crate::doc::html::Paint;
-use crate::doc::html::area::Areas;
-use crate::doc::html::axis::{Clock, Mark};
-use crate::doc::html::document::Document;
-use crate::doc::html::timeline::{Row, Timeline};
-use crate::findings::Finding;
+use crate::doc::Doc;
+use crate::doc::drawing::{Areas, Clock, Mark, Paint, Row, Timeline};
 use crate::sim::{Report, SegmentLife};
 
 const LEGEND: [(Paint, &str); 3] = [
@@ -20,39 +15,15 @@ const LEGEND: [(Paint, &str); 3] = [
 /// No more changes of settings than this are marked.
 const MARKED_CHANGES: usize = 50;
 
-/// The page for a simulation of `subject`.
-pub fn simulate(subject: &str, report: &Report, findings: &[Finding]) -> String {
-    let mut page = Document::default();
-    page.verdict(&text::lifetimes(report));
-    page.verdict(&format!("{} {}", text::events(report), text::peak(report)));
-    report.consumers.iter().for_each(|outcome| page.verdict(&text::consumer(outcome)));
-    let or_none = |ms: Option<i64>| ms.map_or("none".to_owned(), duration);
-    page.tiles(&[
-        ("retention.ms", or_none(report.retention_ms)),
-        ("Longest life", or_none(report.longest_lifetime_ms.max(report.oldest_record_age_ms))),
-        ("Peak on disk", size(report.peak_disk_bytes)),
-        ("Rolls", grouped(report.rolls.len())),
-        ("Deletions", grouped(report.deletions.len())),
-    ]);
-    if report.appended_batches > 0 {
-        segments(&mut page, report);
-        disk(&mut page, report);
-        page.section("Every segment");
-        page.rows(&text::TITLES, report.segments.iter().map(text::row), true);
-    }
-    page.findings(findings, true);
-    let stamp = format!("{} simulated", duration(report.duration_ms));
-    page.finish("simulate", subject, &stamp, findings)
-}
-
 fn changes(report: &Report) -> Vec<Mark> {
     let times = report.changes_at_ms.iter().take(MARKED_CHANGES);
     times.map(|at_ms| Mark::moment(*at_ms, "settings change")).collect()
 }
 
-fn segments(page: &mut Document, report: &Report) {
-    let shown = text::around_longest_life(report);
-    let longest = &shown[text::longest_life(shown, report)];
+/// Draws the segment whose records live longest, and its neighbours.
+pub fn segments(doc: &mut Doc, report: &Report) {
+    let shown = around_longest_life(report);
+    let longest = &shown[longest_life(shown, report)];
     let rows: Vec<Row> =
         shown.iter().filter_map(|life| row(report, life, life == longest)).collect();
     let bars = || rows.iter().flat_map(|row| &row.bars).map(|(_, times)| times);
@@ -60,8 +31,8 @@ fn segments(page: &mut Document, report: &Report) {
     else {
         return;
     };
-    page.section("Segments and the retention window");
-    page.legend(&LEGEND);
+    doc.heading("Segments and the retention window");
+    doc.legend(&LEGEND);
     let window = longest.first_append_ms.zip(longest.expected_gone_ms);
     let limit = window.map(|(from, until)| {
         Mark::limit(until, format!("retention {}", duration(until.saturating_sub(from))))
@@ -74,9 +45,9 @@ fn segments(page: &mut Document, report: &Report) {
         window: window.map(|(from, until)| from..until),
         marks: limit.into_iter().chain(changes(report)).collect(),
     };
-    page.markup(&timeline.markup());
+    doc.timeline(timeline);
     let (drawn, total) = (shown.len(), grouped(report.segments.len()));
-    page.remark(&format!(
+    doc.note(format!(
         "{drawn} of {total} segments. The figure on the right is how long a segment's first \
          record lives. The window is that of the record that lives longest."
     ));
@@ -115,7 +86,8 @@ fn row(report: &Report, life: &SegmentLife, lives_longest: bool) -> Option<Row> 
     })
 }
 
-fn disk(page: &mut Document, report: &Report) {
+/// Draws the size of the log over the whole run.
+pub fn disk(doc: &mut Doc, report: &Report) {
     // Each sample is drawn as its peak and then its end, which keeps the teeth of the saw.
     let (mut times, mut live, mut waiting) = (Vec::new(), Vec::new(), Vec::new());
     for sample in &report.disk {
@@ -124,8 +96,8 @@ fn disk(page: &mut Document, report: &Report) {
         let above = |bytes: u64| sample.peak_disk_bytes.saturating_sub(bytes) as f64;
         waiting.extend([above(sample.peak_log_bytes), above(sample.log_bytes)]);
     }
-    page.section("Disk over time");
-    page.legend(&[(Paint::Kept, "in the log"), (Paint::Idle, "deleted, file not yet removed")]);
+    doc.heading("Disk over time");
+    doc.legend(&[(Paint::Kept, "in the log"), (Paint::Idle, "deleted, file not yet removed")]);
     let areas = Areas {
         description: "The size of the log over time".to_owned(),
         clock: Clock::Elapsed,
@@ -136,5 +108,5 @@ fn disk(page: &mut Document, report: &Report) {
             .map(|bytes| (bytes, format!("retention.bytes {}", size(bytes)))),
         marks: changes(report),
     };
-    page.markup(&areas.markup());
+    doc.areas(areas);
 }
