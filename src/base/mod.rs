@@ -2,10 +2,13 @@
 
 pub mod amount;
 pub mod error;
+pub mod input;
+pub mod rate;
 pub mod round;
 pub mod temp_folder;
 pub mod text;
 pub mod units;
+pub mod yaml;
 
 /// A regular expression, compiled on first use.
 macro_rules! pattern {

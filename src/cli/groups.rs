@@ -1,7 +1,5 @@
 //! `klogscan groups`.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
@@ -10,8 +8,9 @@ use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
+use crate::base::input::TextInput;
 use crate::base::text;
-use crate::base::units::{MIB, size};
+use crate::base::units::MIB;
 use crate::commands::groups;
 use crate::commands::groups::Filter;
 use crate::findings::Conclusion;
@@ -101,19 +100,7 @@ fn require_no_group(globs: &[Glob]) -> Result<()> {
 }
 
 fn read_offsets(path: &Path) -> Result<Vec<Commit>> {
-    let failed = |cause| Error::io("read", path, cause);
-    let (name, input): (String, Box<dyn Read>) = match path.to_str() {
-        Some("-") => ("stdin".into(), Box::new(io::stdin())),
-        _ => (path.display().to_string(), Box::new(File::open(path).map_err(failed)?)),
-    };
-    let mut bytes = Vec::new();
-    input.take(LARGEST_OFFSETS_FILE + 1).read_to_end(&mut bytes).map_err(failed)?;
-    if bytes.len() as u64 > LARGEST_OFFSETS_FILE {
-        return Err(Error::new(format_args!(
-            "{name} is larger than {}",
-            size(LARGEST_OFFSETS_FILE)
-        ))
-        .with_help("--offsets takes the output of kafka-consumer-groups --describe."));
-    }
-    consumer_groups::parse(&name, &bytes)
+    let help = "--offsets takes the output of kafka-consumer-groups --describe.";
+    let input = TextInput::read(path, LARGEST_OFFSETS_FILE, help)?;
+    consumer_groups::parse(&input.name, input.text.as_bytes())
 }

@@ -10,6 +10,7 @@ use globset::{Glob, GlobSet};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::error::{Error, Result};
+use crate::base::rate::parse_bytes_per_second;
 use crate::base::units::{clock_ms, parse_size, parse_time};
 use crate::format::record::DEFAULT_DECOMPRESSED_CAP;
 use crate::ingest::{Options, input};
@@ -31,7 +32,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
-    /// Read no faster than this, as in 50MiB/s
+    /// Read no faster than this, as in 50MiB/s or 3GB/min
     #[arg(long, value_name = "RATE", value_parser = parse_read_limit)]
     pub read_limit: Option<u64>,
 
@@ -138,7 +139,7 @@ fn parse_now(text: &str) -> Result<Now, String> {
 }
 
 fn parse_read_limit(text: &str) -> Result<u64, String> {
-    match parse_size(text.trim_end_matches("/s"))? {
+    match parse_bytes_per_second(text)? {
         0 => Err("a rate of zero would never finish".into()),
         rate => Ok(rate),
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin, Precedence};
-use super::{KafkaVersion, misplaced, value};
+use super::{BrokerPool, KafkaVersion, ManagedBy, NodeConfig, Release, misplaced, value};
 use crate::findings::Finding;
 
 /// Whom a value applies to.
@@ -118,6 +118,8 @@ pub struct Topic {
     pub replicas: Option<u32>,
     /// Where a file first names it. `None` if only the disk does.
     pub named_at: Option<Origin>,
+    /// The tool whose file defines it.
+    pub managed_by: Option<ManagedBy>,
     pub(super) layer: Layer,
 }
 
@@ -132,8 +134,10 @@ pub struct Settings {
     pub(super) statics: BTreeMap<Option<i32>, Layer>,
     pub(super) defaults: Layer,
     pub(super) disk: DiskSettings,
+    pub(super) nodes: Vec<NodeConfig>,
+    pub(super) pools: Vec<BrokerPool>,
     /// The release, and who said so.
-    version: Option<(KafkaVersion, String)>,
+    release: Option<(Release, String)>,
     /// A release that the keys in a file suggest, used only if nothing names one.
     pub(super) version_hint: Option<KafkaVersion>,
     /// What the readers had to say about their input.
@@ -196,18 +200,29 @@ impl Settings {
     /// Names the release, unless an earlier and so better source has. `source` completes "Kafka
     /// 3.9, from ...".
     pub fn infer_version(&mut self, version: KafkaVersion, source: &str) {
-        self.version.get_or_insert_with(|| (version, source.to_owned()));
+        self.infer_release(Release::exactly(version), source);
+    }
+
+    /// The same, for a source that shows only a range of releases.
+    pub fn infer_release(&mut self, release: Release, source: &str) {
+        self.release.get_or_insert_with(|| (release, source.to_owned()));
+    }
+
+    /// The releases that the broker may be running.
+    pub fn release(&self) -> Release {
+        let hinted =
+            || self.version_hint.map(|newest| Release::between(KafkaVersion::OLDEST, newest));
+        self.release.as_ref().map(|(release, _)| *release).or_else(hinted).unwrap_or(Release::ANY)
     }
 
     /// The release whose defaults and ranges apply.
     pub fn version(&self) -> KafkaVersion {
-        let named = self.version.as_ref().map(|(version, _)| *version);
-        named.or(self.version_hint).unwrap_or(KafkaVersion::LATEST)
+        self.release().likely
     }
 
     /// Who named the release, or `None` if it is assumed.
     pub fn version_source(&self) -> Option<&str> {
-        self.version.as_ref().map(|(_, source)| source.as_str())
+        self.release.as_ref().map(|(_, source)| source.as_str())
     }
 
     /// Whether `--set` gave anything.
@@ -228,6 +243,16 @@ impl Settings {
     /// One topic, if it is named anywhere.
     pub fn topic(&self, name: &str) -> Option<&Topic> {
         self.topics.get(name)
+    }
+
+    /// The nodes that files describe, one for each file or container.
+    pub fn node_configs(&self) -> &[NodeConfig] {
+        &self.nodes
+    }
+
+    /// The brokers that Strimzi resources ask for.
+    pub fn broker_pools(&self) -> &[BrokerPool] {
+        &self.pools
     }
 
     /// Every layer but the defaults.

@@ -28,6 +28,9 @@ pub struct LogConfig {
     pub min_compaction_lag_ms: i64,
     pub max_compaction_lag_ms: i64,
     pub min_cleanable_dirty_ratio: f64,
+    pub min_insync_replicas: i64,
+    /// `unclean.leader.election.enable`.
+    pub unclean_leader_election: bool,
     pub remote_storage_enable: bool,
     pub remote_log_copy_disable: bool,
     /// -2 inherits `retention_ms`.
@@ -67,6 +70,8 @@ impl Default for LogConfig {
             min_compaction_lag_ms: 0,
             max_compaction_lag_ms: i64::MAX,
             min_cleanable_dirty_ratio: 0.5,
+            min_insync_replicas: 1,
+            unclean_leader_election: false,
             remote_storage_enable: false,
             remote_log_copy_disable: false,
             local_retention_ms: -2,
@@ -129,6 +134,7 @@ impl LogConfig {
             "delete.retention.ms" => &mut self.delete_retention_ms,
             "min.compaction.lag.ms" => &mut self.min_compaction_lag_ms,
             "max.compaction.lag.ms" => &mut self.max_compaction_lag_ms,
+            "min.insync.replicas" => &mut self.min_insync_replicas,
             "local.retention.ms" => &mut self.local_retention_ms,
             "local.retention.bytes" => &mut self.local_retention_bytes,
             "log.retention.check.interval.ms" => &mut self.retention_check_interval_ms,
@@ -149,6 +155,7 @@ impl LogConfig {
                     value.parse().unwrap_or(self.min_cleanable_dirty_ratio);
             }
             "message.timestamp.type" => self.log_append_time = value == "LogAppendTime",
+            "unclean.leader.election.enable" => self.unclean_leader_election = on,
             "preallocate" => self.preallocate = on,
             "remote.storage.enable" => self.remote_storage_enable = on,
             "remote.log.copy.disable" => self.remote_log_copy_disable = on,

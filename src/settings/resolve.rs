@@ -8,7 +8,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::keys::{KEYS, Key, Spelling};
 use super::layers::{DiskSettings, Layer, Settings};
 use super::source::{Attestation, Candidate, Level, Origin};
-use super::{KafkaVersion, LogConfig, internal};
+use super::{KafkaVersion, LogConfig, ManagedBy, Release, internal};
 
 /// How sure klogscan is that a value is the one in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -66,6 +66,10 @@ impl Setting {
 pub struct Resolved {
     /// The typed values that the storage rules read.
     pub log: LogConfig,
+    /// The releases that the broker may be running.
+    pub release: Release,
+    /// The tool whose file defines the topic.
+    pub managed_by: Option<ManagedBy>,
     /// In the order of the table.
     settings: Vec<Setting>,
     /// This is the KRaft metadata log, which `metadata.*` keys govern.
@@ -159,7 +163,8 @@ impl Settings {
         let by_setting = candidates.chunk_by(|a, b| a.key.index == b.key.index);
         let settings: Vec<Setting> = by_setting.map(|all| stack.setting(all, topic)).collect();
         let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
-        Resolved { log, settings, is_metadata_log }
+        let managed_by = topic.and_then(|name| self.topics.get(name)?.managed_by.clone());
+        Resolved { log, release: self.release(), managed_by, settings, is_metadata_log }
     }
 
     fn stack(&self, topic: Option<&str>, broker: Option<i32>) -> Stack<'_> {

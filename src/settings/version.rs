@@ -15,12 +15,24 @@ pub struct KafkaVersion {
 impl KafkaVersion {
     /// The release that is assumed when nothing tells another.
     pub const LATEST: Self = Self::new(4, 4);
+    /// The oldest release whose rules are modelled. Older releases are treated like this one.
+    pub const OLDEST: Self = Self::new(2, 8);
     /// The last release that runs with ZooKeeper.
     pub const LAST_WITH_ZOOKEEPER: Self = Self::new(3, 9);
 
     /// The release `major.minor`.
     pub const fn new(major: u8, minor: u8) -> Self {
         Self { major, minor }
+    }
+
+    /// The feature release after this one.
+    pub(super) fn next(self) -> Self {
+        match (self.major, self.minor) {
+            (0, 11..) | (1, 1..) | (2, 8..) | (3, 9..) | (_, u8::MAX) => {
+                Self::new(self.major + 1, 0)
+            }
+            (major, minor) => Self::new(major, minor + 1),
+        }
     }
 }
 

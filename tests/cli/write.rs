@@ -225,7 +225,7 @@ fn a_bad_line_is_named_without_its_payload_and_leaves_nothing() {
     for (line, complaint) in cases {
         let out = Out::new();
         let run = out.write(&["--records", "-"], &format!("{{\"offset\":4}}\n{line}\n")).exits(2);
-        run.says("standard input, line 2").says(complaint);
+        run.says("stdin, line 2").says(complaint);
         assert!(!run.stderr.replace("show-secrets", "").contains("secret") && !out.path().exists());
     }
 }

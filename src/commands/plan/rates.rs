@@ -4,8 +4,6 @@
 //! file and a flat YAML or JSON map all read as they are.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -13,8 +11,8 @@ use globset::{Glob, GlobSet};
 use regex::Regex;
 
 use crate::base::error::{Error, Result};
-use crate::base::text::decode;
-use crate::base::units::{MIB, size};
+use crate::base::input::TextInput;
+use crate::base::units::MIB;
 use crate::rules::steady::{Rate, parse_batch_size};
 
 /// Far more than any list of topics takes.
@@ -33,17 +31,10 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// Reads a file of rates.
+    /// Reads a file of rates, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|cause| Error::io("read", path, cause))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            let message = format!("{} is larger than {}", path.display(), size(MAX_BYTES));
-            return Err(Error::new(message).with_help(HELP));
-        }
-        Self::parse(&path.display().to_string(), &decode(&bytes))
+        let input = TextInput::read(path, MAX_BYTES, HELP)?;
+        Self::parse(&input.name, &input.text)
     }
 
     fn parse(file: &str, text: &str) -> Result<Self> {

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use crate::base::amount::Amount;
+use crate::base::rate::{self, RateUnit, TypedRate};
 use crate::base::units;
 use crate::base::units::{KIB, SECOND};
 
@@ -58,9 +59,7 @@ impl Ratio {
     }
 
     fn parse_decimal(text: &str) -> Option<Self> {
-        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-        let scale = 10u64.checked_pow(fraction.len().try_into().ok()?)?;
-        Some(Self::new(format!("{whole}{fraction}").parse().ok()?, scale))
+        rate::parse_decimal(text).map(|(top, bottom)| Self::new(top, bottom))
     }
 
     /// Parses a multiple of the usual rate, such as `3x` or `1.5`.
@@ -91,30 +90,13 @@ impl FromStr for Rate {
     fn from_str(text: &str) -> Result<Self, String> {
         let unreadable =
             || format!("`{text}` is not a rate; write bytes as in 2MiB/s, or batches as in 1/min");
-        let (amount, period) = text.split_once('/').map_or((text, None), |(a, p)| (a, Some(p)));
-        let amount = amount.trim();
-        let digits = amount.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(amount.len());
-        let number = Ratio::parse_decimal(&amount[..digits]).ok_or_else(unreadable)?;
-        let period_ms = period.map_or(Some(SECOND), parse_period).ok_or_else(unreadable)?;
-        let per_ms = number.times(Ratio::new(1, period_ms as u64));
-        match (amount[digits..].trim(), period) {
-            ("", None) => Ok(Self::Bytes(per_ms)),
-            ("" | "batch" | "batches", Some(_)) => Ok(Self::Batches(per_ms)),
-            (unit, Some(_)) if unit.ends_with(['B', 'b']) => {
-                let unit_bytes =
-                    units::parse_size(&format!("1{unit}")).map_err(|_| unreadable())?;
-                Ok(Self::Bytes(per_ms.times(Ratio::new(unit_bytes, 1))))
-            }
-            _ => Err(unreadable()),
-        }
+        let typed = TypedRate::parse(text).ok_or_else(unreadable)?;
+        let per_ms = Ratio::reduced(typed.amount, typed.period_ms);
+        Ok(match typed.unit {
+            RateUnit::Bytes => Self::Bytes(per_ms),
+            RateUnit::Batches => Self::Batches(per_ms),
+        })
     }
-}
-
-/// Parses what follows the slash: `s`, `min` or `5m`.
-fn parse_period(text: &str) -> Option<i64> {
-    let text = text.trim();
-    let one = if text.starts_with(char::is_alphabetic) { "1" } else { "" };
-    units::parse_duration(&format!("{one}{text}")).ok().filter(|ms| *ms > 0)
 }
 
 /// Parses the size of a batch, whose length Kafka stores in 31 bits.

@@ -2,8 +2,8 @@
 
 use super::document;
 use super::intake::Intake;
-use super::tree::Node;
 use crate::base::error::Result;
+use crate::base::yaml::Node;
 use crate::findings::Severity;
 use crate::settings::codes::SKIPPED_INPUT;
 
@@ -12,10 +12,10 @@ const MAX_HOPS: usize = 16;
 
 /// Adds each channel that is a Kafka topic.
 pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
-    let entries = |key| root.get(key).map_or(&[][..], Node::entries);
+    let entries = |key| root.get(key).into_iter().flat_map(Node::entries);
     let is_kafka =
         |server: &Node| server.field(&["protocol"]).is_some_and(|p| p.starts_with("kafka"));
-    let servers = entries("servers");
+    let servers: Vec<_> = entries("servers").collect();
     let all_kafka = !servers.is_empty() && servers.iter().all(|(_, server)| is_kafka(server));
     for (id, channel) in entries("channels") {
         let Some(channel) = resolved(intake, root, channel) else { continue };
@@ -25,12 +25,13 @@ pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
             continue;
         }
         let name = binding.and_then(|binding| binding.field(&["topic"]));
-        let scope = intake.topic(name.or(channel.field(&["address"])).unwrap_or(id), channel.line);
+        let scope =
+            intake.topic(name.or(channel.field(&["address"])).unwrap_or(id), channel.line());
         let Some(binding) = binding else { continue };
         intake.counts(
             scope,
             [binding.field(&["partitions"]), binding.field(&["replicas"])],
-            binding.line,
+            binding.line(),
         );
         if let Some(config) = child(intake, root, binding, "topicConfiguration") {
             document::pairs(config).iter().try_for_each(|pair| intake.written(scope, pair))?;
@@ -61,6 +62,6 @@ fn resolved<'n>(intake: &mut Intake<'_>, root: &'n Node, start: &'n Node) -> Opt
     }
     let why = "This $ref leads outside the file or nowhere, so what it defines is left out. \
                `asyncapi bundle` makes one file of several.";
-    intake.remark(&SKIPPED_INPUT, Severity::Warning, start.line, why);
+    intake.remark(&SKIPPED_INPUT, Severity::Warning, start.line(), why);
     None
 }

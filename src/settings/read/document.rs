@@ -3,12 +3,12 @@
 
 use super::describe::{self, Entity, Section};
 use super::intake::{Intake, Pair};
-use super::tree::{Content, Node};
-use super::{asyncapi, env, group, lines};
+use super::{asyncapi, env, group, lines, tree};
 use crate::base::error::Result;
 use crate::base::pattern;
-use crate::settings::Scope;
+use crate::base::yaml::{Content, Node};
 use crate::settings::keys::Spelling;
+use crate::settings::{Scope, Tool};
 
 /// What the tools call the parts of a topic's definition.
 const NAME: &[&str] = &["topicName", "topic_name", "topic", "name"];
@@ -45,11 +45,11 @@ pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
 
 fn visit(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
     match &node.content {
-        Content::Text(text) if place.key == "image" => env::image(intake, text),
-        Content::Text(text) if text.trim_end().contains('\n') || is_embedded(place.key, text) => {
-            lines::read(intake, text, node.line, Some(place.key))?;
+        Content::Scalar(text) if place.key == "image" => env::image(intake, text),
+        Content::Scalar(text) if text.trim_end().contains('\n') || is_embedded(place.key, text) => {
+            lines::read(intake, text, node.line(), Some(place.key))?;
         }
-        Content::Text(_) => {}
+        Content::Scalar(_) | Content::Null => {}
         Content::List(_) => list(intake, node, place)?,
         Content::Map(_) => match node.field(&["kind"]) {
             Some("KafkaTopic") => strimzi_topic(intake, node)?,
@@ -73,6 +73,8 @@ fn strimzi_topic(intake: &mut Intake<'_>, resource: &Node) -> Result<()> {
     let spec = resource.get("spec").unwrap_or(resource);
     let name = spec.field(NAME).or_else(|| resource.get("metadata")?.field(&["name"]));
     let scope = topic(intake, spec, name.unwrap_or(""))?;
+    let metadata = |key| resource.get("metadata")?.field(&[key]);
+    intake.managed(scope, Tool::Strimzi, resource.line(), metadata("name"), metadata("namespace"));
     intake.whole(scope);
     Ok(())
 }
@@ -86,8 +88,8 @@ fn strimzi_cluster(intake: &mut Intake<'_>, resource: &Node) -> Result<()> {
 
 /// Adds a topic's definition.
 fn topic<'n>(intake: &mut Intake<'_>, node: &Node, name: &'n str) -> Result<Scope<'n>> {
-    let scope = intake.topic(name, node.line);
-    intake.counts(scope, [node.field(PARTITIONS), node.field(REPLICAS)], node.line);
+    let scope = intake.topic(name, node.line());
+    intake.counts(scope, [node.field(PARTITIONS), node.field(REPLICAS)], node.line());
     for config in CONFIG.iter().filter_map(|key| node.get(key)) {
         for mut pair in pairs(config) {
             // Some Terraform providers write `retention_ms`.
@@ -154,9 +156,7 @@ fn map(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
         group::unowned(intake, &settings, place.depth == 0)?;
     }
     let name = node.field(&NAME[..3]).or_else(|| node.get("metadata")?.field(&["name"]));
-    for (key, child) in
-        node.entries().iter().filter(|(key, _)| !NOT_SETTINGS.contains(&key.as_str()))
-    {
+    for (key, child) in node.entries().filter(|(key, _)| !NOT_SETTINGS.contains(key)) {
         let name = name.unwrap_or(place.name);
         visit(intake, child, Place { key, parent: place.key, name, depth: place.depth + 1 })?;
     }
@@ -167,7 +167,7 @@ fn map(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
 fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
     let words: Option<Vec<&str>> = node.items().iter().map(|item| item.text()).collect();
     if let Some(words) = words.filter(|words| words.iter().any(|word| word.starts_with("--"))) {
-        return lines::read(intake, &shell_words::join(words), node.line, Some(place.key));
+        return lines::read(intake, &shell_words::join(words), node.line(), Some(place.key));
     }
     let mut variables = Vec::new();
     for item in node.items() {
@@ -175,7 +175,7 @@ fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
         let named = || Some((item.field(&["name"])?, item.field(&["value"]).unwrap_or("")));
         match assignment.or_else(named).and_then(|(name, value)| Some((env::key(name)?, value))) {
             Some((key, value)) => {
-                variables.push(Pair::new(&key, super::paste::unquoted(value), item.line))
+                variables.push(Pair::new(&key, super::paste::unquoted(value), item.line()))
             }
             None => visit(intake, item, Place { depth: place.depth + 1, ..place })?,
         }
@@ -187,8 +187,8 @@ fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
 fn described(intake: &mut Intake<'_>, node: &Node, topic: &str) -> bool {
     fn entry(node: &Node) -> Option<(Option<&str>, Pair)> {
         let name = node.field(&["name", "configName", "key"])?;
-        let value = node.get("value").or_else(|| node.get("configValue"))?.value()?;
-        Some((node.field(&["source", "configSource"]), Pair::new(name, &value, node.line)))
+        let value = tree::value(node.get("value").or_else(|| node.get("configValue"))?)?;
+        Some((node.field(&["source", "configSource"]), Pair::new(name, &value, node.line())))
     }
     let Some((source, pair)) = entry(node) else { return false };
     let Some(key) = Spelling::of(&pair.key) else { return pair.key.contains('.') };
@@ -216,13 +216,12 @@ fn described(intake: &mut Intake<'_>, node: &Node, topic: &str) -> bool {
 /// The entries of a map that could be settings. Helm charts put `_` before a large number, to keep
 /// it from becoming a float.
 pub fn pairs(node: &Node) -> Vec<Pair> {
-    let pair = |(key, child): &(String, std::rc::Rc<Node>)| {
-        // Unquoted, a template's `{{ ... }}` parses as a map within a map.
-        let value = child.value().or_else(|| child.get("{{").map(|_| "{{".to_owned()))?;
+    let pair = |(key, child): (&str, &Node)| {
+        let value = tree::value(child)?;
         let number = value.strip_prefix('_').filter(|digits| digits.parse::<i64>().is_ok());
-        Some(Pair::new(key, number.unwrap_or(value.trim_end_matches(',')), child.line))
+        Some(Pair::new(key, number.unwrap_or(value.trim_end_matches(',')), child.line()))
     };
-    node.entries().iter().filter_map(pair).collect()
+    node.entries().filter_map(pair).collect()
 }
 
 /// The broker key that a Helm chart writes in camel case.

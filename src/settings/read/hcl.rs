@@ -13,9 +13,10 @@ use nom::{IResult, Parser};
 
 use super::intake::Intake;
 use super::paste;
-use super::tree::{Content, MAX_DEPTH, Node};
 use crate::base::error::Result;
+use crate::base::input::TextInput;
 use crate::base::pattern;
+use crate::base::yaml::{Content, MAX_DEPTH, Node, Origin};
 
 /// No sum in a setting is longer, and the limit bounds the depth of its brackets.
 const MAX_EXPRESSION_BYTES: usize = 200;
@@ -30,10 +31,25 @@ pub fn looks_like(text: &str) -> bool {
 }
 
 /// A block whose end has not been read: its name, its line and its entries.
-type Open = (String, usize, Vec<(String, Rc<Node>)>);
+type Open = (String, usize, Vec<(Node, Node)>);
 
 /// Parses blocks and attributes. Braces need not balance, since a paste may start or stop anywhere.
-pub fn parse(intake: &Intake<'_>, text: &str) -> Result<Rc<Node>> {
+pub fn parse(intake: &Intake<'_>, text: &str) -> Result<Node> {
+    let source = Rc::new(TextInput { name: intake.name.to_string(), text: String::new() });
+    let node = |content, line| Node {
+        content,
+        origin: Origin::Text { source: source.clone(), bytes: 0..0, line },
+    };
+    let scalar = |text: &str, line| node(Content::Scalar(text.into()), line);
+    let close = |open: &mut Vec<Open>| {
+        if let [.., (_, _, parent), (name, line, entries)] = &mut open[..] {
+            parent.push((
+                scalar(name, *line),
+                node(Content::Map(std::mem::take(entries).into()), *line),
+            ));
+            open.pop();
+        }
+    };
     let token = pattern!(
         r#"(?x) (?:\#|//).* | /\*(?s:.*?)\*/ | (?<close>\})
           | (?:"?(?<block>[\w.-]+)"?(?:\ +"[^"\n]*")*\ *[=:]?\ *(?:\w+\()?)? (?<open>\{)
@@ -74,22 +90,14 @@ pub fn parse(intake: &Intake<'_>, text: &str) -> Result<Rc<Node>> {
                 }
                 None => (evaluated(found["value"].trim()), line),
             };
-            entries.push((key.as_str().to_owned(), Node::new(Content::Text(value), line)));
+            entries.push((scalar(key.as_str(), line), scalar(&value, line)));
         }
         line += text[whole.start()..position].matches('\n').count();
     }
     while open.len() > 1 {
         close(&mut open);
     }
-    Ok(Node::new(Content::Map(open.pop().map(|(.., entries)| entries).unwrap_or_default()), 1))
-}
-
-fn close(open: &mut Vec<Open>) {
-    if let [.., (_, _, parent), (name, line, entries)] = &mut open[..] {
-        parent
-            .push((std::mem::take(name), Node::new(Content::Map(std::mem::take(entries)), *line)));
-        open.pop();
-    }
+    Ok(node(Content::Map(open.pop().map(|(.., entries)| entries).unwrap_or_default().into()), 1))
 }
 
 fn evaluated(expression: &str) -> String {

@@ -10,7 +10,7 @@ use crate::findings::{Code, Finding, Severity};
 use crate::settings::codes::{INVALID_SETTING, SKIPPED_INPUT};
 use crate::settings::keys::{Kind, Spelling};
 use crate::settings::source::{Attestation, Origin};
-use crate::settings::{KafkaVersion, Scope, Settings, misplaced, value};
+use crate::settings::{KafkaVersion, ManagedBy, Scope, Settings, Tool, misplaced, value};
 
 /// A key and its value, as a reader found them.
 #[derive(Clone, Debug)]
@@ -170,6 +170,22 @@ impl<'a> Intake<'a> {
         let topic = self.settings.topic_mut(name);
         topic.partitions = partitions.or(topic.partitions);
         topic.replicas = replicas.or(topic.replicas);
+    }
+
+    /// Notes that a tool manages a topic through the definition on line `line`.
+    pub fn managed(
+        &mut self,
+        scope: Scope<'_>,
+        tool: Tool,
+        line: usize,
+        resource: Option<&str>,
+        namespace: Option<&str>,
+    ) {
+        let Scope::Topic(name) = scope else { return };
+        let (resource, namespace) = (resource.map(str::to_owned), namespace.map(str::to_owned));
+        let file = self.name.to_string();
+        self.settings.topic_mut(name).managed_by =
+            Some(ManagedBy { tool, file, line, resource, namespace });
     }
 
     /// Says that the input gives all of a scope's values.

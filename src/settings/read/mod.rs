@@ -20,17 +20,16 @@ mod server_log;
 mod tests;
 mod tree;
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use self::intake::Intake;
 use super::Settings;
 use super::codes::SKIPPED_INPUT;
 use crate::base::error::{Error, Result};
+use crate::base::input::TextInput;
 use crate::base::pattern;
-use crate::base::text::decode;
-use crate::base::units::{MIB, size};
+use crate::base::units::MIB;
 use crate::findings::{Finding, Severity};
 
 /// `kafka-configs --describe --all` takes about 5 KB a topic.
@@ -48,10 +47,8 @@ impl Settings {
         if path.is_dir() {
             return self.read_folder(path);
         }
-        let stdin = path == Path::new("-");
-        let name = if stdin { "stdin".to_owned() } else { path.display().to_string() };
-        let text = if stdin { text_of(io::stdin(), path) } else { file_text(path) }?;
-        self.read_text(&name, &text)
+        let input = TextInput::read(path, MAX_FILE_BYTES, FORMS)?;
+        self.read_text(&input.name, &input.text)
     }
 
     /// Adds text in any supported form. `name` is what sources and errors call it.
@@ -75,8 +72,8 @@ impl Settings {
     fn read_folder(&mut self, folder: &Path) -> Result<()> {
         let mut recognised = false;
         for path in files_below(folder)? {
-            let text = match file_text(&path) {
-                Ok(text) => paste::tidy(&text),
+            let text = match TextInput::read(&path, MAX_FILE_BYTES, FORMS) {
+                Ok(input) => paste::tidy(&input.text),
                 Err(error) if error.io_kind().is_some() => return Err(error),
                 Err(_) => continue,
             };
@@ -115,27 +112,6 @@ fn read_any(intake: &mut Intake<'_>, text: &str) -> Result<()> {
             if intake.recognised { Ok(()) } else { Err(error) }
         }
     }
-}
-
-fn file_text(path: &Path) -> Result<String> {
-    text_of(File::open(path).map_err(|cause| Error::io("read", path, cause))?, path)
-}
-
-fn text_of(input: impl Read, path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    let read = input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    read.map_err(|cause| Error::io("read", path, cause))?;
-    let name = path.display();
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::new(format_args!("{name} is larger than {}", size(MAX_FILE_BYTES)))
-            .with_help("From a server.log, take: grep -A500 'KafkaConfig values' server.log"));
-    }
-    let text = decode(&bytes);
-    // A crash can leave NULs in a server.log, so only the start decides.
-    if text.bytes().take(512).any(|byte| byte == 0) {
-        return Err(Error::new(format_args!("{name} is not text")).with_help(FORMS));
-    }
-    Ok(text)
 }
 
 /// The files that may hold settings, in order of path. Links to folders are not followed.

@@ -1,8 +1,8 @@
 //! A scenario's topic settings.
 
 use super::fields::Field;
-use super::tree::{Content, Node};
 use crate::base::error::{Error, Result};
+use crate::base::yaml::{Content, Node};
 use crate::format::codec::Codec;
 use crate::format::index::{Entry, TimeEntry};
 use crate::settings::{LogConfig, validate};

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use super::tree::{Content, Node};
 use crate::base::error::{Error, Result};
 use crate::base::text::{closest, grouped};
 use crate::base::units::{parse_duration, parse_size, parse_time};
+use crate::base::yaml::{Content, Node};
 
 /// Every number from zero up.
 pub const NATURAL: RangeInclusive<i64> = 0..=i64::MAX;

@@ -1,8 +1,8 @@
 //! The fields of a scenario that only the writer uses.
 
 use super::fields::{Field, Fields, NATURAL};
-use super::tree::Node;
 use crate::base::error::Result;
+use crate::base::yaml::Node;
 use crate::format::checkpoint::{encode_id, parse_id};
 use crate::sim::layout::{FAULTS, Fault, Layout, MAX_TOPIC_LENGTH, is_topic_name};
 

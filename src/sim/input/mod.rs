@@ -8,19 +8,18 @@ mod layout;
 mod stream;
 mod tree;
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-pub use tree::{Node, parse};
+pub use crate::base::yaml::Node;
 
 use self::config::Overrides;
 use self::fields::{Field, Fields, NATURAL, POSITIVE};
 use super::layout::Layout;
 use super::scenario::{Change, Consumer, Scenario};
 use crate::base::error::{Error, Result};
-use crate::base::text::decode;
-use crate::base::units::{MIB, clock_ms, size};
+use crate::base::input::TextInput;
+use crate::base::units::{MIB, clock_ms};
+use crate::base::yaml::{self, SyntaxError, SyntaxProblem};
 
 /// The newest version of the scenario format.
 const SCHEMA: i64 = 1;
@@ -42,23 +41,26 @@ const FIELDS: [&str; 11] = [
 
 /// Parses a scenario file, or standard input for `-`.
 pub fn open(path: &Path) -> Result<Node> {
-    let mut bytes = Vec::new();
-    let mut read = |input: &mut dyn Read| input.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    let (name, outcome) = match path.to_str() {
-        Some("-") => ("standard input".to_owned(), read(&mut io::stdin())),
-        _ => (path.display().to_string(), File::open(path).and_then(|mut file| read(&mut file))),
-    };
-    if outcome.map_err(|cause| Error::io("read", path, cause))? as u64 > MAX_FILE_BYTES {
-        let most = size(MAX_FILE_BYTES);
-        return Err(Error::new(format_args!("{name} is over {most}, too large to be a scenario")));
+    let help = "A scenario is a JSON or YAML file. `klogscan simulate --help` shows one.";
+    let input = TextInput::read(path, MAX_FILE_BYTES, help)?;
+    parse(&input.name, &input.text)
+}
+
+/// Parses the one JSON or YAML document of a scenario.
+pub fn parse(name: &str, text: &str) -> Result<Node> {
+    let documents =
+        yaml::parse(name, text).map_err(|SyntaxError { problem, origin }| match problem {
+            SyntaxProblem::Invalid(_) => {
+                origin.error(format_args!("this is neither JSON nor YAML: {problem}"))
+            }
+            _ => origin.error(problem),
+        })?;
+    match &documents[..] {
+        [root] => Ok(root.clone()),
+        [_, second, ..] => Err(second.origin.error("a scenario file holds only one document")),
+        [] => Err(Error::new(format_args!("{name} is empty"))
+            .with_help("A scenario needs at least a duration, as in `duration: 2h`.")),
     }
-    let text = decode(&bytes);
-    if text.contains('\0') {
-        return Err(Error::new(format_args!("{name} is not text")).with_help(
-            "A scenario is a JSON or YAML file. `klogscan simulate --help` shows one.",
-        ));
-    }
-    parse(&name, &text)
 }
 
 /// Checks a whole scenario.

@@ -3,8 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::fields::{Field, Fields, NATURAL, POSITIVE};
-use super::tree::{Content, Node};
 use crate::base::error::Result;
+use crate::base::yaml::{Content, Node};
 use crate::format::batch::NO_TIMESTAMP;
 use crate::format::codec::Codec;
 use crate::format::encode::{RecordHeader, headers_size, record_size};

@@ -1,12 +1,12 @@
 //! The lines of a file of records, however it was saved.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs::{Decoder, Encoding, UTF_8};
 
 use crate::base::error::{Error, Result};
+use crate::base::input;
 use crate::base::units::{MIB, size};
 
 /// Far more than the largest record that a broker is ever set to take.
@@ -25,10 +25,7 @@ impl Lines {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
         let failed = |cause| Error::io("read", path, cause);
-        let (name, input): (_, Box<dyn Read>) = match path.to_str() {
-            Some("-") => ("standard input".to_owned(), Box::new(io::stdin())),
-            _ => (path.display().to_string(), Box::new(File::open(path).map_err(failed)?)),
-        };
+        let (name, input) = (input::name(path), input::open(path)?);
         let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
         let marked = Encoding::for_bom(input.fill_buf().map_err(failed)?);
         input.consume(marked.map_or(0, |(_, mark_bytes)| mark_bytes));
