@@ -148,7 +148,12 @@ pub fn run(args: Args) -> Result<Outcome> {
 fn capture(args: &Args) -> Result<Vec<Capture>> {
     let (config, kafka_version) = (args.config.clone(), args.kafka_version);
     let settings = SettingsArgs { config, kafka_version, ..SettingsArgs::default() }.load()?;
-    let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
+    let options = Options {
+        depth: args.depth,
+        timelines: true,
+        groups: Groups::Always,
+        ..Options::default()
+    };
     let disk = args.input.read.disk();
     let case = args.input.load(&disk, &args.paths, options, settings)?;
     args.input.require_match(&case)?;

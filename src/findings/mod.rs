@@ -5,6 +5,7 @@ mod conclusion;
 pub mod files;
 mod finding;
 pub mod groups;
+pub mod handles;
 pub mod integrity;
 pub mod overview;
 pub mod registry;

@@ -16,6 +16,7 @@ const AREAS: &[&[&Code]] = &[
     plan::CODES,
     producers::CODES,
     settings::CODES,
+    super::handles::CODES,
     super::scenario::CODES,
     super::traps::CODES,
 ];

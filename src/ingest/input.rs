@@ -12,7 +12,7 @@ use super::tree::Tree;
 use super::{Groups, Options, metadata, offsets, stream};
 use crate::base::error::{Error, Result};
 use crate::format::names::{DirName, DirState, FileKind, FileName, OFFSETS_TOPIC};
-use crate::model::{Broker, Capture, Origin};
+use crate::model::{Broker, Capture, Location, Origin};
 use crate::source::{Disk, Mount};
 
 /// No more neighbouring folders than this are asked whether they are volumes of the same node.
@@ -51,6 +51,12 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Cap
         streamed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
     if !places.places.is_empty() {
         captures.insert(0, local(places, mount, options));
+    }
+    if options.timelines {
+        let brokers = captures.iter_mut().flat_map(|capture| &mut capture.brokers);
+        let partitions = brokers.flat_map(|it| &mut it.dirs).flat_map(|dir| &mut dir.partitions);
+        let readable = partitions.filter(|it| !matches!(it.location, Location::Nowhere));
+        readable.par_bridge().for_each(|partition| super::timeline::add(disk, partition));
     }
     Ok(captures)
 }

@@ -14,6 +14,7 @@ pub mod partition;
 pub mod replay;
 pub mod stream;
 pub mod tally;
+mod timeline;
 pub mod tree;
 
 use globset::GlobSet;
@@ -32,6 +33,8 @@ pub struct Options {
     pub needs_files: bool,
     /// The caller reads the segments itself.
     pub lists_only: bool,
+    /// The caller forecasts traffic, so it needs each segment's [`crate::model::Timeline`].
+    pub timelines: bool,
     /// The time given with `--now`, which dates a listing that shows no year.
     pub now_ms: Option<i64>,
 }

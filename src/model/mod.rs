@@ -12,9 +12,11 @@ pub mod metadata;
 pub mod offsets;
 mod partition;
 mod segment;
+mod timeline;
 
 pub use broker::*;
 pub use listing::*;
 pub use location::*;
 pub use partition::*;
 pub use segment::*;
+pub use timeline::{Timeline, TimelinePoint};

@@ -86,6 +86,9 @@ pub struct LogFacts {
     pub counts: Option<Counts>,
     /// The batches read whose timestamps lie well after the file's mtime.
     pub ahead: Option<Box<Ahead>>,
+    /// Only for commands that forecast traffic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<Box<super::Timeline>>,
     /// The zeros that end a preallocated file.
     pub padding_bytes: u64,
     /// The first few places of damage.

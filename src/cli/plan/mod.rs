@@ -91,7 +91,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     let (settings, given) = (args.settings.load()?, args.flags.given()?);
     let definitions = args.definitions(&settings)?;
     let read = || {
-        let options = Options { depth: args.depth, groups: Groups::IfSmall, ..Options::default() };
+        let options = Options {
+            depth: args.depth,
+            timelines: true,
+            groups: Groups::IfSmall,
+            ..Options::default()
+        };
         let case = args.input.load(&disk, &args.paths, options, settings.clone())?;
         args.input.require_match(&case).map(|()| case)
     };

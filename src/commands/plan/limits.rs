@@ -5,12 +5,12 @@ use super::goals::{Goals, Limit};
 use super::topic::TopicPlan;
 use super::workload::Topic;
 use crate::base::amount::Amount;
-use crate::base::text::{count, grouped, list};
+use crate::base::text::{count, list};
 use crate::base::units::{DAY, duration, rate};
+use crate::findings::handles::{Handle, TooManyHandles};
 use crate::findings::traps::{self, about};
 use crate::findings::{Code, Finding, Severity};
 use crate::rules::retention::Limits;
-use crate::rules::steady::{USUAL_MAX_FILES, USUAL_MAX_MAPS};
 
 /// Today's rates say little about a volume that fills later than this.
 const SOON_MS: u64 = 30 * DAY as u64;
@@ -60,27 +60,6 @@ pub const DISK_TOO_SMALL: Code = Code {
               A broker whose disk fills stops, and may need free space to start again.",
     action: "Keep less history, use smaller segments, or add disk or brokers. With --disk, the \
              plan recommends settings that fit.",
-};
-
-/// Raised by [`broker_findings`].
-pub const TOO_MANY_FILES: Code = Code {
-    name: "too-many-files",
-    summary: "A broker's segments need more file descriptors than it may open",
-    meaning: "A broker keeps one descriptor open for each segment, and needs one more for each \
-              connection. At the limit it can neither roll nor accept clients, and takes the log \
-              directory offline.",
-    action: "Use larger segments, or raise the broker's ulimit -n. Give the real limit with \
-             --max-files.",
-};
-
-/// Raised by [`broker_findings`].
-pub const TOO_MANY_MAPS: Code = Code {
-    name: "too-many-maps",
-    summary: "A broker's indexes can need more memory maps than the kernel allows",
-    meaning: "Each segment has two indexes, mapped when first used, so the count is an upper \
-              bound. At vm.max_map_count the broker dies of a failed mapping or a native \
-              out-of-memory error, with memory to spare.",
-    action: "Use larger segments, or raise vm.max_map_count. Give the real limit with --max-maps.",
 };
 
 /// Raised by [`history`] and [`broker_findings`].
@@ -283,31 +262,10 @@ fn volumes(broker: &BrokerPlan) -> impl Iterator<Item = Finding> {
 }
 
 fn handles(broker: &BrokerPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
-    let (code, what, usual, setting) = match limit {
-        Limit::MaxFiles => (
-            &TOO_MANY_FILES,
-            "file descriptors, and one for each client",
-            USUAL_MAX_FILES,
-            "ulimit -n",
-        ),
-        _ => (&TOO_MANY_MAPS, "memory maps", USUAL_MAX_MAPS, "vm.max_map_count"),
+    let (handle, given) = match limit {
+        Limit::MaxFiles => (Handle::File, goals.max_files),
+        _ => (Handle::Map, goals.max_maps),
     };
-    let needed = broker.needs(limit)?;
-    let (severity, against) = match goals.get(limit) {
-        Some(_) if goals.missed_by_broker(limit, broker) => (Severity::Error, goals.flag(limit)),
-        None if needed > usual.into() => {
-            (Severity::Warning, format!("the usual {setting} of {}", grouped(usual)))
-        }
-        _ => return None,
-    };
-    let message = if needed <= goals.get(limit).unwrap_or(usual.into()) {
-        format!("{}, and its segments pass {against}.", endless(broker))
-    } else {
-        let (label, segments) = (broker.label(), broker.counted.file_descriptors.number());
-        format!(
-            "With {segments} segments, {label} can need {} {what}. That is past {against}.",
-            needed.number()
-        )
-    };
-    Some(Finding::new(code, severity, message))
+    let segments = broker.counted.file_descriptors;
+    Some(Finding::of(&TooManyHandles::detect(handle, broker.label(), segments, given)?))
 }

@@ -53,7 +53,5 @@ pub const CODES: &[&Code] = &[
     &plan::limits::DISK_TOO_SMALL,
     &plan::limits::HISTORY_TOO_SHORT,
     &plan::limits::LIMIT_NOT_CHECKED,
-    &plan::limits::TOO_MANY_FILES,
-    &plan::limits::TOO_MANY_MAPS,
     &recommend::LIMITS_COLLIDE,
 ];

@@ -14,6 +14,7 @@ use crate::format::names::{FileKind, FileName, Stage};
 use crate::format::walker::Event;
 use crate::ingest::locate::Places;
 use crate::ingest::tally::Tally;
+use crate::ingest::timeline::TimelineBuilder;
 use crate::ingest::tree::{Content, MemoryTree};
 use crate::ingest::{Options, assemble};
 use crate::model::{Capture, Coverage, Depth, FileProblem, IndexFacts, LogFacts, Origin};
@@ -77,11 +78,29 @@ impl<'a> InMemory<'a> {
         let length = body.length();
         let mut tally =
             Tally::new(self.depth, mtime_ms, self.source.disk.options().decompressed_cap);
-        let mut note = |event: &Event<'_>| tally.note(event, length);
+        let mut timeline = self.source.options.timelines.then(|| TimelineBuilder::new(length));
+        let follows_batches = timeline.is_some();
+        let mut note = |event: &Event<'_>| {
+            if let (Some(timeline), Event::Batch(batch)) = (&mut timeline, event) {
+                timeline.batch(
+                    batch.header.max_timestamp,
+                    batch.position,
+                    batch.bytes.len() as u64,
+                );
+            }
+            tally.note(event, length);
+        };
         if !self.internal.read(path, body, &mut note) {
-            tally.walk(&mut self.source.walker(path, body), length);
+            let mut walker = self.source.walker(path, body);
+            if follows_batches {
+                walker.for_each(|step| step.for_each(&mut note));
+            } else {
+                tally.walk(&mut walker, length);
+            }
         }
         let mut facts = tally.finish(Coverage::Whole);
+        facts.timeline =
+            timeline.and_then(|it| it.finish(length.saturating_sub(facts.padding_bytes)));
         if !body.is_whole() {
             // The end that is missing is the archive's, and the broker's file may be sound.
             facts.padding_bytes = 0;
