@@ -11,9 +11,9 @@ use crate::base::units::size;
 use crate::findings::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
-use crate::settings::{Certainty, DiskSettings, Level};
+use crate::settings::Certainty;
 use crate::state::outcome::Question;
-use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
+use crate::state::{Assessment, BrokerView, Inputs};
 
 /// A scan's report. It serialises as the document's fields, but for `findings`.
 #[derive(Debug, Serialize)]
@@ -60,7 +60,7 @@ pub struct TopicSummary<'a> {
     pub segments: usize,
     pub log_bytes: u64,
     pub due_bytes: u64,
-    /// An estimate: see [`PartitionView::expired_bytes`].
+    /// An estimate: see [`crate::state::PartitionView::expired_bytes`].
     pub bytes_past_retention: u64,
     pub bytes_per_second: Option<f64>,
     pub oldest_age_ms: Option<i64>,
@@ -73,7 +73,7 @@ impl<'a> Overview<'a> {
     /// Judges all of a case. `nodes` are the case's own.
     pub fn new(case: &'a Inputs, nodes: &[BrokerView<'a>], question: Option<Question>) -> Self {
         let judge = |node: &BrokerView<'a>| {
-            let verdicts = verdicts(node, question);
+            let verdicts = node.assessments(question);
             let mut found = scan::of_node(node, &verdicts);
             let broker = node.broker.node_id.filter(|_| nodes.len() > 1);
             found.iter_mut().for_each(|finding| finding.broker = broker);
@@ -178,29 +178,6 @@ impl<'a> Overview<'a> {
         sentences.push(format!("{past}, and the next check deletes {due}."));
         sentences
     }
-}
-
-/// The verdicts of one node's partitions.
-fn verdicts<'a>(node: &BrokerView<'a>, question: Option<Question>) -> Vec<Assessment<'a>> {
-    let today =
-        node.settings.has_overrides().then(|| node.logs_under(&node.settings.without_overrides()));
-    let mut today = today.into_iter().flatten();
-    let from_disk = node.settings.disk() == DiskSettings::Complete;
-    let verdict = |log: PartitionView<'a>| {
-        let today = today.next().filter(|today| {
-            today.config() != log.config() && (from_disk || replaces_known(&log, today))
-        });
-        Assessment::new(node, log, today, question)
-    };
-    node.logs().into_iter().map(verdict).collect()
-}
-
-/// Whether `--set` has changed a value that some other source gave, and not just an assumed one.
-fn replaces_known(log: &PartitionView<'_>, today: &PartitionView<'_>) -> bool {
-    today.settings.governing().any(|old| {
-        let given = old.winner.level != Level::Default || old.certainty == Certainty::Known;
-        given && log.settings.get(old.key().name).is_some_and(|new| new.value() != old.value())
-    })
 }
 
 impl<'a> DirSummary<'a> {

@@ -165,7 +165,8 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     if dir.is_brokers {
         foreign.retain(|name| name != REMOTE_INDEX_CACHE);
         dir.foreign_dirs = foreign;
-        dir.usage = folder.files.iter().map(FileEntry::usage).sum();
+        let cache = tree.list(&path.join(REMOTE_INDEX_CACHE)).unwrap_or_default();
+        dir.usage = folder.files.iter().chain(&cache.files).map(FileEntry::usage).sum();
         dir.checkpoint_mtime_ms = folder.files.iter().filter_map(|file| file.mtime_ms).max();
         read_own_files(tree, path, &folder, &mut dir);
     }

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::assemble::{self, Listed, is_metadata_log};
 use super::locate::{Place, Places};
+use super::remote::RemoteReplay;
 use super::tree::Tree;
-use super::{Groups, Options, metadata, offsets, stream};
+use super::{Groups, Options, metadata, offsets, remote, stream};
 use crate::base::error::{Error, Result};
 use crate::format::names::{DirName, DirState, FileKind, FileName, OFFSETS_TOPIC};
 use crate::model::{Broker, Capture, Location, Origin};
@@ -58,6 +59,7 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Cap
         let readable = partitions.filter(|it| !matches!(it.location, Location::Nowhere));
         readable.par_bridge().for_each(|partition| super::timeline::add(disk, partition));
     }
+    remote::attach(&mut captures);
     Ok(captures)
 }
 
@@ -118,6 +120,10 @@ pub fn local(places: Places, mount: &Mount<'_>, options: &Options) -> Capture {
         let metadata_log = partition_dirs(dirs, is_metadata_log).pop();
         broker.metadata = metadata_log
             .map(|dir| metadata::read(&mount.partition(dir), metadata::Selection::of(dirs)));
+        if dirs.iter().any(|listed| remote::is_needed(&listed.dir)) {
+            let logs = partition_dirs(dirs, |name| RemoteReplay::partition_of(name).is_some());
+            broker.remote_metadata = remote::read(mount, &logs);
+        }
         let is_offsets = |name: &str| {
             DirName::parse(name)
                 .is_some_and(|name| name.topic == OFFSETS_TOPIC && name.state == DirState::Live)

@@ -11,6 +11,7 @@ pub mod locate;
 pub mod metadata;
 pub mod offsets;
 pub mod partition;
+pub mod remote;
 pub mod replay;
 pub mod stream;
 pub mod tally;

@@ -38,6 +38,8 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
         partition.segments = folder.files.iter().map(|file| segment(file, None)).collect();
         return partition;
     }
+    partition.has_confluent_tier_state =
+        folder.files.iter().any(|file| file.name.ends_with(".tierstate"));
     let offset = |name: &String| FileName::parse(name)?.offset;
     partition.only_segments =
         chosen.files.as_ref().map(|names| names.iter().filter_map(offset).collect());
@@ -103,6 +105,8 @@ pub fn named(dir: &Path) -> Partition {
         earlier_epochs: Vec::new(),
         snapshot_producers: None,
         metadata_snapshots: Vec::new(),
+        has_confluent_tier_state: false,
+        remote: Default::default(),
         leftovers: Vec::new(),
         usage: Default::default(),
         mtime_range_ms: None,

@@ -4,12 +4,11 @@
 //! files of an archive can therefore be replayed as they pass by.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::replay::segment_files;
 use crate::format::damage::Cause;
 use crate::format::names::{DirName, DirState};
 use crate::format::record::Decoder;
@@ -20,7 +19,7 @@ use crate::model::remote::{
 };
 use crate::model::{Broker, Capture, LogDir, Partition};
 use crate::rules::tiering;
-use crate::source::Disk;
+use crate::source::{Mount, PartitionFiles};
 
 const TOPIC: InternalTopic = InternalTopic::RemoteLogMetadata;
 
@@ -114,11 +113,14 @@ impl RemoteReplay {
 
     /// The result for partition number `partition` of `__remote_log_metadata`.
     pub fn finish(self, partition: i32) -> RemoteMetadataLog {
+        // An upload that has finished but never started means that earlier records are missing.
+        let mut uploads = self.logs.values().flat_map(|log| log.by_id.values());
+        let damaged = self.damaged || uploads.any(|it| it.started.is_none() && !it.deleted);
         let log = |((topic_id, partition), uploads): (_, Uploads)| {
             Arc::new(uploads.finish(topic_id, partition))
         };
         let logs = self.logs.into_iter().map(log).collect();
-        RemoteMetadataLog { partition, end_offset: self.end_offset, damaged: self.damaged, logs }
+        RemoteMetadataLog { partition, end_offset: self.end_offset, damaged, logs }
     }
 }
 
@@ -148,7 +150,13 @@ impl Uploads {
             first_ms,
             last_ms,
         });
-        RemoteLog { topic_id, partition, segments, last_upload_ms: self.last_finished_ms, unfinished }
+        RemoteLog {
+            topic_id,
+            partition,
+            segments,
+            last_upload_ms: self.last_finished_ms,
+            unfinished,
+        }
     }
 }
 
@@ -164,20 +172,20 @@ fn is_metadata_topic(partition: &Partition) -> bool {
 }
 
 /// Replays the given directories of `__remote_log_metadata`.
-pub fn read(disk: &Disk, dirs: &[PathBuf]) -> Vec<RemoteMetadataLog> {
+pub fn read(mount: &Mount<'_>, dirs: &[PathBuf]) -> Vec<RemoteMetadataLog> {
     let replay = |dir: &PathBuf| {
         let number = RemoteReplay::partition_of(dir.file_name()?.to_str()?)?;
-        Some(read_dir(disk, dir).finish(number))
+        Some(read_dir(&mount.partition(dir)).finish(number))
     };
     dirs.par_iter().filter_map(replay).collect()
 }
 
-fn read_dir(disk: &Disk, dir: &Path) -> RemoteReplay {
-    let (mut replay, mut decoder) = (RemoteReplay::default(), disk.decoder());
-    let files = segment_files(dir).unwrap_or_default();
-    replay.damaged = files.is_empty();
-    for (path, _) in files {
-        let Ok(mut walker) = disk.walk(&path) else {
+fn read_dir(files: &PartitionFiles<'_>) -> RemoteReplay {
+    let (mut replay, mut decoder) = (RemoteReplay::default(), files.disk().decoder());
+    let segments = files.segments().unwrap_or_default();
+    replay.damaged = segments.is_empty();
+    for (_, file) in segments {
+        let Ok(mut walker) = files.walk(&file.name) else {
             replay.mark_damaged();
             continue;
         };

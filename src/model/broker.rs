@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::metadata::{ClusterMetadata, DirectoryId};
 use super::offsets::GroupOffsets;
+use super::remote::RemoteMetadataLog;
 use super::{Checkpoints, FileProblem, ListingFacts, Location, Partition, Usage};
 use crate::format::checkpoint::{MetaProperties, parse_id};
 use crate::settings::Saved;
@@ -64,6 +65,9 @@ pub struct Broker {
     pub metadata: Option<ClusterMetadata>,
     /// `None` if `__consumer_offsets` was not read.
     pub offsets: Option<GroupOffsets>,
+    /// Its replicas of `__remote_log_metadata`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remote_metadata: Vec<RemoteMetadataLog>,
 }
 
 impl Broker {

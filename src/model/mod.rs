@@ -11,6 +11,7 @@ mod location;
 pub mod metadata;
 pub mod offsets;
 mod partition;
+pub mod remote;
 mod segment;
 mod timeline;
 

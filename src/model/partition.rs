@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::remote::RemoteLookup;
 use super::{Location, Segment};
 use crate::format::checkpoint::EpochStart;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC, Stage};
@@ -39,6 +40,12 @@ pub struct Partition {
     pub snapshot_producers: Option<u64>,
     /// The snapshots of a KRaft metadata log.
     pub metadata_snapshots: Vec<MetadataSnapshot>,
+    /// It has `.tierstate` files, which Confluent's tiered storage writes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_confluent_tier_state: bool,
+    /// Its remote log. A bundle does not store this, since it depends on the other inputs.
+    #[serde(skip)]
+    pub remote: RemoteLookup,
     /// Files that are no longer, or not yet, part of the log.
     pub leftovers: Vec<Leftover>,
     /// The disk that all of its files take, leftovers too.

@@ -10,3 +10,4 @@ pub mod recovery;
 pub mod retention;
 pub mod roll;
 pub mod steady;
+pub mod tiering;

@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use super::tiering;
 use crate::settings::LogConfig;
 
 /// What retention sees of one segment.
@@ -63,11 +64,11 @@ pub struct Limits {
 impl Limits {
     /// Applies the cleanup policy and tiered storage to the retention settings.
     pub fn local(config: &LogConfig) -> Self {
-        let tiered =
-            config.remote_storage_enable && !config.compact && !config.remote_log_copy_disable;
+        let tiered = tiering::uploads(config);
+        let applies = (config.delete || tiered) && is_checked(config);
         let pick = |local: i64, total: i64| {
             let limit = if tiered && local != -2 { local } else { total };
-            ((config.delete || tiered) && limit >= 0).then_some(limit)
+            (applies && limit >= 0).then_some(limit)
         };
         Self {
             ms: pick(config.local_retention_ms, config.retention_ms),
@@ -76,15 +77,22 @@ impl Limits {
         }
     }
 
-    /// The limits on a record's life in any tier, as the topic's settings state them.
-    pub fn configured(config: &LogConfig) -> Self {
-        Self::local(&LogConfig { remote_storage_enable: false, ..*config })
+    /// The limits on a record's life in any tier.
+    pub fn total(config: &LogConfig) -> Self {
+        let delete = config.delete || tiering::has_remote_tier(config);
+        Self::local(&LogConfig { remote_storage_enable: false, delete, ..*config })
     }
 
     /// The first millisecond at which something stamped `timestamp_ms` has expired.
     pub fn expiry_ms(&self, timestamp_ms: i64) -> Option<i64> {
         timestamp_ms.checked_add(self.ms?)?.checked_add(1)
     }
+}
+
+/// Whether anything applies retention to a log. The retention task skips every log whose policy has
+/// `compact`, so with `log.cleaner.enable=false` even `compact,delete` deletes nothing.
+pub fn is_checked(config: &LogConfig) -> bool {
+    config.cleaner_enable || !config.compact
 }
 
 /// The time between two retention checks. The cleaner, not the retention task, checks logs whose
@@ -243,6 +251,8 @@ mod tests {
         let tiered = LogConfig { remote_storage_enable: true, ..base };
         let ms = |config| Limits::local(&config).ms;
         assert_eq!(ms(base), Some(9));
+        assert_eq!(ms(LogConfig { compact: true, cleaner_enable: false, ..base }), None);
+        assert_eq!(Limits::total(&tiered).ms, Some(9));
         assert_eq!(ms(LogConfig { delete: false, compact: true, ..base }), None);
         assert_eq!(ms(LogConfig { delete: false, ..tiered }), Some(3));
         assert_eq!(ms(LogConfig { local_retention_ms: -2, ..tiered }), Some(9));

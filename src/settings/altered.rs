@@ -13,10 +13,13 @@ impl Resolved {
                 Spelling::of(key).is_some_and(|key| key.key().name == setting.key().name)
             };
             match changes.iter().find(|(key, _)| is_about(key)) {
-                Some((_, new)) if level_of(setting.winner.level) <= level => new.clone().or_else(|| {
-                    let inherited = setting.candidates().find(|it| level_of(it.level) < level)?;
-                    Some(inherited.value.clone())
-                }),
+                Some((_, new)) if level_of(setting.winner.level) <= level => {
+                    new.clone().or_else(|| {
+                        let inherited =
+                            setting.candidates().find(|it| level_of(it.level) < level)?;
+                        Some(inherited.value.clone())
+                    })
+                }
                 _ => Some(setting.value().to_owned()),
             }
         };

@@ -3,6 +3,7 @@
 //! [`Settings`] collects values from `--config` files, `--set` and the metadata log.
 //! [`Settings::resolve`] then applies Kafka's order of precedence for one topic on one broker.
 
+mod altered;
 mod codes;
 mod internal;
 mod keys;

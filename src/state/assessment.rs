@@ -4,12 +4,13 @@ use serde::ser::{Serialize, Serializer};
 
 use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
+use super::remote::RemoteSummary;
 use super::{AgeBasis, BrokerView, PartitionView, Rate};
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Leftover, ListedSizes, Usage};
 use crate::rules::retention::DeletionForecast;
 use crate::rules::roll::RollReason;
-use crate::settings::{Certainty, Resolved};
+use crate::settings::{Certainty, DiskSettings, Level, Resolved};
 
 /// All that a scan says about one partition. It serialises as an entry of `partitions`.
 #[derive(Clone, Debug)]
@@ -59,9 +60,12 @@ impl<'a> Assessment<'a> {
         self.in_force().roll_reason(index).or_else(|| self.log.roll_reason(index))
     }
 
-    /// The age of the oldest record on disk.
+    /// The age of the oldest record, in either tier. For a remote segment it is a lower bound.
     pub fn oldest_age_ms(&self) -> Option<i64> {
-        self.log.oldest_from(0).map(|(_, timestamp)| self.log.now_ms.saturating_sub(timestamp))
+        let remote = self.log.remote.known().and_then(|remote| remote.segments.first());
+        let local = self.log.oldest_from(0).map(|(_, timestamp)| timestamp);
+        let oldest = remote.map(|segment| segment.max_timestamp).into_iter().chain(local).min()?;
+        Some(self.log.now_ms.saturating_sub(oldest))
     }
 
     /// The sums over the segments whose batches were all read.
@@ -115,6 +119,45 @@ impl<'a> Assessment<'a> {
     }
 }
 
+impl<'a> BrokerView<'a> {
+    /// Assesses every partition that was asked for.
+    pub fn assessments(&self, question: Option<Question>) -> Vec<Assessment<'a>> {
+        let assess = |(log, today)| Assessment::new(self, log, today, question);
+        self.logs_and_today().map(assess).collect()
+    }
+
+    /// Every partition, under the settings that the broker is believed to run with. `--set` counts
+    /// only where it supplies a value that no other source gives.
+    pub fn logs_in_force(&self) -> Vec<PartitionView<'a>> {
+        self.logs_and_today().map(|(log, today)| today.unwrap_or(log)).collect()
+    }
+
+    /// Each partition, and the same partition without `--set` where that replaces a known value.
+    fn logs_and_today(
+        &self,
+    ) -> impl Iterator<Item = (PartitionView<'a>, Option<PartitionView<'a>>)> {
+        let settings = &self.settings;
+        let today =
+            settings.has_overrides().then(|| self.logs_under(&settings.without_overrides()));
+        let mut today = today.into_iter().flatten();
+        let from_disk = settings.disk() == DiskSettings::Complete;
+        self.logs().into_iter().map(move |log| {
+            let today = today.next().filter(|today| {
+                today.config() != log.config() && (from_disk || replaces_known(&log, today))
+            });
+            (log, today)
+        })
+    }
+}
+
+/// Whether `--set` has changed a value that some other source gave, and not just an assumed one.
+fn replaces_known(log: &PartitionView<'_>, today: &PartitionView<'_>) -> bool {
+    today.settings.governing().any(|old| {
+        let given = old.winner.level != Level::Default || old.certainty == Certainty::Known;
+        given && log.settings.get(old.key().name).is_some_and(|new| new.value() != old.value())
+    })
+}
+
 /// One segment, as an entry of `segments`.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct SegmentRow<'a> {
@@ -162,6 +205,8 @@ struct Entry<'a> {
     broker: Option<i32>,
     answer: String,
     log_start_offset: Option<i64>,
+    #[serde(flatten)]
+    tiers: Option<Tiers>,
     log_end_offset: Option<i64>,
     high_watermark: Option<i64>,
     log_bytes: Option<u64>,
@@ -181,6 +226,13 @@ struct Entry<'a> {
     segments: Rows<'a>,
 }
 
+/// The fields that only a tiered partition has.
+#[derive(serde::Serialize)]
+struct Tiers {
+    local_log_start_offset: Option<i64>,
+    remote: Option<RemoteSummary>,
+}
+
 impl Serialize for Assessment<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let partition = self.log.partition;
@@ -193,7 +245,11 @@ impl Serialize for Assessment<'_> {
             topic_id: partition.topic_id.as_deref(),
             broker: self.node_id,
             answer: self.answer().join(" "),
-            log_start_offset: partition.log_start_offset(),
+            log_start_offset: self.log.log_start_offset(),
+            tiers: self.log.remote.exists().then(|| Tiers {
+                local_log_start_offset: partition.log_start_offset(),
+                remote: self.log.remote.summary(),
+            }),
             log_end_offset: partition.log_end_offset().filter(|_| self.known_bytes(0).is_some()),
             high_watermark: partition.checkpoints.high_watermark,
             log_bytes: self.known_bytes(partition.log_bytes()),

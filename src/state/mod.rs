@@ -9,7 +9,9 @@ pub mod inputs;
 pub mod outcome;
 pub mod partition;
 mod rate;
+pub mod remote;
 mod rolled;
+pub mod whole_log;
 
 pub use assessment::Assessment;
 pub use inputs::{BrokerView, Inputs, Now};

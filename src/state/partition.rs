@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::remote::RemoteTier;
 use crate::format::names::DirState;
 use crate::model::{Coverage, LogDir, Partition, Segment};
 use crate::rules::retention::{self, DeletionForecast, Limits, LogState, SegmentState};
+use crate::rules::tiering;
 use crate::settings::{Certainty, LogConfig, Resolved};
 
 /// Where the broker gets the time that a segment's age counts from.
@@ -30,6 +32,7 @@ pub struct PartitionView<'a> {
     pub now_ms: i64,
     /// No limits for a directory that the broker has set aside.
     pub limits: Limits,
+    pub remote: RemoteTier<'a>,
     /// These two run parallel to the partition's segments.
     pub states: Vec<SegmentState>,
     pub fates: Vec<DeletionForecast>,
@@ -49,12 +52,19 @@ impl<'a> PartitionView<'a> {
             }
             _ => Limits { ms: None, bytes: None, tiered: false },
         };
+        let remote = match partition.state {
+            DirState::Live if !partition.is_loose_files() => {
+                RemoteTier::of(dir, partition, &settings)
+            }
+            _ => RemoteTier::None,
+        };
         let mut log = Self {
             dir,
             partition,
             settings,
             now_ms,
             limits,
+            remote,
             states: Vec::new(),
             fates: Vec::new(),
         };
@@ -70,9 +80,25 @@ impl<'a> PartitionView<'a> {
         log.states = partition.segments.iter().enumerate().map(state).collect();
         log.fates = match partition.is_loose_files() {
             true => vec![DeletionForecast::default(); log.states.len()],
-            false => retention::fates(&log.foreseen_state(), &limits, now_ms),
+            false => log.local_fates(),
         };
         log
+    }
+
+    /// When each local segment is deleted. A segment that waits for its upload is deleted after the
+    /// leader's next upload, or never if uploads have stalled.
+    fn local_fates(&self) -> Vec<DeletionForecast> {
+        let state = self.foreseen_state();
+        let uploaded = self.awaiting_upload(state);
+        if self.upload_stall().is_some() {
+            return retention::fates(&uploaded, &self.limits, self.now_ms);
+        }
+        let mut fates = retention::fates(&state, &self.limits, self.now_ms);
+        for fate in fates.iter_mut().skip(self.due_in(&uploaded)).take_while(|fate| fate.due) {
+            fate.due = false;
+            fate.deletable_at_ms = Some(self.now_ms.saturating_add(tiering::TASK_INTERVAL_MS));
+        }
+        fates
     }
 
     /// The typed settings.
@@ -124,9 +150,10 @@ impl<'a> PartitionView<'a> {
 
     /// The state to look ahead from. A running broker's checkpoint always trails its log, so unless
     /// the high watermark holds a deletion back now, it is taken to catch up.
-    fn foreseen_state(&self) -> LogState<'_> {
+    pub(super) fn foreseen_state(&self) -> LogState<'_> {
         let state = self.state();
-        if self.dir.may_be_running() && self.due_in(&state) == self.due_if_replicated() {
+        if self.dir.may_be_running() && self.due_in(&state) == self.due_in(&self.replicated_state())
+        {
             self.replicated_state()
         } else {
             state
@@ -143,7 +170,7 @@ impl<'a> PartitionView<'a> {
 
     /// How many segments a check now would delete if every record were replicated.
     pub fn due_if_replicated(&self) -> usize {
-        self.due_in(&self.replicated_state())
+        self.due_in(&self.awaiting_upload(self.replicated_state()))
     }
 
     /// The largest timestamp of a segment as the broker holds it, and where it has that from.

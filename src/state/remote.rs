@@ -42,11 +42,15 @@ impl fmt::Display for RemoteUnknown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const TOPIC: &str = "__remote_log_metadata";
         match self {
-            Self::MetadataMissing(Some(number)) => write!(f, "{TOPIC}-{number} is not in the input"),
+            Self::MetadataMissing(Some(number)) => {
+                write!(f, "{TOPIC}-{number} is not in the input")
+            }
             Self::MetadataMissing(None) => write!(f, "{TOPIC} is not in the input"),
             Self::MetadataDamaged(number) => write!(f, "{TOPIC}-{number} is damaged or unreadable"),
             Self::MetadataStale => write!(f, "the copy of {TOPIC} is older than the partition"),
-            Self::Confluent => write!(f, "klogscan cannot read Confluent's tiered storage metadata"),
+            Self::Confluent => {
+                write!(f, "klogscan cannot read Confluent's tiered storage metadata")
+            }
         }
     }
 }
@@ -82,9 +86,9 @@ impl<'a> RemoteTier<'a> {
         let start = partition.checkpoints.log_start;
         // Kafka checkpoints a start below the first segment only for a tiered log. A running
         // broker's checkpoint can also be stale, but an untiered log is never listed with 0.
-        let files_show_tier = start.is_some_and(|start| {
-            start < first_local && (start == 0 || !dir.may_be_running())
-        }) || matches!(&partition.remote, RemoteLookup::Found(log) if !log.segments.is_empty());
+        let files_show_tier = start
+            .is_some_and(|start| start < first_local && (start == 0 || !dir.may_be_running()))
+            || matches!(&partition.remote, RemoteLookup::Found(log) if !log.segments.is_empty());
         let unsure = settings.certainty(&["remote.storage.enable"]) != Certainty::Known;
         if !(tiering::has_remote_tier(&settings.log) || (unsure && files_show_tier)) {
             return Self::None;

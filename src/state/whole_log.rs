@@ -21,7 +21,9 @@ impl PartitionView<'_> {
     /// The partition over both tiers. `None` if its remote tier is unknown.
     pub fn whole_log(&self) -> Option<WholeLog<'_>> {
         let remote = match self.remote {
-            RemoteTier::None => return Some(WholeLog { log: self, segments: (&self.states).into() }),
+            RemoteTier::None => {
+                return Some(WholeLog { log: self, segments: (&self.states).into() });
+            }
             RemoteTier::Unknown(_) => return None,
             RemoteTier::Known(remote) => remote,
         };

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::wording::Audience;
 use super::{Action, Cost, Fix};
 use crate::findings::Finding;
-use crate::settings::KafkaVersion;
+use crate::settings::{KafkaVersion, Resolved, Settings};
 use crate::state::{BrokerView, PartitionView};
 
 /// One partition directory, and the broker that has it.
@@ -18,6 +18,8 @@ pub(super) struct Replica<'a> {
 /// Knows what an action would do to these brokers. It does no work until an action needs it.
 pub struct Advisor<'a> {
     nodes: &'a [BrokerView<'a>],
+    /// The settings in force, if no broker has them.
+    settings: Option<&'a Settings>,
     replicas_by_topic: OnceLock<HashMap<&'a str, Vec<Replica<'a>>>>,
     /// Every partition of a topic proposes the same change to the topic.
     costs: Mutex<HashMap<Action, Cost>>,
@@ -27,7 +29,27 @@ impl<'a> Advisor<'a> {
     /// An advisor for these brokers. Without any, a change that can delete records has an unknown
     /// loss.
     pub fn new(nodes: &'a [BrokerView<'a>]) -> Self {
-        Self { nodes, replicas_by_topic: OnceLock::new(), costs: Mutex::default() }
+        Self { nodes, settings: None, replicas_by_topic: OnceLock::new(), costs: Mutex::default() }
+    }
+
+    /// Gives the settings in force, for a command that may have read only config files.
+    pub fn with_settings(self, settings: &'a Settings) -> Self {
+        Self { settings: Some(settings), ..self }
+    }
+
+    fn settings(&self) -> Option<&'a Settings> {
+        self.nodes.first().map(|node| &node.settings).or(self.settings)
+    }
+
+    /// The settings in force on a topic, or on a topic without overrides.
+    pub(super) fn settings_of(&self, topic: Option<&str>) -> Resolved {
+        match self.settings() {
+            Some(settings) if settings.has_overrides() => {
+                settings.without_overrides().resolve(topic, None)
+            }
+            Some(settings) => settings.resolve(topic, None),
+            None => Settings::default().resolve(topic, None),
+        }
     }
 
     /// What `action` destroys, on every replica and in both tiers.
@@ -54,14 +76,15 @@ impl<'a> Advisor<'a> {
     /// A command must work on the oldest broker.
     fn audience(&self) -> Audience {
         let versions = self.nodes.iter().map(|node| node.settings.version());
-        Audience { version: versions.min().unwrap_or(KafkaVersion::LATEST) }
+        let version = versions.min().or(self.settings.map(Settings::version));
+        Audience { version: version.unwrap_or(KafkaVersion::LATEST) }
     }
 
     fn replicas_by_topic(&self) -> &HashMap<&'a str, Vec<Replica<'a>>> {
         self.replicas_by_topic.get_or_init(|| {
             let mut by_topic = HashMap::<_, Vec<_>>::new();
             for node in self.nodes {
-                for log in node.logs_under(&node.settings.without_overrides()) {
+                for log in node.logs_in_force() {
                     by_topic.entry(log.topic()).or_default().push(Replica { node, log });
                 }
             }
@@ -74,8 +97,11 @@ impl<'a> Advisor<'a> {
         self.replicas_by_topic().values().flatten()
     }
 
-    /// The directories of one topic, including those that a broker has set aside.
-    pub(super) fn replicas_of(&self, topic: &str) -> &[Replica<'a>] {
-        self.replicas_by_topic().get(topic).map_or(&[], Vec::as_slice)
+    /// The replicas of one topic that brokers serve.
+    pub(super) fn served_replicas_of(
+        &self,
+        topic: &str,
+    ) -> impl Iterator<Item = &Replica<'a>> + use<'_, 'a> {
+        self.replicas_by_topic().get(topic).into_iter().flatten().filter(|it| it.log.is_served())
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Action, Advisor};
+use super::{Action, Advisor, Change};
 use crate::base::text::count;
 
 /// The worst that an action can do.
@@ -36,33 +36,54 @@ impl Cost {
         Self { unknown: Some(why.into()), ..Self::lossless(Risk::LosesData) }
     }
 
-    /// The cost that the action alone implies.
-    pub(super) fn without_inputs(action: &Action) -> Self {
-        Self::of(action, &Advisor::new(&[]))
+    pub(super) fn losing(records: u64) -> Self {
+        let risk = if records > 0 { Risk::LosesData } else { Risk::ChangesBehavior };
+        Self { counted_records: records, ..Self::lossless(risk) }
     }
 
-    pub(super) fn of(action: &Action, advisor: &Advisor<'_>) -> Self {
-        let _ = (advisor.replicas().map(|it| (it.node, &it.log)).count(), advisor.replicas_of(""));
+    /// Adds the cost of another part of the same action.
+    pub(super) fn add(&mut self, other: Self) {
+        self.risk = self.risk.max(other.risk);
+        self.counted_records = self.counted_records.saturating_add(other.counted_records);
+        self.unknown = self.unknown.take().or(other.unknown);
+        self.assumed = self.assumed.take().or(other.assumed);
+    }
+
+    /// The cost that the action alone implies. Most changes of settings need no look at any.
+    pub(super) fn without_inputs(action: &Action) -> Self {
+        let may_delete = |(key, value): &Change| {
+            (key.contains("retention") || key.contains("cleanup")) && value.as_deref() != Some("-1")
+        };
         match action {
             Action::AlterTopic { changes, .. } | Action::AlterBrokers { changes, .. }
-                if !changes
-                    .iter()
-                    .any(|(key, _)| key.contains("retention") || key.contains("cleanup")) =>
+                if !changes.iter().any(may_delete) =>
             {
                 Self::lossless(Risk::ChangesBehavior)
             }
-            Action::AlterTopic { .. }
-            | Action::AlterBrokers { .. }
-            | Action::DeleteRecords { .. }
-            | Action::AbortTransaction { .. }
-            | Action::RemoveDirectories { .. } => Self::unknown("The loss was not counted."),
+            _ => Self::of(action, &Advisor::new(&[])),
+        }
+    }
+
+    pub(super) fn of(action: &Action, advisor: &Advisor<'_>) -> Self {
+        match action {
+            Action::AlterTopic { topic, changes } => advisor.cost_of_topic_change(topic, changes),
+            Action::AlterBrokers { broker, changes } => {
+                advisor.cost_of_broker_change(*broker, changes)
+            }
+            Action::DeleteRecords { topic, partition, before } => {
+                advisor.cost_of_delete_records(topic, *partition, *before)
+            }
+            Action::AbortTransaction { .. } => {
+                Self::unknown("read_committed consumers never get the transaction's own records.")
+            }
+            Action::RemoveDirectories { paths } => advisor.cost_of_removal(paths),
+            Action::RemoveIndex { path } => advisor.cost_of_recovery(path),
             Action::ResetToEarliest { .. }
             | Action::SetAside { .. }
             | Action::WriteTopicId { .. } => Self::lossless(Risk::ChangesBehavior),
             Action::MoveReplicas { .. }
             | Action::MoveDirectories { .. }
             | Action::RemoveLeftovers { .. }
-            | Action::RemoveIndex { .. }
             | Action::Inspect { .. } => Self::lossless(Risk::None),
         }
     }

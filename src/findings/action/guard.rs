@@ -23,7 +23,7 @@ pub enum Protection {
 impl Protection {
     /// The protection that a topic's name and settings give it.
     pub fn of_topic(topic: &str, config: &LogConfig) -> Option<Self> {
-        let limits = Limits::configured(config);
+        let limits = Limits::total(config);
         if topic.starts_with('_') {
             Some(Self::Internal)
         } else if limits.ms.is_none_or(|ms| ms >= FOREVER_MS) && limits.bytes.is_none() {

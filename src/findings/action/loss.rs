@@ -33,10 +33,9 @@ impl Advisor<'_> {
         let unseen = match partitions.map(|all| (all as usize).saturating_sub(seen)) {
             _ if seen == 0 => Some("The topic's files are not in the input.".to_owned()),
             Some(0) => None,
-            Some(missing) => Some(format!(
-                "The input lacks {} of the topic.",
-                count(missing, "other partition")
-            )),
+            Some(missing) => {
+                Some(format!("The input lacks {} of the topic.", count(missing, "other partition")))
+            }
             None => Some("The topic may have partitions that are not in the input.".to_owned()),
         };
         if let Some(why) = unseen.filter(|_| shortens) {
@@ -49,9 +48,11 @@ impl Advisor<'_> {
     pub(super) fn cost_of_broker_change(&self, broker: Option<i32>, changes: &[Change]) -> Cost {
         let level = if broker.is_some() { Level::Broker } else { Level::Cluster };
         let affected = |replica: &&Replica<'_>| {
-            replica.log.is_served() && broker.is_none_or(|id| replica.node.broker.node_id == Some(id))
+            replica.log.is_served()
+                && broker.is_none_or(|id| replica.node.broker.node_id == Some(id))
         };
-        let mut cost = change_on(&self.replicas().filter(affected).collect::<Vec<_>>(), level, changes);
+        let mut cost =
+            change_on(&self.replicas().filter(affected).collect::<Vec<_>>(), level, changes);
         if keeps_less(&self.settings_of(None), level, changes) {
             cost.add(Cost::unknown("It affects every topic that does not override the setting."));
         }
@@ -102,7 +103,8 @@ impl Advisor<'_> {
             only_copies.push(partition.name.as_str());
         }
         if !only_copies.is_empty() {
-            cost.assumed = Some(format!("No other good copy of {} is known.", list(only_copies, 3)));
+            cost.assumed =
+                Some(format!("No other good copy of {} is known.", list(only_copies, 3)));
         }
         cost
     }
@@ -147,7 +149,9 @@ fn change_on(replicas: &[&Replica<'_>], level: Level, changes: &[Change]) -> Cos
     for Replica { log, .. } in replicas {
         let cost = change_on_log(log, level, changes);
         let worst = by_partition.entry(&log.partition.name).or_insert_with(|| cost.clone());
-        if (cost.unknown.is_none(), cost.counted_records) > (worst.unknown.is_none(), worst.counted_records) {
+        if (cost.unknown.is_none(), cost.counted_records)
+            > (worst.unknown.is_none(), worst.counted_records)
+        {
             *worst = cost;
         }
     }
@@ -160,7 +164,8 @@ fn change_on_log(log: &PartitionView<'_>, level: Level, changes: &[Change]) -> C
     if !keeps_less(&log.settings, level, changes) {
         return Cost::lossless(Risk::ChangesBehavior);
     }
-    let (old, new) = (surely_kept(&log.settings, level, changes), log.settings.altered(level, changes));
+    let (old, new) =
+        (surely_kept(&log.settings, level, changes), log.settings.altered(level, changes));
     if new.compact && !old.compact {
         return Cost::unknown("Compaction deletes all but the last record of each key.");
     }
@@ -183,7 +188,11 @@ fn change_on_log(log: &PartitionView<'_>, level: Level, changes: &[Change]) -> C
 /// replaced by "no limit". A change that looks like a raise may really be a cut.
 fn surely_kept(settings: &Resolved, level: Level, changes: &[Change]) -> LogConfig {
     let unsure = |key: &&str| settings.certainty(&[key]) != Certainty::Known;
-    let touched = |key: &&str| changes.iter().any(|(changed, _)| changed.ends_with(key) && !changed.contains("local.") && !changed.contains("delete."));
+    let touched = |key: &&str| {
+        changes.iter().any(|(changed, _)| {
+            changed.ends_with(key) && !changed.contains("local.") && !changed.contains("delete.")
+        })
+    };
     let unlimited = RETENTION_KEYS.into_iter().filter(touched).filter(unsure).map(|key| {
         let value = if key == "cleanup.policy" { "compact" } else { "-1" };
         (key.to_owned(), Some(value.to_owned()))

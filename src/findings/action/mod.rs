@@ -8,6 +8,7 @@ mod advisor;
 mod cost;
 mod fix;
 mod guard;
+mod loss;
 mod wording;
 
 pub use advisor::Advisor;

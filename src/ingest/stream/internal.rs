@@ -10,6 +10,7 @@ use crate::format::walker::Event;
 use crate::ingest::assemble::{Listed, is_metadata_log};
 use crate::ingest::input::partition_dirs;
 use crate::ingest::offsets::{Digest, Digester};
+use crate::ingest::remote::RemoteReplay;
 use crate::ingest::{Groups, metadata, offsets};
 use crate::model::Broker;
 use crate::source::archive::Body;
@@ -20,12 +21,13 @@ pub struct InternalLogs<'a> {
     source: Source<'a>,
     metadata: HashMap<PathBuf, metadata::Replay>,
     offsets: HashMap<PathBuf, Digest>,
+    remote: HashMap<PathBuf, RemoteReplay>,
 }
 
 impl<'a> InternalLogs<'a> {
     /// No replay has begun.
     pub fn new(source: Source<'a>) -> Self {
-        Self { source, metadata: HashMap::new(), offsets: HashMap::new() }
+        Self { source, metadata: HashMap::new(), offsets: HashMap::new(), remote: HashMap::new() }
     }
 
     /// Reads the live file at `path` if a replay needs it, and says whether it did. A member can be
@@ -48,6 +50,20 @@ impl<'a> InternalLogs<'a> {
         }
         let is_segment =
             file_name(path).is_some_and(|n| n.kind == FileKind::Log && n.offset.is_some());
+        if is_segment && RemoteReplay::partition_of(name_of(dir)).is_some() {
+            let replay = self.remote.entry(dir.to_owned()).or_default();
+            let (mut walker, mut decoder) =
+                (self.source.walker(path, body), self.source.disk.decoder());
+            while let Some(event) = walker.next_event() {
+                observe(&event);
+                replay.note(&event, &mut decoder);
+            }
+            drop(walker);
+            if !body.is_whole() {
+                replay.mark_damaged();
+            }
+            return true;
+        }
         let is_needed = is_segment && self.offsets_partition(name_of(dir)).is_some();
         if is_needed {
             let digest = self.digest(path, body, observe);
@@ -87,6 +103,11 @@ impl<'a> InternalLogs<'a> {
         let metadata_log = partition_dirs(dirs, is_metadata_log).pop();
         broker.metadata =
             metadata_log.map(|dir| self.metadata.remove(&dir).unwrap_or_default().finish());
+
+        for dir in partition_dirs(dirs, |name| RemoteReplay::partition_of(name).is_some()) {
+            let replay = self.remote.remove(&dir).zip(RemoteReplay::partition_of(name_of(&dir)));
+            broker.remote_metadata.extend(replay.map(|(replay, number)| replay.finish(number)));
+        }
 
         let mut digests = Vec::new();
         for dir in partition_dirs(dirs, |name| self.offsets_partition(name).is_some()) {

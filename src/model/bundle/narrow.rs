@@ -25,6 +25,12 @@ pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
         metadata.topics.retain(|name, _| wanted(name));
         add_count(&mut metadata.omitted_topics, before - metadata.topics.len());
     }
+    if let Some(metadata) = &broker.metadata {
+        let ids: HashSet<&String> = metadata.topics.values().map(|topic| &topic.id).collect();
+        for replica in &mut broker.remote_metadata {
+            replica.logs.retain(|log| ids.contains(&log.topic_id));
+        }
+    }
     if let Some(offsets) = &mut broker.offsets {
         offsets.commits.retain(|commit| wanted(&commit.topic));
         let readers: HashSet<&String> =

@@ -2,13 +2,9 @@
 
 use super::traffic::Traffic;
 use crate::base::amount::Amount;
-use crate::base::units::SECOND;
 use crate::rules::retention::{Limits, check_interval_ms};
+use crate::rules::tiering::TASK_INTERVAL_MS;
 use crate::settings::LogConfig;
-
-/// How often a leader uploads and expires remote segments: the default of
-/// `remote.log.manager.task.interval.ms`. Uploads are assumed to keep up.
-pub const REMOTE_TASK_MS: i64 = 30 * SECOND;
 
 /// The limits of one tier, and the longest wait for a check that applies them.
 #[derive(Clone, Copy, Debug)]
@@ -20,10 +16,7 @@ pub struct Retention {
 impl Retention {
     /// What bounds the broker's own disk. Without `traffic`, this holds for any.
     pub fn local(config: &LogConfig, traffic: Option<&Traffic>) -> Self {
-        let mut limits = Limits::local(config);
-        if config.compact && !config.cleaner_enable {
-            (limits.ms, limits.bytes) = (None, None);
-        }
+        let limits = Limits::local(config);
         // The cleaner checks compacted logs only between two cleanings, so its pause is no bound.
         // It is allowed as long as the retention task would take.
         let interval_ms = check_interval_ms(config).max(config.retention_check_interval_ms);
@@ -31,11 +24,11 @@ impl Retention {
         let prompt = Self { limits, check_ms };
 
         // A segment that expires before it is closed and uploaded waits for further checks.
-        let uploaded_ms = |traffic: &Traffic| traffic.longest_ms(Amount::ONE) + REMOTE_TASK_MS;
+        let uploaded_ms = |traffic: &Traffic| traffic.longest_ms(Amount::ONE) + TASK_INTERVAL_MS;
         if !limits.tiered || traffic.is_some_and(|t| uploaded_ms(t) <= prompt.kept_ms(t)) {
             return prompt;
         }
-        let checks = Amount::from(REMOTE_TASK_MS).parts_of(check_ms) + 1u64;
+        let checks = Amount::from(TASK_INTERVAL_MS).parts_of(check_ms) + 1u64;
         Self { limits, check_ms: check_ms * checks }
     }
 
@@ -45,8 +38,8 @@ impl Retention {
         if !local.limits.tiered {
             return local;
         }
-        let limits = Limits::local(&LogConfig { remote_storage_enable: false, ..*config });
-        Self { limits, check_ms: local.check_ms + REMOTE_TASK_MS }
+        let limits = Limits::total(config);
+        Self { limits, check_ms: local.check_ms + TASK_INTERVAL_MS }
     }
 
     /// The age at which the time limit lets a segment go.
