@@ -8,6 +8,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+/// The path of the binary under test.
+pub const BINARY: &str = env!("CARGO_BIN_EXE_klogscan");
+
 /// A finished run of `klogscan`.
 #[derive(Debug)]
 pub struct Run {
@@ -54,8 +57,12 @@ macro_rules! klogscan {
 
 /// Runs `klogscan` with `input` on its standard input.
 pub fn run(args: &[impl AsRef<OsStr>], input: &[u8]) -> Run {
-    let mut child = Command::new(env!("CARGO_BIN_EXE_klogscan"))
-        .args(args)
+    finish(Command::new(BINARY).args(args), input)
+}
+
+/// Runs a command to its end, with `input` on its standard input.
+pub fn finish(command: &mut Command, input: &[u8]) -> Run {
+    let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
