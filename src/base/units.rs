@@ -135,6 +135,17 @@ pub fn short_time(ms: i64) -> String {
     format_time(ms, "%Y-%m-%d %H:%M").unwrap_or_else(|year| format!("year {year}"))
 }
 
+/// A time to the minute, with its distance from now: `2026-12-28 09:00 UTC (in 2d)`.
+pub fn time_from(ms: i64, now_ms: i64) -> String {
+    let date = format_time(ms, "%Y-%m-%d %H:%M UTC");
+    match (date, ms.saturating_sub(now_ms)) {
+        (Err(year), _) => format!("the year {year}"),
+        (Ok(date), 0) => format!("{date} (now)"),
+        (Ok(date), ahead @ 1..) => format!("{date} (in {})", duration(ahead)),
+        (Ok(date), behind) => format!("{date} ({} ago)", duration(behind.saturating_neg())),
+    }
+}
+
 fn format_time(ms: i64, pattern: &str) -> Result<String, String> {
     const MEAN_YEAR_MS: i64 = 31_556_952_000;
     Timestamp::from_millisecond(ms)

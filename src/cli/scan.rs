@@ -109,6 +109,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let view = View { partitions: args.partitions || narrowed, all: args.output.all };
     let document = Document { report: &report, comparison: &comparison };
     args.output.finish(&document, &conclusion, FailOn::Never, |doc| {
+        if args.partitions {
+            doc.budget(usize::MAX);
+        }
         scan::cluster::draw(doc, &comparison, view);
         scan::view::draw(doc, &report, view);
     })

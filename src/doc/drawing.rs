@@ -119,7 +119,7 @@ pub(super) fn ticks(times: &Range<i64>, clock: Clock, most: i64) -> Vec<(i64, St
         (SECOND, &[1, 5, 15, 30]),
         (MINUTE, &[1, 2, 5, 10, 15, 30]),
         (HOUR, &[1, 2, 3, 6, 12]),
-        (DAY, &[1, 2, 7, 14, 30, 90, 365]),
+        (DAY, &[1, 2, 3, 7, 14, 30, 60, 90, 180, 365]),
     ];
     let least = times.end.saturating_sub(times.start) / most.max(1);
     let mut steps = STEPS.iter().flat_map(|(unit, counts)| counts.iter().map(move |n| n * unit));

@@ -1,16 +1,23 @@
-//! Turns findings, fixes and unchecked parts into blocks, once for all back ends.
+//! Turns findings and fixes into blocks, once for all back ends.
 
 use super::block::{Block, Emphasis, more};
-use super::{Doc, Headline};
 use crate::base::text::{count, list};
 use crate::base::units::size;
-use crate::findings::{Code, Conclusion, Finding, Fix, Severity, Unchecked};
-
-/// The most `Unchecked` lines that a report shows by default.
-const UNCHECKED_LINES: usize = 3;
+use crate::findings::{Code, Finding, Fix, Severity};
 
 /// The findings of one code and severity, the largest first.
-pub struct Group(Vec<Finding>);
+pub struct Group {
+    findings: Vec<Finding>,
+    /// What the opening has already said about the first finding.
+    told: Told,
+}
+
+/// The parts of a finding that the opening of a report shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Told {
+    pub message: bool,
+    pub first_fix: bool,
+}
 
 /// How much of a group is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,9 +47,9 @@ pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group
     let kind = |finding: &Finding| (finding.code.name, finding.severity);
     let mut groups: Vec<Group> = Vec::new();
     for finding in ranked {
-        match groups.iter_mut().find(|group| kind(&group.0[0]) == kind(finding)) {
-            Some(group) => group.0.push(finding.clone()),
-            None => groups.push(Group(vec![finding.clone()])),
+        match groups.iter_mut().find(|group| kind(&group.findings[0]) == kind(finding)) {
+            Some(group) => group.findings.push(finding.clone()),
+            None => groups.push(Group { findings: vec![finding.clone()], told: Told::default() }),
         }
     }
     groups
@@ -51,22 +58,36 @@ pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group
 impl Group {
     /// The code that the findings share.
     pub fn code(&self) -> &'static Code {
-        self.0[0].code
+        self.findings[0].code
     }
 
     /// The severity that the findings share.
     pub fn severity(&self) -> Severity {
-        self.0[0].severity
+        self.findings[0].severity
     }
 
     /// The number of findings, which is at least 1.
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.findings.len()
     }
 
-    /// The number of fixes of the first finding.
-    pub fn first_fixes(&self) -> usize {
-        self.0[0].fixes.len()
+    /// Whether `extent` leaves out a message or a fix of the first finding that the opening lacks.
+    pub fn loses_details(&self, extent: Extent) -> bool {
+        let fixes = extent.fixes.max(usize::from(self.told.first_fix));
+        (extent.findings == 0 && !self.told.message) || fixes < self.findings[0].fixes.len()
+    }
+
+    /// Whether the opening shows the fix of the first finding.
+    pub fn is_told(&self) -> bool {
+        self.told.first_fix
+    }
+
+    /// Records what the opening shows of `finding`, if it is in this group, and moves it to the front.
+    pub fn mark_told(&mut self, finding: &Finding, told: Told) {
+        if let Some(place) = self.findings.iter().position(|own| own == finding) {
+            self.findings[..=place].rotate_right(1);
+            self.told = told;
+        }
     }
 
     /// The code, with the number of findings if there are several.
@@ -80,7 +101,7 @@ impl Group {
     /// The partitions of the findings from position `first` on, as ` in a, b and 7 more`.
     pub fn places(&self, first: usize) -> String {
         let mut names: Vec<&str> =
-            self.0[first..].iter().filter_map(|it| it.partition.as_deref()).collect();
+            self.findings[first..].iter().filter_map(|it| it.partition.as_deref()).collect();
         let mut seen = std::collections::HashSet::new();
         names.retain(|name| seen.insert(*name));
         if names.is_empty() { String::new() } else { format!(" in {}", list(names, 2)) }
@@ -88,11 +109,17 @@ impl Group {
 
     /// The blocks of each finding that is shown.
     pub fn each(&self, extent: Extent) -> impl Iterator<Item = Vec<Block>> {
-        self.0.iter().take(extent.findings).enumerate().map(move |(index, finding)| {
-            let (subject, text) = (finding.subject(), finding.message.clone());
+        self.findings.iter().take(extent.findings).enumerate().map(move |(index, finding)| {
+            let told = if index == 0 { self.told } else { Told::default() };
+            let (subject, text) = match told.message {
+                true => (None, String::new()),
+                false => (finding.subject(), finding.message.clone()),
+            };
             let mut blocks = vec![Block::Item { subject, text, detail: place(finding) }];
             let fixes = if index < extent.with_fixes { extent.fixes } else { 0 };
-            for (index, fix) in finding.fixes.iter().take(fixes).enumerate() {
+            for (index, fix) in
+                finding.fixes.iter().enumerate().take(fixes).skip(usize::from(told.first_fix))
+            {
                 let label = if index == 0 { "Fix" } else { "Or" };
                 blocks.extend(fix_blocks(label, fix));
             }
@@ -102,7 +129,7 @@ impl Group {
 
     /// The note on the findings after the first `shown`. `flag` shows them.
     pub fn rest(&self, shown: usize, flag: &str) -> Option<Block> {
-        let rest = self.0.get(shown..).filter(|rest| !rest.is_empty())?;
+        let rest = self.findings.get(shown..).filter(|rest| !rest.is_empty())?;
         let bytes = rest.iter().filter_map(|finding| finding.bytes).fold(0, u64::saturating_add);
         let held = if bytes > 0 { format!(" ({})", size(bytes)) } else { String::new() };
         let text = more(rest.len(), "finding", &(held + &self.places(shown)), flag);
@@ -130,59 +157,4 @@ pub fn fix_blocks(label: &str, fix: &Fix) -> Vec<Block> {
     let patch = fix.patch.as_ref();
     blocks.extend(patch.map(|it| Block::Code { language: it.language, text: it.text.clone() }));
     blocks
-}
-
-impl Doc {
-    /// Finishes a report. Lists what was not checked at the end of the opening, and replaces an
-    /// all-clear verdict that `conclusion` does not support.
-    pub fn conclude(&mut self, conclusion: &Conclusion) {
-        let gap = conclusion.unchecked().iter().find(|entry| entry.is_gap());
-        let worse = match (conclusion.failures().next(), gap) {
-            (Some(failure), _) => Some(match failure.subject() {
-                Some(subject) => format!("{subject}: {}.", failure.code.summary),
-                None => format!("{}.", failure.code.summary),
-            }),
-            (None, Some(gap)) => Some(format!("Unknown: could not check {}.", gap.what)),
-            (None, None) => None,
-        };
-        if let Some(text) = worse.filter(|_| self.verdict.as_ref().is_none_or(|it| it.is_all_clear))
-        {
-            let demoted = self.verdict.replace(Headline { text, is_all_clear: false });
-            let demoted = demoted.map(|headline| Block::line("Otherwise", headline.text));
-            self.sections[0].blocks.splice(0..0, demoted);
-        }
-        let lines = unchecked_lines(conclusion.unchecked(), self.limit(UNCHECKED_LINES));
-        self.sections[0].blocks.extend(lines);
-    }
-}
-
-/// One line for each reason, up to `most` lines.
-fn unchecked_lines(entries: &[Unchecked], most: usize) -> Vec<Block> {
-    let mut reasons: Vec<Vec<&Unchecked>> = Vec::new();
-    let mut places = std::collections::HashMap::new();
-    for entry in entries {
-        let place = *places.entry((&entry.why, entry.is_gap())).or_insert(reasons.len());
-        reasons.resize_with(reasons.len().max(place + 1), Vec::new);
-        reasons[place].push(entry);
-    }
-    let line = |(index, same): (usize, &Vec<&Unchecked>)| {
-        let mut what: Vec<&str> = same.iter().map(|entry| entry.what.as_str()).collect();
-        what.dedup();
-        let mut names: Vec<&str> = same.iter().filter_map(|it| it.partition.as_deref()).collect();
-        names.dedup();
-        names.retain(|name| !what[0].contains(name) && what.len() == 1);
-        let of = if names.is_empty() { String::new() } else { format!(" of {}", list(names, 2)) };
-        Block::Line {
-            label: if index == 0 { "Unchecked" } else { "" }.to_owned(),
-            emphasis: if same[0].is_gap() { Emphasis::Plain } else { Emphasis::Dim },
-            text: format!("{}{of}: {}.", list(what, most.max(2) - 1), same[0].why),
-        }
-    };
-    let shown = if reasons.len() > most { most - 1 } else { most };
-    let mut lines: Vec<Block> = reasons.iter().enumerate().take(shown).map(line).collect();
-    if reasons.len() > shown {
-        let text = more(reasons.len() - shown, "reason", "", "--all");
-        lines.push(Block::Line { label: String::new(), emphasis: Emphasis::Dim, text });
-    }
-    lines
 }

@@ -103,6 +103,9 @@ impl Markdown {
 
     fn bullet(&mut self, parts: impl IntoIterator<Item = String>) {
         let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        if parts.is_empty() {
+            return;
+        }
         let line = format!("- {}", parts.join(" "));
         if self.in_list {
             self.line(&line)

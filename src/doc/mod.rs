@@ -8,11 +8,14 @@ pub mod drawing;
 mod findings;
 pub mod html;
 mod markdown;
+mod opening;
 mod table;
 pub mod text;
 
 use self::block::{Block, Emphasis, Role, Section};
 use self::drawing::{Areas, Paint, Timeline};
+use self::findings::Told;
+pub use self::opening::worst;
 pub use self::table::Table;
 use crate::findings::{Finding, Fix};
 
@@ -30,6 +33,8 @@ pub struct Doc {
     /// The first one is the opening.
     sections: Vec<Section>,
     tiles: Vec<(String, String)>,
+    /// The finding that the opening is about.
+    told: Option<(Finding, Told)>,
     budget: usize,
     all: bool,
 }
@@ -43,12 +48,17 @@ impl Doc {
     /// An empty report. With `all`, as for `--all`, no row or finding is left out.
     pub fn new(all: bool) -> Self {
         let sections = vec![Section::new(Role::Main, "")];
-        Self { verdict: None, sections, tiles: Vec::new(), budget: LONG_REPORT, all }
+        Self { verdict: None, sections, tiles: Vec::new(), told: None, budget: LONG_REPORT, all }
     }
 
     /// Whether the user asked for everything.
     pub fn shows_all(&self) -> bool {
         self.all
+    }
+
+    /// Whether the verdict has been set.
+    pub fn has_verdict(&self) -> bool {
+        self.verdict.is_some()
     }
 
     /// Sets the most lines that the text may take: [`SHORT_REPORT`], or `usize::MAX` if a flag
@@ -58,7 +68,7 @@ impl Doc {
     }
 
     /// Sets the verdict: one short sentence with the worst news. It always comes first, and is all
-    /// that `--quiet` prints. After the first call, further calls add an [`alarm`](Self::alarm).
+    /// that `--quiet` prints. After the first call, further calls add a line labelled `Also`.
     pub fn verdict(&mut self, text: impl Into<String>) {
         self.headline(Headline { text: text.into(), is_all_clear: false });
     }
@@ -72,7 +82,7 @@ impl Doc {
     fn headline(&mut self, headline: Headline) {
         match self.verdict {
             None => self.verdict = Some(headline),
-            Some(_) => self.alarm(headline.text),
+            Some(_) => self.line("Also", headline.text),
         }
     }
 

@@ -1,17 +1,14 @@
 //! The result of a scan: every partition's verdict, sums by topic and directory, and the findings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::scan;
-use crate::base::text::count;
-use crate::base::units::size;
-use crate::findings::{Finding, Severity};
+use crate::findings::Finding;
 use crate::format::names::DirState;
 use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
-use crate::settings::Certainty;
 use crate::state::outcome::Question;
 use crate::state::{Assessment, BrokerView, Inputs};
 
@@ -114,69 +111,6 @@ impl<'a> Overview<'a> {
     /// The disk that all of it takes.
     pub fn disk(&self) -> Usage {
         self.log_dirs.iter().map(|dir| dir.disk).sum()
-    }
-
-    /// The partition most worth explaining: the one with the gravest retention finding, or else the
-    /// largest.
-    pub fn focus(&self) -> Option<&Assessment<'a>> {
-        let grave = self.findings.iter().filter(|finding| finding.severity > Severity::Info);
-        let name = grave
-            .filter(|finding| scan::is_about_retention(finding))
-            .find_map(|finding| finding.partition.as_ref());
-        let served = self.partitions.iter().filter(|verdict| verdict.log.is_served());
-        served
-            .filter(|verdict| name.is_none_or(|name| *name == verdict.log.partition.name))
-            .max_by_key(|verdict| verdict.log.partition.log_bytes())
-    }
-
-    /// The answer for the whole report, a sentence at a time.
-    pub fn answer(&self) -> Vec<String> {
-        if let [only] = &self.partitions[..] {
-            return only.answer();
-        }
-        let served = || self.partitions.iter().filter(|verdict| verdict.log.is_served());
-        let unsure: BTreeSet<&str> = served()
-            .filter(|verdict| verdict.log.certainty() != Certainty::Known)
-            .map(|verdict| verdict.log.topic())
-            .collect();
-        let assumed = match unsure.len() {
-            0 => String::new(),
-            topics => format!("; the retention of {} is only assumed", count(topics, "topic")),
-        };
-        let live = self
-            .partitions
-            .iter()
-            .filter(|verdict| verdict.log.partition.state == DirState::Live)
-            .count();
-        let several_brokers = self.log_dirs.iter().any(|dir| dir.broker != self.log_dirs[0].broker);
-        let mut sentences = vec![format!(
-            "{} of {} {}{assumed}.",
-            count(live, if several_brokers { "replica" } else { "partition" }),
-            count(self.topics.len(), "topic"),
-            match self.partitions.iter().all(|verdict| verdict.known_bytes(0).is_some()) {
-                true => format!("take {} of disk", size(self.disk().disk_bytes())),
-                false => "are listed, without sizes".to_owned(),
-            }
-        )];
-        if !served().any(Assessment::is_judged) {
-            return sentences;
-        }
-        let sum = |part: fn(&TopicSummary<'_>) -> u64| {
-            self.topics.iter().map(part).fold(0, u64::saturating_add)
-        };
-        let (past, due) = (sum(|topic| topic.bytes_past_retention), sum(|topic| topic.due_bytes));
-        let late = served().filter(|verdict| verdict.log.bytes_past_retention() > 0).count();
-        let past = match late {
-            0 => "No record is known to be past its retention".to_owned(),
-            _ => format!(
-                "About {} in {} is past its retention",
-                size(past),
-                count(late, "partition")
-            ),
-        };
-        let due = if due > 0 { size(due) } else { "nothing".to_owned() };
-        sentences.push(format!("{past}, and the next check deletes {due}."));
-        sentences
     }
 }
 

@@ -24,6 +24,7 @@ mod value;
 mod version;
 
 pub use internal::{METADATA_TOPIC, is_internal};
+pub use keys::{Key, Kind, Spelling};
 pub use layers::{DiskSettings, Scope, Settings};
 pub use log_config::LogConfig;
 pub use manager::{ManagedBy, Tool};
@@ -35,6 +36,7 @@ pub use resolve::{Certainty, Resolved, Setting};
 pub use saved::Saved;
 pub use source::{Candidate, Level, Origin};
 pub use strict::validate;
+pub use value::human;
 pub use version::KafkaVersion;
 
 use crate::findings::Code;

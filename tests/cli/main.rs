@@ -19,6 +19,8 @@ mod groups;
 mod hostile;
 mod html;
 mod listing;
+#[cfg(unix)]
+mod manual;
 mod plan;
 mod producers;
 mod prometheus;

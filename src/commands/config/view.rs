@@ -26,7 +26,12 @@ pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
     if all || report.topics.len() <= MAX_IN_FULL {
         for (place, topic) in report.topics.iter().enumerate() {
             doc.gap();
-            doc.verdict(summary(&subject(report, place), topic.name.as_deref(), &topic.config));
+            let text = summary(&subject(report, place), topic.name.as_deref(), &topic.config);
+            if place == 0 {
+                doc.verdict(text)
+            } else {
+                doc.alarm(text)
+            }
             table(doc, &topic.config, all);
         }
     } else {

@@ -34,7 +34,9 @@ impl SettingExplanation {
         Self {
             name,
             summary,
-            default: key.filter(|key| key.exists_in(version)).and_then(|key| key.default_in(version)),
+            default: key
+                .filter(|key| key.exists_in(version))
+                .and_then(|key| key.default_in(version)),
             broker_keys: topic_key.map_or(vec![name], |key| key.synonyms.to_vec()),
             per_topic: topic_key.is_some(),
             interaction,
@@ -97,20 +99,26 @@ impl SettingExplanation {
 
     fn broker_text(&self) -> String {
         let restart = match self.broker_keys.first().and_then(|name| Spelling::of_broker(name)) {
-            Some(key) if key.is_dynamic() => format!(" {} can be changed without a restart.", key.name),
+            Some(key) if key.is_dynamic() => {
+                format!(" {} can be changed without a restart.", key.name)
+            }
             Some(_) => " A change needs a restart.".to_owned(),
             None => String::new(),
         };
         match self.broker_keys[..] {
             _ if !self.per_topic => format!("{}. Topics cannot override it.{restart}", self.name),
             [] => "None. It can only be set on a topic.".to_owned(),
-            _ => format!("{}. A topic's own value wins.{restart}", self.broker_keys.join(", or else ")),
+            _ => format!(
+                "{}. A topic's own value wins.{restart}",
+                self.broker_keys.join(", or else ")
+            ),
         }
     }
 }
 
 fn releases(key: &Key) -> Option<String> {
-    let added = (key.since > KafkaVersion::OLDEST).then(|| format!("Added in Kafka {}.", key.since));
+    let added =
+        (key.since > KafkaVersion::OLDEST).then(|| format!("Added in Kafka {}.", key.since));
     let removed = key.removed.map(|version| format!("Removed in Kafka {version}."));
     added.into_iter().chain(removed).reduce(|added, removed| format!("{added} {removed}"))
 }

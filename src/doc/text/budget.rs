@@ -1,8 +1,10 @@
 //! Chooses what to leave out so that a report fits its line budget.
 
-use crate::doc::Doc;
+use std::ops::Range;
+
 use crate::doc::block::{Block, Role};
 use crate::doc::findings::{Extent, Group};
+use crate::doc::{Doc, LONG_REPORT};
 use crate::findings::Severity;
 
 /// How the findings of one code are shown.
@@ -20,6 +22,15 @@ impl GroupForm {
     /// Whether a message is shown.
     pub fn has_details(self) -> bool {
         matches!(self, Self::Details(_))
+    }
+
+    /// Higher for shorter forms.
+    fn rank(self) -> u8 {
+        match self {
+            Self::Details(_) => 0,
+            Self::OneLine => 1,
+            Self::Named => 2,
+        }
     }
 }
 
@@ -71,6 +82,8 @@ impl Cuts {
             }
             match cut {
                 Cut::Rows(rows) => cuts.rows = cuts.rows.min(rows),
+                // A cut never makes a group longer again.
+                Cut::Group(index, form) if form.rank() < cuts.groups[index].rank() => {}
                 Cut::Group(index, form) => cuts.groups[index] = form,
                 Cut::Section(index) => cuts.hidden[index] = true,
                 Cut::Opening(blocks) => cuts.opening = blocks,
@@ -88,8 +101,10 @@ impl Cuts {
     /// Whether a message or a fix is left out without a note of its own.
     pub fn hides_finding_details(&self, doc: &Doc) -> bool {
         groups(doc).zip(&self.groups).any(|(group, form)| match form {
-            GroupForm::Details(extent) => extent.fixes < group.first_fixes(),
-            GroupForm::OneLine | GroupForm::Named => true,
+            GroupForm::Details(extent) => group.loses_details(*extent),
+            GroupForm::OneLine | GroupForm::Named => {
+                group.loses_details(Extent { findings: 0, with_fixes: 0, fixes: 0 })
+            }
         })
     }
 }
@@ -107,28 +122,38 @@ fn order_of_cuts(doc: &Doc) -> Vec<Cut> {
     let all = severities.len();
     // Groups are sorted by severity, so the notes (severity `info`) are at the end.
     let problems = severities.iter().filter(|severity| **severity > Severity::Info).count();
-    let shrink =
-        |range: std::ops::Range<usize>, form| range.rev().map(move |at| Cut::Group(at, form));
+    let errors = severities.iter().filter(|severity| **severity == Severity::Error).count();
+    let shrink = |range: Range<usize>, form| range.rev().map(move |at| Cut::Group(at, form));
     let hide = |role: Role| {
         let sections = (1..doc.sections.len()).rev();
-        sections.filter(move |at| doc.sections[*at].role == role).map(Cut::Section)
+        sections
+            .filter(move |at| doc.sections[*at].role == role && !doc.sections[*at].is_empty())
+            .map(Cut::Section)
     };
-    let rows = |range: std::ops::Range<usize>| range.rev().map(Cut::Rows);
+    let rows = |range: Range<usize>| range.rev().map(Cut::Rows);
+    let told = groups(doc).position(Group::is_told).map_or(0..0, |at| at..at + 1);
+    let mut main_sections: Vec<Cut> = hide(Role::Main).collect();
+    let first_section = main_sections.pop();
+
     let mut cuts: Vec<Cut> = shrink(0..all, ONE).collect();
     cuts.extend(shrink(problems..all, NO_FIX));
-    cuts.extend(rows(12..crate::doc::LONG_REPORT));
+    cuts.extend(rows(12..LONG_REPORT));
     cuts.extend(hide(Role::Detail));
     cuts.extend(shrink(problems..all, GroupForm::OneLine));
     cuts.extend(shrink(0..problems, ONE_FIX));
-    cuts.extend(rows(5..12));
+    cuts.extend(shrink(told.clone(), GroupForm::OneLine));
+    cuts.extend(rows(6..12));
     cuts.extend(shrink(1..problems, NO_FIX));
-    cuts.extend(shrink(3..problems, GroupForm::OneLine));
-    cuts.extend(rows(3..5));
+    cuts.extend(shrink(errors.max(2)..problems, GroupForm::OneLine));
+    cuts.extend(rows(3..6));
+    cuts.extend(shrink(errors.max(1)..problems, GroupForm::OneLine));
+    cuts.extend(shrink(3..errors, GroupForm::OneLine));
     cuts.extend(shrink(problems.max(1)..all, GroupForm::Named));
-    cuts.extend(hide(Role::Main));
+    cuts.extend(main_sections);
     cuts.extend(shrink(1..problems, GroupForm::OneLine));
     cuts.extend(shrink(1..problems, GroupForm::Named));
     cuts.extend(shrink(0..all.min(1), GroupForm::OneLine));
+    cuts.extend(first_section);
     let opening = doc.sections[0].blocks.iter().enumerate().take(doc.budget).rev();
     cuts.extend(
         opening.filter(|(_, block)| block.starts_a_point()).map(|(at, _)| Cut::Opening(at)),

@@ -99,7 +99,11 @@ impl Axis {
 
     fn ticks(&self) -> String {
         let mut row = vec![BLANK; self.cells];
-        for (at_ms, label) in ticks(&self.times, self.clock, self.cells as i64 / 13) {
+        for (at_ms, label) in ticks(
+            &self.times,
+            self.clock,
+            self.cells as i64 / if self.clock == Clock::Dates { 13 } else { 8 },
+        ) {
             write(&mut row, self.cell(at_ms), &format!("╵{label}"), DIM);
         }
         self.line(if self.clock == Clock::Dates { "UTC" } else { "" }, &row, "")

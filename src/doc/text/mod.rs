@@ -79,7 +79,16 @@ impl Doc {
             let room = out.text_width() - ADVICE.len();
             let note = |most| format!("Left out: {}", list(names.clone(), most));
             let fitting = (2..=left_out.len()).rev().map(note).find(|note| note.width() <= room);
-            out.gap();
+            let last = self
+                .sections
+                .iter()
+                .zip(&cuts.hidden)
+                .rfind(|(it, hidden)| !it.is_empty() && !**hidden);
+            if !last.is_some_and(|(it, _)| {
+                matches!(it.blocks.last(), Some(Block::Paragraph(Emphasis::Dim, _)))
+            }) {
+                out.gap();
+            }
             out.hanging(String::new(), 0, DIM, &(fitting.unwrap_or_else(|| note(1)) + ADVICE));
         }
         while out.lines.last().is_some_and(String::is_empty) {
@@ -192,6 +201,9 @@ impl Lines<'_> {
         }
         match form {
             GroupForm::Details(extent) => {
+                if self.groups > 1 {
+                    self.gap();
+                }
                 self.hanging(String::new(), 0, style, &title);
                 self.blocks(&group.blocks(extent));
             }
@@ -199,7 +211,7 @@ impl Lines<'_> {
                 let room = self.width.saturating_sub(title.width());
                 let places = group.places(0);
                 let summary = group.code().summary;
-                let rests = [format!("{places}: {summary}."), places, format!(": {summary}.")];
+                let rests = [format!("{places}: {summary}."), format!(": {summary}."), places];
                 let mut rests = rests.iter().map(|rest| printable(rest));
                 let rest =
                     rests.find(|it| !it.is_empty() && it.width() <= room).unwrap_or_default();

@@ -1,29 +1,13 @@
 //! Snapshots of `klogscan scan`.
 
-use std::fs;
-
 use crate::sandbox::Sandbox;
-use crate::support::testdata;
-
-#[test]
-fn the_readme_shows_the_start_of_the_real_output() {
-    let readme = fs::read_to_string(testdata("../README.md")).unwrap().replace("\r\n", "\n");
-    let example = readme.lines().find(|line| line.starts_with("klogscan testdata/")).unwrap();
-    let arguments = example.replacen("klogscan", "scan", 1);
-    let sandbox = Sandbox::new();
-    sandbox.copy_as("broker-4.4", "testdata/broker-4.4").pin("readme", &arguments);
-
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    let printed = sandbox.run(&arguments).stdout;
-    assert!(printed.starts_with(shown), "Update the example in README.md from:\n{printed}");
-}
 
 #[test]
 fn partition() {
     let slow = "scan broker-4.4/slow-audit-0 --now newest";
     Sandbox::new()
         .copy("broker-4.4")
-        .pin_json("partition", slow)
+        .pin_text_and_json("partition", slow)
         .pin_html("partition", slow)
         .pin("what_if", &format!("{slow} --set retention.ms=4h"))
         .pin("one_record", "scan broker-4.4/roll-by-time-0 --now newest --offset 50")

@@ -33,5 +33,7 @@ pub const UNREAD_DEFAULTS: &[(&str, &str)] = &[
 
 /// Every guide.
 pub fn all() -> impl Iterator<Item = &'static Guide> {
-    [retention::GUIDES, compaction::GUIDES, tiering::GUIDES, writes::GUIDES, broker::GUIDES].into_iter().flatten()
+    [retention::GUIDES, compaction::GUIDES, tiering::GUIDES, writes::GUIDES, broker::GUIDES]
+        .into_iter()
+        .flatten()
 }

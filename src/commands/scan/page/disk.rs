@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::segments::span_of;
 use crate::base::units::{DAY, MINUTE};
+use crate::commands::scan::view::timeline::span_of;
 use crate::doc::Doc;
 use crate::doc::drawing::{Areas, Clock, Mark, Paint};
 use crate::doc::text::shorten;
@@ -55,8 +55,8 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
     let layers: Vec<_> = (0..names.len()).map(layer).collect();
     doc.section("Disk over time");
     doc.note(
-        "The bytes that are on disk now: when they arrived, and when they leave if writes go on \
-         at their recent rate. What is already deleted, or not yet written, is not drawn.",
+        "The bytes that are on disk now: when they arrived, and when they will be deleted if \
+         writes continue at their recent rate. Deleted and future data are not drawn.",
     );
     doc.legend(&layers.iter().zip(&names).map(|(l, name)| (l.0, &**name)).collect::<Vec<_>>());
     let description = "The bytes now on disk, by topic, over time".to_owned();

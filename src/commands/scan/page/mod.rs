@@ -1,17 +1,15 @@
 //! A scan as a page.
 
 mod disk;
-mod segments;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::base::text::{count, grouped};
 use crate::base::units::{size, time};
-use crate::commands::scan::cluster::{brokers, growth};
-use crate::commands::scan::view::directory::{
-    PARTITION_TITLES, TOPIC_TITLES, on_broker, partition_row, topic_row,
-};
+use crate::commands::scan::cluster;
+use crate::commands::scan::view::directory::{self, PARTITION_TITLES, on_broker, partition_row};
+use crate::commands::scan::view::{View, opening, partition, timeline, what_if};
 use crate::doc::Doc;
 use crate::findings::Severity;
 use crate::findings::overview::{Overview, TopicSummary};
@@ -20,21 +18,23 @@ use crate::model::Depth;
 use crate::state::Assessment;
 use crate::state::cluster::Comparison;
 
-/// So many partitions have a timeline in plain view, and so many in all.
+/// The number of timelines that are unfolded, and the number that are on the page.
 const SHOWN_TIMELINES: usize = 2;
 const TIMELINES: usize = 40;
-/// The number of brokers whose growth is shown.
-const GROWING_BROKERS: usize = 10;
+const TIMELINE_ROWS: usize = 12;
 
 /// Adds the whole page.
 pub fn draw(doc: &mut Doc, report: &Overview<'_>, comparison: &Comparison<'_>) {
-    verdict(doc, report, comparison);
+    let view = View { partitions: false, all: true };
+    cluster::draw(doc, comparison, view);
+    if !doc.has_verdict() {
+        opening::draw(doc, report);
+    }
     tiles(doc, report);
     timelines(doc, report);
     disk::draw(doc, report);
-    compared(doc, comparison);
-    tables(doc, report);
     doc.findings(&report.findings);
+    tables(doc, report);
 }
 
 /// The time and depth of a scan.
@@ -48,19 +48,6 @@ pub fn stamp(report: &Overview<'_>) -> String {
     format!("As of {}, {depth}", time(report.now_ms))
 }
 
-fn verdict(doc: &mut Doc, report: &Overview<'_>, comparison: &Comparison<'_>) {
-    let mut paragraphs: Vec<Vec<String>> =
-        comparison.clusters.iter().map(brokers::answer).collect();
-    paragraphs.extend(comparison.growth.iter().take(GROWING_BROKERS).map(growth::answer));
-    paragraphs.push(report.answer());
-    if let Some(first) = paragraphs.first_mut().filter(|first| !first.is_empty()) {
-        doc.verdict(&first.remove(0));
-    }
-    for sentences in paragraphs.iter().filter(|sentences| !sentences.is_empty()) {
-        doc.text(sentences.join(" "));
-    }
-}
-
 fn tiles(doc: &mut Doc, report: &Overview<'_>) {
     let sum = |part: fn(&TopicSummary<'_>) -> u64| {
         report.topics.iter().map(part).fold(0, u64::saturating_add)
@@ -69,12 +56,12 @@ fn tiles(doc: &mut Doc, report: &Overview<'_>) {
         ("On disk", size(report.disk().disk_bytes())),
         ("Partitions", grouped(sum(|topic| topic.partitions as u64))),
         ("Segments", grouped(sum(|topic| topic.segments as u64))),
-        ("Past retention", size(sum(|topic| topic.bytes_past_retention))),
+        ("Expired", size(sum(|topic| topic.bytes_past_retention))),
         ("The next check deletes", size(sum(|topic| topic.due_bytes))),
     ]);
 }
 
-/// Those with the gravest findings about retention come first, and then the largest.
+/// Draws the partitions with the most severe retention findings first, and then the largest.
 fn timelines(doc: &mut Doc, report: &Overview<'_>) {
     let mut gravity: HashMap<&str, Severity> = HashMap::new();
     for finding in report.findings.iter().filter(|finding| is_about_retention(finding)) {
@@ -90,7 +77,7 @@ fn timelines(doc: &mut Doc, report: &Overview<'_>) {
     });
     let mut lanes = ranked
         .into_iter()
-        .filter_map(|it| Some((it, segments::timeline(it)?)))
+        .filter_map(|it| Some((it, timeline::of(it, TIMELINE_ROWS)?)))
         .take(TIMELINES)
         .collect::<Vec<_>>()
         .into_iter();
@@ -106,32 +93,22 @@ fn timelines(doc: &mut Doc, report: &Overview<'_>) {
         doc.timeline(timeline);
     };
     doc.section("Segments and the retention window");
-    doc.legend(&segments::LEGEND);
+    doc.legend(&timeline::LEGEND);
     lanes.by_ref().take(SHOWN_TIMELINES).for_each(|it| lane(doc, it));
     if lanes.len() > 0 {
         doc.folded(count(lanes.len(), "more partition"), |doc| lanes.for_each(|it| lane(doc, it)));
     }
 }
 
-fn compared(doc: &mut Doc, comparison: &Comparison<'_>) {
-    for cluster in &comparison.clusters {
-        brokers::brokers(doc, cluster, true);
-        brokers::replicas(doc, cluster, true);
-        brokers::groups(doc, cluster);
-    }
-    comparison.growth.iter().take(GROWING_BROKERS).for_each(|it| growth::partitions(doc, it));
-}
-
 fn tables(doc: &mut Doc, report: &Overview<'_>) {
-    doc.section("Topics");
-    doc.table(&TOPIC_TITLES, report.topics.iter().map(|topic| topic_row(report, topic)));
-    doc.note("Click a title to sort. A retention with ? is assumed.");
-    if report.partitions.len() > 1 {
-        doc.folded(&count(report.partitions.len(), "partition"), |doc| {
-            doc.table(
-                &PARTITION_TITLES,
-                report.partitions.iter().map(|at| partition_row(report, at)),
-            );
-        });
+    if let [only] = &report.partitions[..] {
+        what_if::of_partition(doc, only);
+        return partition::draw(doc, only);
     }
+    what_if::of_directory(doc, report);
+    directory::topics(doc, report);
+    doc.folded(count(report.partitions.len(), "partition"), |doc| {
+        doc.table(&PARTITION_TITLES, report.partitions.iter().map(|it| partition_row(report, it)));
+    });
+    directory::volumes(doc, report);
 }

@@ -1,55 +1,47 @@
-//! Many partitions: volumes, the topics that matter, and partitions on request.
+//! The tables for many partitions: topics, log directories, and partitions on request.
 
-use super::partition::answer;
-use super::{View, method, what_if};
-use crate::base::text::grouped;
+use super::View;
+use crate::base::text::{grouped, list};
 use crate::base::units::{DAY, SECOND, duration, short_time, size};
 use crate::doc::{Doc, Table};
 use crate::findings::overview::{DirSummary, Overview, TopicSummary};
 use crate::format::names::DirState;
-use crate::model::Counts;
 use crate::settings::Certainty;
 use crate::state::{Assessment, PartitionView};
 
 const LARGEST: usize = 10;
-const FASTEST: usize = 5;
 const DIRECTORIES: usize = 12;
+/// Partitions that were named one by one are listed without being asked for, up to this many.
+const NAMED_PARTITIONS: usize = 12;
 /// The columns of the table of topics.
-pub const TOPIC_TITLES: [&str; 7] =
-    ["topic", ">partitions", ">size", ">written a day", ">oldest", ">retention", ">past it"];
+const TOPIC_TITLES: [&str; 7] =
+    ["topic", "?>partitions", ">size", ">per day", ">oldest", ">retention", ">expired"];
 /// The columns of the table of partitions.
-pub const PARTITION_TITLES: [&str; 7] =
-    ["partition", ">segments", ">size", ">oldest", ">retention", ">due now", "next deletion (UTC)"];
+pub const PARTITION_TITLES: [&str; 7] = [
+    "partition",
+    "?>segments",
+    ">size",
+    ">oldest",
+    ">retention",
+    "?>due now",
+    "next deletion (UTC)",
+];
 
-/// Draws the summary.
+/// Adds the tables.
 pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
-    answer(doc, &report.answer());
-    if let Some(focus) = report.focus().filter(|focus| focus.is_judged()) {
-        doc.gap();
-        doc.text(&focus.answer().join(" "));
-    }
-    what_if::of_directory(doc, report, view.all);
-    volumes(doc, report);
-    topics(doc, report, view);
-    if view.partitions {
-        doc.budget(usize::MAX);
+    let are_named = report.log_dirs.iter().all(|dir| !dir.whole);
+    if view.partitions || (are_named && report.partitions.len() <= NAMED_PARTITIONS) {
         doc.heading("Partitions");
         doc.table(&PARTITION_TITLES, report.partitions.iter().map(|at| partition_row(report, at)));
+        assumed_note(doc, report);
+    } else {
+        topics(doc, report);
     }
-    doc.gap();
-    method::disk(doc, report.disk(), report.log_dirs.iter().map(|dir| dir.leftovers).sum());
-    method::handles(doc, &report.partitions);
-    let mut counts = Counts::default();
-    report.partitions.iter().filter_map(Assessment::counts).for_each(|more| counts.add(&more));
-    method::batches(doc, Some(counts));
-    if !view.partitions {
-        doc.note(
-            "--partitions lists the partitions. Give one partition's directory for its segments.",
-        );
-    }
+    volumes(doc, report);
 }
 
-fn volumes(doc: &mut Doc, report: &Overview<'_>) {
+/// Adds the log directories and their volumes.
+pub fn volumes(doc: &mut Doc, report: &Overview<'_>) {
     let row = |dir: &DirSummary<'_>| {
         let state = match dir.clean_shutdown {
             _ if dir.running => "running",
@@ -66,7 +58,7 @@ fn volumes(doc: &mut Doc, report: &Overview<'_>) {
                     size(volume.free_bytes),
                 ]
             }
-            None => ["?".to_owned(), "?".to_owned()],
+            None => ["unknown".to_owned(), "unknown".to_owned()],
         };
         let path = if dir.path.is_empty() { "." } else { dir.path };
         vec![
@@ -78,54 +70,50 @@ fn volumes(doc: &mut Doc, report: &Overview<'_>) {
             free,
         ]
     };
-    doc.section("Log directories");
-    let titles = ["log directory", "state", ">partitions", ">on disk", ">volume used", ">free"];
+    doc.details("Log directories");
+    let titles = ["log directory", "state", "?>partitions", ">on disk", ">volume used", ">free"];
     doc.add_table(
         Table::new(&titles, report.log_dirs.iter().map(row)).first(DIRECTORIES, "directory"),
     );
 }
 
-fn topics(doc: &mut Doc, report: &Overview<'_>, view: View) {
-    if report.topics.is_empty() {
-        return;
-    }
-    let row = |topic| topic_row(report, topic);
-    let largest = &report.topics
-        [..if view.all { report.topics.len() } else { report.topics.len().min(LARGEST) }];
-    let cut = largest.len() < report.topics.len();
-    doc.heading(&if cut {
-        format!("The {LARGEST} largest of {} topics", grouped(report.topics.len()))
-    } else {
-        "Topics, the largest first".to_owned()
-    });
-    doc.table(&TOPIC_TITLES, largest.iter().map(row));
-
-    let mut fastest: Vec<&TopicSummary<'_>> =
-        report.topics.iter().filter(|topic| topic.bytes_per_second.is_some()).collect();
-    fastest.sort_by(|a, b| {
-        b.bytes_per_second.partial_cmp(&a.bytes_per_second).unwrap_or(std::cmp::Ordering::Equal)
-    });
-    if fastest.len() > 1 {
-        doc.heading("The fastest-growing topics");
-        doc.table(&TOPIC_TITLES, fastest.into_iter().take(FASTEST).map(row));
-    }
-    if report
-        .partitions
-        .iter()
-        .any(|verdict| verdict.log.is_served() && verdict.log.certainty() != Certainty::Known)
-    {
-        doc.note("A retention with ? is assumed. --config or --set gives the real one.");
+/// Adds the topics, the largest first.
+pub fn topics(doc: &mut Doc, report: &Overview<'_>) {
+    doc.heading("Topics, the largest first");
+    let rows = report.topics.iter().map(|topic| topic_row(report, topic));
+    doc.add_table(Table::new(&TOPIC_TITLES, rows).first(LARGEST, "topic"));
+    assumed_note(doc, report);
+    let rates = report.topics.iter().filter_map(|it| Some((it.bytes_per_second?, it.name)));
+    let mut rates: Vec<(f64, &str)> = rates.filter(|(rate, _)| *rate > 0.0).collect();
+    rates.sort_by(|a, b| b.0.total_cmp(&a.0));
+    if report.topics.len() > LARGEST && !rates.is_empty() {
+        let fastest =
+            rates.iter().take(2).map(|(rate, name)| format!("{name} ({}/day)", per_day(*rate)));
+        doc.note(format!("Fastest-growing: {}.", list(fastest, 2)));
     }
 }
 
+fn assumed_note(doc: &mut Doc, report: &Overview<'_>) {
+    if report
+        .partitions
+        .iter()
+        .any(|it| it.log.is_served() && it.log.certainty() != Certainty::Known)
+    {
+        doc.note("A retention with ? is assumed. Give the real one with --config or --set.");
+    }
+}
+
+fn per_day(bytes_per_second: f64) -> String {
+    size((bytes_per_second * (DAY / SECOND) as f64) as u64)
+}
+
 /// One topic, under [`TOPIC_TITLES`].
-pub fn topic_row(report: &Overview<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
-    let per_day = topic.bytes_per_second.map(|rate| size((rate * (DAY / SECOND) as f64) as u64));
+fn topic_row(report: &Overview<'_>, topic: &TopicSummary<'_>) -> Vec<String> {
     vec![
         topic.name.to_owned(),
         grouped(topic.partitions),
         size(topic.log_bytes),
-        per_day.unwrap_or_else(|| "?".to_owned()),
+        topic.bytes_per_second.map_or("-".to_owned(), per_day),
         age(topic.oldest_age_ms),
         retention(&report.partitions[topic.sample].log),
         bytes_or_dash(topic.bytes_past_retention),
@@ -133,13 +121,13 @@ pub fn topic_row(report: &Overview<'_>, topic: &TopicSummary<'_>) -> Vec<String>
 }
 
 /// One partition, under [`PARTITION_TITLES`].
-pub fn partition_row(report: &Overview<'_>, verdict: &Assessment<'_>) -> Vec<String> {
-    let (log, outcome) = (&verdict.log, verdict.outcome());
+pub fn partition_row(report: &Overview<'_>, assessment: &Assessment<'_>) -> Vec<String> {
+    let (log, outcome) = (&assessment.log, assessment.outcome());
     vec![
-        on_broker(report, &log.partition.name, verdict.node_id),
+        on_broker(report, &log.partition.name, assessment.node_id),
         grouped(log.states.len()),
         size(log.partition.log_bytes()),
-        age(verdict.oldest_age_ms()),
+        age(assessment.oldest_age_ms()),
         retention(log),
         bytes_or_dash(outcome.due_bytes),
         outcome

@@ -1,36 +1,69 @@
-//! A scan as text: the answer, then the tables, the findings and how much was read.
+//! The report of a scan: the verdict with its cause and fix, a picture, the findings and the tables.
 
 pub mod directory;
-mod method;
-mod partition;
-mod what_if;
+pub mod opening;
+pub mod partition;
+mod resources;
+pub mod timeline;
+pub mod what_if;
 
-use crate::doc::Doc;
+use crate::base::text::shell_word;
+use crate::base::units::{size, time};
+use crate::doc::{Doc, SHORT_REPORT};
 use crate::findings::overview::Overview;
-
-/// Up to this many partitions that were named one by one are each shown in full.
-const DETAILED_PARTITIONS: usize = 4;
+use crate::model::Depth;
 
 /// How much to show.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct View {
-    /// A row for every partition.
+    /// Adds a row for every partition.
     pub partitions: bool,
-    /// Every topic, segment and finding, where the first few would do.
+    /// Shows every topic, segment and finding.
     pub all: bool,
 }
 
-/// Draws the whole report.
+/// Adds the whole report. If `doc` already has a verdict, as for a cluster, it keeps its opening.
 pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
-    let named = report.log_dirs.iter().all(|dir| !dir.whole);
-    if report.partitions.len() == 1 || (named && report.partitions.len() <= DETAILED_PARTITIONS) {
-        for verdict in &report.partitions {
-            doc.gap();
-            partition::draw(doc, verdict, view);
-        }
-    } else {
-        directory::draw(doc, report, view);
+    let is_whole_report = !doc.has_verdict();
+    if is_whole_report {
+        opening::draw(doc, report);
     }
-    doc.findings(&report.findings);
-    method::draw(doc, report);
+    match &report.partitions[..] {
+        [only] => {
+            if is_whole_report {
+                doc.budget(SHORT_REPORT);
+            }
+            what_if::of_partition(doc, only);
+            timeline::small(doc, only);
+            doc.findings(&report.findings);
+            partition::draw(doc, only);
+        }
+        _ => {
+            what_if::of_directory(doc, report);
+            doc.findings(&report.findings);
+            directory::draw(doc, report, view);
+        }
+    }
+    resources::draw(doc, report);
+    footer(doc, report);
+}
+
+/// Says how much was read and when, or how to confirm an answer that comes from a listing.
+fn footer(doc: &mut Doc, report: &Overview<'_>) {
+    let now = time(report.now_ms);
+    if let Some(listed) = report.partitions.iter().find(|it| it.sizes.is_some()) {
+        let log = &listed.log;
+        let path = if report.partitions.len() == 1 { &log.partition.path } else { &log.dir.path };
+        doc.section("How to confirm this");
+        doc.note(format!("Approximate, as of {now}. To confirm, run this on the broker:"));
+        return doc
+            .command(format!("klogscan {}", shell_word(if path.is_empty() { "." } else { path })));
+    }
+    let depth = match report.depth {
+        Depth::Edges => "from the ends of each segment. --depth batches checks every CRC",
+        Depth::Batches => "and checked every CRC",
+        Depth::Records => "and checked every CRC and record",
+    };
+    doc.section("Notes");
+    doc.note(format!("As of {now}. Read {} {depth}.", size(report.bytes_read)));
 }

@@ -1,139 +1,115 @@
-//! One partition: its answer and its segments.
+//! The table of one partition's segments, and its settings.
 
-use super::{View, method, what_if};
 use crate::base::text::grouped;
 use crate::base::units::{short_time, size};
-use crate::doc::Doc;
+use crate::doc::{Doc, Table};
 use crate::rules::roll::RollReason;
-use crate::state::Assessment;
+use crate::settings::Certainty;
 use crate::state::assessment::SegmentRow;
+use crate::state::{Assessment, PartitionView};
 
-/// Of a long table, this many rows are shown at each end.
-const END_ROWS: usize = 8;
-const TITLES: [&str; 7] =
-    ["offsets", ">records", ">size", "oldest (UTC)", "newest", "rolled", "deletable"];
+/// The most segments that are listed by default.
+const SEGMENTS: usize = 12;
+const TITLES: [&str; 7] = [
+    "offsets",
+    "?>records",
+    ">size",
+    "?oldest (UTC)",
+    "newest (UTC)",
+    "rolled by",
+    "deleted at (UTC)",
+];
 
-/// The answer, its first sentence in bold.
-pub fn answer(doc: &mut Doc, sentences: &[String]) {
-    if let Some((first, rest)) = sentences.split_first() {
-        doc.verdict(first);
-        if !rest.is_empty() {
-            doc.text(rest.join(" "));
-        }
-    }
+/// Adds the segments and the settings.
+pub fn draw(doc: &mut Doc, assessment: &Assessment<'_>) {
+    segments(doc, assessment);
+    doc.details("Settings");
+    settings(doc, &assessment.log);
 }
 
-/// Draws one partition in full.
-pub fn draw(doc: &mut Doc, verdict: &Assessment<'_>, view: View) {
-    answer(doc, &verdict.answer());
-    what_if::of_partition(doc, verdict);
+/// Adds the table of segments, the oldest first.
+fn segments(doc: &mut Doc, assessment: &Assessment<'_>) {
+    let segments: Vec<SegmentRow<'_>> = assessment.segments().collect();
+    let rows = segments.iter().map(|segment| row(assessment, segment));
     doc.section("Segments");
-    segments(doc, verdict, view);
-    doc.section("Figures");
-    let partition = verdict.log.partition;
-    let leftovers = partition.leftovers.iter().map(|leftover| leftover.usage).sum();
-    if verdict.known_bytes(0).is_some() {
-        method::disk(doc, partition.usage, leftovers);
+    doc.add_table(Table::new(&TITLES, rows).first(SEGMENTS, "segment").ordered());
+    let is_dated_by_mtime = |it: &SegmentRow<'_>| {
+        it.max_timestamp.is_none()
+            && it.mtime_ms.is_some()
+            && it.size_bytes > Some(it.padding_bytes)
+    };
+    let is_unexplained = |it: &SegmentRow<'_>| rolled_by(assessment, it) == "?";
+    let legend = [
+        (segments.iter().any(is_dated_by_mtime), "* is the file's mtime."),
+        (segments.iter().any(is_unexplained), "? means that the settings do not explain the roll."),
+    ];
+    let legend: Vec<&str> = legend.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    if !legend.is_empty() {
+        doc.note(legend.join(" "));
     }
-    method::handles(doc, [verdict]);
-    method::batches(doc, verdict.counts());
-    method::settings(doc, &verdict.log);
 }
 
-fn segments(doc: &mut Doc, verdict: &Assessment<'_>, view: View) {
-    let segments: Vec<SegmentRow<'_>> = verdict.segments().collect();
-    if segments.is_empty() {
+/// The settings that the verdict depends on.
+fn settings(doc: &mut Doc, log: &PartitionView<'_>) {
+    const KEYS: [&str; 5] =
+        ["cleanup.policy", "retention.ms", "retention.bytes", "segment.ms", "segment.bytes"];
+    if !log.is_served() {
         return;
     }
-    // The first segment that stays is what the answer is about.
-    let first_kept = verdict.log.due_count();
-    let shown = |place: usize, segment: &SegmentRow<'_>| {
-        view.all
-            || place < END_ROWS
-            || place + END_ROWS >= segments.len()
-            || segment.index == first_kept
-            || segments.len() <= 3 * END_ROWS
-    };
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    let mut hidden = 0;
-    for (place, segment) in segments.iter().enumerate() {
-        if !shown(place, segment) {
-            hidden += 1;
-            continue;
+    for (label, is_known) in [("Known", true), ("Assumed", false)] {
+        let settings = KEYS.iter().filter_map(|key| log.settings.get(key));
+        let settings = settings.filter(|it| (it.certainty == Certainty::Known) == is_known);
+        let values: Vec<String> =
+            settings.map(|it| format!("{}={}", it.key().name, it.winner.human())).collect();
+        if !values.is_empty() {
+            doc.line(label, values.join(", "));
         }
-        if std::mem::take(&mut hidden) > 0 {
-            rows.push(vec!["…".to_owned()]);
-        }
-        rows.push(row(verdict, segment));
-    }
-    let left_out = segments.len() - rows.iter().filter(|row| row.len() > 1).count();
-
-    doc.table(&TITLES, rows);
-    if left_out > 0 {
-        doc.note(format!(
-            "{} of {} segments are left out; --all shows them.",
-            grouped(left_out),
-            grouped(segments.len())
-        ));
-    }
-    if segments.iter().any(|segment| {
-        segment.max_timestamp.is_none()
-            && segment.mtime_ms.is_some()
-            && segment.size_bytes > Some(segment.padding_bytes)
-    }) {
-        doc.note("A time with * is the file's mtime.");
     }
 }
 
-fn row(verdict: &Assessment<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
+fn rolled_by(assessment: &Assessment<'_>, segment: &SegmentRow<'_>) -> &'static str {
+    match segment.roll_reason {
+        _ if assessment.log.partition.is_loose_files() => "-",
+        _ if segment.active => "(active)",
+        Some(RollReason::OffsetIndexFull | RollReason::TimeIndexFull) => "index",
+        Some(reason) => reason.label(),
+        None if assessment.log.is_cleaned(segment.index) => "cleaner",
+        None if assessment.sizes.is_some() => "-",
+        None => "?",
+    }
+}
+
+fn row(assessment: &Assessment<'_>, segment: &SegmentRow<'_>) -> Vec<String> {
     let dash = || "-".to_owned();
-    let bytes = verdict.log.states[segment.index].size_bytes;
+    let bytes = assessment.log.states[segment.index].size_bytes;
     let offsets = match (segment.file_name, segment.first_offset.zip(segment.last_offset)) {
-        (Some(name), _) if verdict.log.partition.is_loose_files() => name.to_owned(),
+        (Some(name), _) if assessment.log.partition.is_loose_files() => name.to_owned(),
         (_, Some((first, last))) => format!("{first}-{last}"),
         (_, None) => format!("{}-", segment.base_offset),
     };
     let oldest = segment.min_timestamp.map(short_time);
-    let newest = match (segment.max_timestamp.map(short_time), &oldest) {
-        // The year is left out where the column beside it has the same.
-        (Some(newest), Some(oldest))
-            if newest.get(..5) == oldest.get(..5) && newest.contains(':') =>
-        {
-            newest[5..].to_owned()
-        }
-        (Some(newest), _) => newest,
-        (None, _) => segment
-            .mtime_ms
-            .filter(|_| bytes > 0)
-            .map_or_else(dash, |mtime| short_time(mtime) + "*"),
-    };
-    let rolled = match segment.roll_reason {
-        _ if verdict.log.partition.is_loose_files() => "-",
-        _ if segment.active => "active",
-        Some(RollReason::OffsetIndexFull | RollReason::TimeIndexFull) => "index",
-        Some(reason) => reason.label(),
-        None if verdict.log.is_cleaned(segment.index) => "cleaned",
-        None => "?",
-    };
-    let fate = segment.retention;
-    let deletable = match (fate.reason, fate.deletable_at_ms) {
-        (Some(reason), _) if fate.due => format!("now, {}", reason.label()),
+    let mtime = segment.mtime_ms.filter(|_| bytes > 0).map(|mtime| short_time(mtime) + "*");
+    let newest = segment.max_timestamp.map(short_time).or(mtime).unwrap_or_else(dash);
+    let forecast = segment.retention;
+    let deletable = match (forecast.reason, forecast.deletable_at_ms) {
+        (Some(reason), _) if forecast.due => format!("next check ({})", reason.label()),
         (_, Some(at_ms)) => short_time(at_ms),
-        _ if bytes == 0 || !verdict.log.is_served() => dash(),
-        _ if verdict.log.states[segment.index].timestamp_ms == i64::MAX => "?".to_owned(),
-        _ if verdict.log.limits.ms.is_some() => "held".to_owned(),
-        _ if verdict.log.limits.bytes.is_some() => "only by size".to_owned(),
+        _ if bytes == 0 || !assessment.log.is_served() => dash(),
+        _ if assessment.log.states[segment.index].timestamp_ms == i64::MAX => "unknown".to_owned(),
+        _ if assessment.log.limits.ms.is_some() => "blocked".to_owned(),
+        _ if assessment.log.limits.bytes.is_some() => "only by size".to_owned(),
         _ => "never".to_owned(),
     };
-    let deletable = fate.blocked_by.map_or(deletable, |blocker| format!("after {blocker}"));
+    let deletable =
+        forecast.blocked_by.map_or(deletable, |blocker| format!("after segment {blocker}"));
     let records = segment.records.map_or_else(dash, grouped);
     vec![
         offsets,
         records,
-        verdict.known_bytes(bytes).map_or_else(dash, size),
+        assessment.known_bytes(bytes).map_or_else(dash, size),
         oldest.unwrap_or_else(dash),
         newest,
-        rolled.to_owned(),
+        rolled_by(assessment, segment).to_owned(),
         deletable,
     ]
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use crate::base::text::count;
+use crate::base::text::{count, grouped};
 use crate::base::units::{MINUTE, duration, size, time};
+use crate::doc::Doc;
 use crate::doc::drawing::{Clock, Mark, Paint, Row, Timeline};
 use crate::model::Segment;
 use crate::state::clock::is_date;
@@ -11,19 +12,29 @@ use crate::state::{Assessment, PartitionView};
 
 /// What the colours mean.
 pub const LEGEND: [(Paint, &str); 4] = [
-    (Paint::Due, "deleted by the next check"),
-    (Paint::Late, "past retention, but kept"),
+    (Paint::Due, "due for deletion"),
+    (Paint::Late, "expired"),
     (Paint::Kept, "within retention"),
     (Paint::Active, "active segment"),
 ];
-/// Neighbouring segments share a row where there would be more rows than about this.
-const ROWS: usize = 12;
 
-/// The drawing. `None` if no segment has data with a time.
-pub fn timeline(verdict: &Assessment<'_>) -> Option<Timeline> {
-    let log = &verdict.log;
+/// Adds a timeline of a few lines, with a legend of the colours that it uses.
+pub fn small(doc: &mut Doc, assessment: &Assessment<'_>) {
+    let Some(timeline) = of(assessment, 1) else { return };
+    let is_used = |paint| timeline.rows.iter().flat_map(|row| &row.bars).any(|bar| bar.0 == paint);
+    let legend: Vec<_> = LEGEND.into_iter().filter(|(paint, _)| is_used(*paint)).collect();
+    doc.section("Timeline");
+    doc.timeline(timeline);
+    doc.legend(&legend);
+}
+
+/// The drawing, with adjacent segments merged into about `rows` rows. `None` if no segment has
+/// data with a time.
+pub fn of(assessment: &Assessment<'_>, rows: usize) -> Option<Timeline> {
+    let log = &assessment.log;
     let blocker = blocker(log);
-    let rows: Vec<Row> = runs(log, blocker).filter_map(|run| row(log, run, blocker)).collect();
+    let rows: Vec<Row> =
+        runs(log, blocker, rows).filter_map(|run| row(log, run, blocker)).collect();
     let oldest = rows.iter().flat_map(|row| &row.bars).map(|(_, times)| times.start).min()?;
 
     // A window far wider than the data would squeeze it into a line, and is cut off on the left.
@@ -36,16 +47,20 @@ pub fn timeline(verdict: &Assessment<'_>) -> Option<Timeline> {
             > Some(now)
     });
     let start = now.saturating_sub(span_ms).saturating_sub(span_ms / 40);
-    let end = now.saturating_add(span_ms / if is_ahead { 10 } else { 40 });
+    let end = now.saturating_add(span_ms / if is_ahead { 10 } else { 12 });
     let limit = shown_cutoff.zip(log.limits.ms);
     let limit = limit.map(|(at_ms, ms)| Mark::limit(at_ms, format!("retention {}", duration(ms))));
+    let now_label = match log.limits.ms.filter(|_| shown_cutoff.is_none()) {
+        Some(ms) => format!("now (retention {} is off the scale)", duration(ms)),
+        None => "now".to_owned(),
+    };
     Some(Timeline {
         description: format!("The segments of {} by the time of their records", log.partition.name),
         times: start..end,
         clock: Clock::Dates,
         rows,
         window: cutoff.map(|cutoff| cutoff..now),
-        marks: limit.into_iter().chain([Mark::moment(now, "now")]).collect(),
+        marks: limit.into_iter().chain([Mark::moment(now, now_label)]).collect(),
     })
 }
 
@@ -64,9 +79,13 @@ fn blocker(log: &PartitionView<'_>) -> Option<usize> {
 }
 
 /// Runs of segments that share a row. The blocker and the active segment have their own.
-fn runs(log: &PartitionView<'_>, blocker: Option<usize>) -> impl Iterator<Item = Range<usize>> {
+fn runs(
+    log: &PartitionView<'_>,
+    blocker: Option<usize>,
+    rows: usize,
+) -> impl Iterator<Item = Range<usize>> {
     let total = log.states.len();
-    let mut cuts: Vec<usize> = (0..total).step_by(total.div_ceil(ROWS).max(1)).collect();
+    let mut cuts: Vec<usize> = (0..total).step_by(total.div_ceil(rows).max(1)).collect();
     cuts.extend([log.due_count(), total.saturating_sub(1), total]);
     cuts.extend(blocker.map(|index| index + 1));
     cuts.sort_unstable();
@@ -98,7 +117,7 @@ fn row(log: &PartitionView<'_>, run: Range<usize>, blocker: Option<usize>) -> Op
     let (base_offset, bytes) = (segments[0].base_offset, size(log.bytes_of(run.clone())));
     let label = match run.len() {
         1 => format!("segment {base_offset}"),
-        many => format!("{many} from {base_offset}"),
+        many => format!("{} segments", grouped(many)),
     };
     let fate = match log.fates[run.end - 1].deletable_at_ms {
         Some(at_ms) => format!("Deletable from {} if writes stop.", time(at_ms)),

@@ -1,0 +1,121 @@
+//! The first lines of a scan, which the text and the page share.
+
+use super::what_if;
+use crate::base::text::{count, list};
+use crate::base::units::size;
+use crate::doc::{Doc, worst};
+use crate::findings::overview::{Overview, TopicSummary};
+use crate::findings::scan::is_about_retention;
+use crate::findings::{Finding, Severity};
+use crate::format::names::DirState;
+use crate::model::ListedSizes;
+use crate::settings::Certainty;
+use crate::state::Assessment;
+
+/// Adds the verdict, the cause and the fix for the worst problem, and then the main figures.
+pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
+    let problem = worst(&report.findings);
+    if problem.is_none_or(|finding| finding.severity < Severity::Error) {
+        what_if::verdict(doc, report);
+    }
+    match &report.partitions[..] {
+        [only] => of_partition(doc, only, &report.findings),
+        _ => of_directory(doc, report),
+    }
+    listing_limits(doc, report);
+    if let [only] = &report.partitions[..] {
+        compaction_hint(doc, only);
+    }
+}
+
+/// Warns if the policy is assumed to be `delete`, although the cleaner has worked on the log.
+fn compaction_hint(doc: &mut Doc, Assessment { log, .. }: &Assessment<'_>) {
+    let is_assumed =
+        log.is_served() && log.certainty() != Certainty::Known && !log.config().compact;
+    if is_assumed && log.partition.checkpoints.first_dirty.is_some() {
+        doc.line("Policy", "This log is probably compacted, since the cleaner has a checkpoint for it. Add --set cleanup.policy=compact.");
+    }
+}
+
+fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
+    let problem = worst(found);
+    let answer = assessment.answer();
+    if problem.is_some_and(|finding| !is_about_retention(finding)) {
+        doc.lead_with(found);
+        return doc.line("Retention", &answer[0]);
+    }
+    doc.verdict(&answer[0]);
+    doc.line("Cause", answer[1..].join(" "));
+    problem.into_iter().for_each(|finding| doc.fix_of(finding));
+}
+
+fn of_directory(doc: &mut Doc, report: &Overview<'_>) {
+    let live = report.partitions.iter().filter(|it| it.log.partition.state == DirState::Live);
+    let has_many_brokers =
+        report.log_dirs.iter().any(|dir| dir.broker != report.log_dirs[0].broker);
+    let partitions = count(live.count(), if has_many_brokers { "replica" } else { "partition" });
+    let scope = format!("{partitions} of {}", count(report.topics.len(), "topic"));
+    let has_sizes = report.partitions.iter().all(|it| it.known_bytes(0).is_some());
+    let has_ages = report.partitions.iter().any(Assessment::is_judged);
+    if !doc.lead_with(&report.findings) && !doc.has_verdict() {
+        match report.listing {
+            None => doc.all_clear(format!("No problems found in {scope}.")),
+            Some(_) if has_ages => {
+                doc.all_clear(format!("The listing shows no problem in {scope}."))
+            }
+            Some(_) => doc.verdict("Retention is unknown: the listing has no dates."),
+        }
+    }
+    other_problems(doc, &report.findings);
+    doc.line(
+        "Size",
+        match has_sizes {
+            true => format!("{} on disk, in {scope}.", size(report.disk().disk_bytes())),
+            false => format!("Unknown: the listing has no sizes. It names {scope}."),
+        },
+    );
+    let sum = |part: fn(&TopicSummary<'_>) -> u64| {
+        report.topics.iter().map(part).fold(0, u64::saturating_add)
+    };
+    let (expired, due) = (sum(|topic| topic.bytes_past_retention), sum(|topic| topic.due_bytes));
+    let late = report.partitions.iter().filter(|it| it.log.bytes_past_retention() > 0).count();
+    let deletes = if due > 0 { size(due) } else { "nothing".to_owned() };
+    if has_ages && expired > 0 {
+        let (bytes, partitions) = (size(expired), count(late, "partition"));
+        doc.line(
+            "Expired",
+            format!("About {bytes} in {partitions}. The next check deletes {deletes}."),
+        );
+    } else if has_ages && due > 0 {
+        doc.line("Due", format!("The next retention check deletes {deletes}."));
+    }
+}
+
+/// Counts the problems of other kinds than the one in the verdict.
+fn other_problems(doc: &mut Doc, found: &[Finding]) {
+    let Some(lead) = worst(found) else { return };
+    let counted = [Severity::Error, Severity::Warning].into_iter().filter_map(|severity| {
+        let others =
+            found.iter().filter(|it| it.severity == severity && it.code != lead.code).count();
+        (others > 0).then(|| count(others, &format!("other {}", severity.name())))
+    });
+    let counted = list(counted, 2);
+    if !counted.is_empty() {
+        doc.line("Also", format!("{counted}, listed below."));
+    }
+}
+
+/// Says what had to be assumed about a listing.
+fn listing_limits(doc: &mut Doc, report: &Overview<'_>) {
+    let Some(listing) = report.listing else { return };
+    let limits = [
+        (listing.sizes == ListedSizes::Rounded, "Sizes are rounded."),
+        (listing.partial, "Some files seem to be left out."),
+        (listing.year_assumed, "Dates are assumed to be within the last year."),
+        (listing.zone_assumed, "Times are assumed to be UTC."),
+    ];
+    let limits: Vec<&str> = limits.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    if !limits.is_empty() {
+        doc.line("Listing", limits.join(" "));
+    }
+}
