@@ -9,6 +9,7 @@ pub mod listing;
 mod live;
 mod mount;
 mod partition_files;
+pub mod rates;
 mod seek;
 pub mod window;
 
