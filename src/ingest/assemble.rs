@@ -205,7 +205,9 @@ fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDi
         (FileKind::CleanerOffsets, |all| &mut all.first_dirty),
     ];
     let has = |kind: FileKind| folder.files.iter().any(|file| file.name == kind.name());
-    dir.clean_shutdown = has(FileKind::CleanShutdown);
+    let marker = folder.files.iter().find(|file| file.name == FileKind::CleanShutdown.name());
+    dir.clean_shutdown = marker.is_some();
+    dir.shutdown_marker_bytes = marker.map(|file| file.size_bytes);
     if has(FileKind::MetaProperties) {
         dir.meta = read_small(
             tree,

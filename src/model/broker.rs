@@ -94,6 +94,9 @@ pub struct LogDir {
     pub meta: Option<MetaProperties>,
     /// It has the clean-shutdown marker.
     pub clean_shutdown: bool,
+    /// The size of that marker. It is empty before Kafka 3.7.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shutdown_marker_bytes: Option<u64>,
     /// A process holds its `.lock`: a broker is running on it.
     pub locked: bool,
     /// The newest mtime of its own files, which a running broker rewrites every few seconds.

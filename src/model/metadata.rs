@@ -28,6 +28,11 @@ const RELEASES: [(i16, KafkaVersion); 16] = [
     (34, KafkaVersion::new(4, 5)),
 ];
 
+/// The release that a level of `metadata.version` belongs to.
+pub fn release_of(level: i16) -> Option<KafkaVersion> {
+    RELEASES.iter().rev().find(|(first, _)| *first <= level).map(|(_, release)| *release)
+}
+
 /// The cluster's metadata, as one node last saw it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ClusterMetadata {
@@ -102,6 +107,9 @@ pub struct Registration {
     pub directories: Vec<DirectoryId>,
     /// The log directories that take no new replicas.
     pub cordoned: Vec<DirectoryId>,
+    /// The highest level of `metadata.version` that its software supports, which shows its release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_metadata_version: Option<i16>,
 }
 
 /// The controllers of a cluster.
@@ -185,8 +193,7 @@ impl ClusterMetadata {
 
     /// The release that `metadata.version` belongs to. The broker is of that release or a later one.
     pub fn release(&self) -> Option<KafkaVersion> {
-        let level = self.metadata_version?;
-        RELEASES.iter().rev().find(|(first, _)| *first <= level).map(|(_, release)| *release)
+        release_of(self.metadata_version?)
     }
 }
 

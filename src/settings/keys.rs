@@ -1,6 +1,6 @@
 //! The table of settings: types, ranges, defaults and broker synonyms.
 //!
-//! It follows the `ConfigDef`s of Kafka 2.8, 3.9 and 4.4. Every topic key is here, and those broker
+//! It follows the `ConfigDef`s of every release from 2.8 to 4.4. Every topic key is here, and those broker
 //! keys that bear on the files.
 
 use std::collections::HashMap;
@@ -49,8 +49,12 @@ pub struct Key {
     pub since: KafkaVersion,
     /// The first release that no longer has it.
     pub removed: Option<KafkaVersion>,
-    /// The release that raised the least value, and the least value before it.
-    pub older_min: Option<(KafkaVersion, i64)>,
+    /// The first release that has its broker keys.
+    broker_since: KafkaVersion,
+    /// The release that raised the topic key's minimum, and the minimum before that release.
+    older_topic_min: Option<(KafkaVersion, i64)>,
+    /// The same for the broker keys, which Kafka validates separately.
+    older_broker_min: Option<(KafkaVersion, i64)>,
     /// The release that changed the default, and the default before it.
     older_default: Option<(KafkaVersion, &'static str)>,
 }
@@ -90,7 +94,9 @@ const fn broker(name: &'static str, kind: Kind, default: &'static str) -> Key {
         default: Some(default),
         since: KafkaVersion::new(0, 0),
         removed: None,
-        older_min: None,
+        broker_since: KafkaVersion::new(0, 0),
+        older_topic_min: None,
+        older_broker_min: None,
         older_default: None,
     }
 }
@@ -102,10 +108,10 @@ pub static KEYS: &[Key] = &[
     topic("retention.ms", ms(-1), "604800000", &["log.retention.ms", "log.retention.minutes", "log.retention.hours"]),
     topic("retention.bytes", bytes(i64::MIN, LONG), "-1", &["log.retention.bytes"]),
     topic("segment.ms", ms(1), "604800000", &["log.roll.ms", "log.roll.hours"]),
-    topic("segment.bytes", bytes(1 << 20, INT), "1073741824", &["log.segment.bytes"]).min_before(4, 0, 14),
+    topic("segment.bytes", bytes(1 << 20, INT), "1073741824", &["log.segment.bytes"]).topic_min_before(4, 1, 14).broker_min_before(4, 0, 14),
     topic("internal.segment.bytes", bytes(-INT - 1, INT), "", &[]).null().since(4, 1),
     topic("segment.jitter.ms", ms(0), "0", &["log.roll.jitter.ms", "log.roll.jitter.hours"]),
-    topic("segment.index.bytes", bytes(4, INT), "10485760", &["log.index.size.max.bytes"]).min_before(3, 9, 0),
+    topic("segment.index.bytes", bytes(4, INT), "10485760", &["log.index.size.max.bytes"]).topic_min_before(3, 3, 0),
     topic("index.interval.bytes", bytes(0, INT), "4096", &["log.index.interval.bytes"]),
     topic("preallocate", Kind::Boolean, "false", &["log.preallocate"]),
     topic("file.delete.delay.ms", ms(0), "60000", &["log.segment.delete.delay.ms"]),
@@ -118,8 +124,8 @@ pub static KEYS: &[Key] = &[
     topic("max.compaction.lag.ms", ms(1), NEVER, &["log.cleaner.max.compaction.lag.ms"]),
     topic("min.cleanable.dirty.ratio", Kind::Ratio, "0.5", &["log.cleaner.min.cleanable.ratio"]),
     topic("remote.storage.enable", Kind::Boolean, "false", &[]).since(3, 0),
-    topic("local.retention.ms", ms(-2), "-2", &["log.local.retention.ms"]).since(3, 0),
-    topic("local.retention.bytes", bytes(-2, LONG), "-2", &["log.local.retention.bytes"]).since(3, 0),
+    topic("local.retention.ms", ms(-2), "-2", &["log.local.retention.ms"]).since(3, 0).on_brokers_since(3, 6),
+    topic("local.retention.bytes", bytes(-2, LONG), "-2", &["log.local.retention.bytes"]).since(3, 0).on_brokers_since(3, 6),
     topic("remote.log.copy.disable", Kind::Boolean, "false", &[]).since(3, 9),
     topic("remote.log.delete.on.disable", Kind::Boolean, "false", &[]).since(3, 9),
     topic("remote.copy.lag.ms", ms(-1), "0", &["log.remote.copy.lag.ms"]).since(4, 4),
@@ -130,7 +136,7 @@ pub static KEYS: &[Key] = &[
     topic("compression.gzip.level", count(-1, 9), "-1", &["compression.gzip.level"]).since(3, 8),
     topic("compression.lz4.level", count(1, 17), "9", &["compression.lz4.level"]).since(3, 8),
     topic("compression.zstd.level", count(-131_072, 22), "3", &["compression.zstd.level"]).since(3, 8),
-    topic("flush.messages", count(1, LONG), NEVER, &["log.flush.interval.messages"]).min_before(3, 9, 0),
+    topic("flush.messages", count(1, LONG), NEVER, &["log.flush.interval.messages"]).topic_min_before(3, 3, 0),
     topic("flush.ms", ms(0), NEVER, &["log.flush.interval.ms", "log.flush.scheduler.interval.ms"]),
     topic("min.insync.replicas", count(1, INT), "1", &["min.insync.replicas"]),
     topic("unclean.leader.election.enable", Kind::Boolean, "false", &["unclean.leader.election.enable"]),
@@ -146,6 +152,7 @@ pub static KEYS: &[Key] = &[
     broker("log.cleaner.threads", count(0, INT), "1"),
     broker("log.cleaner.dedupe.buffer.size", bytes(i64::MIN, LONG), "134217728"),
     broker("producer.id.expiration.ms", Kind::Number(Unit::Millis, 1, INT), "86400000").since(3, 4),
+    broker("transactional.id.expiration.ms", Kind::Number(Unit::Millis, 1, INT), "604800000"),
     broker("transaction.max.timeout.ms", Kind::Number(Unit::Millis, 1, INT), "900000"),
     broker("num.partitions", count(1, INT), "1"),
     broker("default.replication.factor", count(-INT - 1, INT), "1"),
@@ -156,7 +163,7 @@ pub static KEYS: &[Key] = &[
     broker("transaction.state.log.min.isr", count(1, INT), "2"),
     broker("share.coordinator.state.topic.segment.bytes", bytes(1, INT), "104857600").since(4, 0),
     broker("share.coordinator.state.topic.min.isr", count(1, 32_767), "2").since(4, 0),
-    broker("metadata.log.segment.bytes", bytes(8 << 20, INT), "1073741824").since(3, 0).min_before(4, 0, 12),
+    broker("metadata.log.segment.bytes", bytes(8 << 20, INT), "1073741824").since(3, 0).broker_min_before(4, 1, 12),
     broker("metadata.log.segment.ms", ms(i64::MIN), "604800000").since(3, 0),
     broker("metadata.max.retention.bytes", bytes(i64::MIN, LONG), "104857600").since(3, 0).default_before(3, 4, "-1"),
     broker("metadata.max.retention.ms", ms(i64::MIN), "604800000").since(3, 0),
@@ -175,8 +182,16 @@ impl Key {
         Self { removed: Some(KafkaVersion::new(major, minor)), ..self }
     }
 
-    const fn min_before(self, major: u8, minor: u8, min: i64) -> Self {
-        Self { older_min: Some((KafkaVersion::new(major, minor), min)), ..self }
+    const fn on_brokers_since(self, major: u8, minor: u8) -> Self {
+        Self { broker_since: KafkaVersion::new(major, minor), ..self }
+    }
+
+    const fn topic_min_before(self, major: u8, minor: u8, min: i64) -> Self {
+        Self { older_topic_min: Some((KafkaVersion::new(major, minor), min)), ..self }
+    }
+
+    const fn broker_min_before(self, major: u8, minor: u8, min: i64) -> Self {
+        Self { older_broker_min: Some((KafkaVersion::new(major, minor), min)), ..self }
     }
 
     const fn default_before(self, major: u8, minor: u8, default: &'static str) -> Self {
@@ -199,13 +214,6 @@ impl Key {
     /// Whether `text` is the default of any release.
     pub fn is_a_default(&self, text: &str) -> bool {
         self.default == Some(text) || self.older_default.is_some_and(|(_, older)| older == text)
-    }
-
-    /// The least and greatest value of a number in a release, or in any release.
-    pub fn range_in(&self, version: Option<KafkaVersion>) -> Option<(i64, i64)> {
-        let Kind::Number(_, min, max) = self.kind else { return None };
-        let older = self.older_min.filter(|(raised, _)| version.is_none_or(|v| v < *raised));
-        Some((older.map_or(min, |(_, min)| min), max))
     }
 }
 
@@ -256,6 +264,21 @@ impl Spelling {
     /// The setting that it spells.
     pub fn key(self) -> &'static Key {
         &KEYS[self.index]
+    }
+
+    /// Whether a release has the key under this name.
+    pub fn exists_in(self, version: KafkaVersion) -> bool {
+        self.key().exists_in(version)
+            && (self.synonym.is_none() || version >= self.key().broker_since)
+    }
+
+    /// The minimum and maximum of a number in a release, or with `None` in any release.
+    pub fn range_in(self, version: Option<KafkaVersion>) -> Option<(i64, i64)> {
+        let key = self.key();
+        let Kind::Number(_, min, max) = key.kind else { return None };
+        let older = if self.synonym.is_none() { key.older_topic_min } else { key.older_broker_min };
+        let older = older.filter(|(raised, _)| version.is_none_or(|version| version < *raised));
+        Some((older.map_or(min, |(_, min)| min), max))
     }
 
     /// What a value is multiplied by to give the setting's own unit.

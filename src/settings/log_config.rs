@@ -43,7 +43,7 @@ pub struct LogConfig {
     pub cleaner_backoff_ms: i64,
     /// The broker's `log.cleaner.enable`.
     pub cleaner_enable: bool,
-    /// The broker's `producer.id.expiration.ms`.
+    /// The broker's `producer.id.expiration.ms`, or `transactional.id.expiration.ms` before 3.4.
     pub producer_id_expiration_ms: i64,
 }
 
@@ -97,7 +97,7 @@ impl LogConfig {
     /// where a key that overrules another follows it.
     pub(super) fn from_values<'a>(values: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let mut log = Self::default();
-        let mut has_timestamp_limits = false;
+        let (mut has_timestamp_limits, mut has_id_expiration) = (false, false);
         for (key, value) in values {
             let number = value.parse::<i64>();
             match (key, log.number_field(key), number) {
@@ -111,8 +111,12 @@ impl LogConfig {
                         }
                     }
                 }
+                ("transactional.id.expiration.ms", _, Ok(ms)) if !has_id_expiration => {
+                    log.producer_id_expiration_ms = ms;
+                }
                 _ => log.set_other(key, value),
             }
+            has_id_expiration |= key == "producer.id.expiration.ms";
             has_timestamp_limits |= key == "message.timestamp.after.max.ms";
         }
         log

@@ -35,6 +35,16 @@ impl Release {
         Self { oldest: version, newest: version.max(KafkaVersion::LATEST), likely: version }
     }
 
+    /// The releases that are also in `other`. If there is none, `other` is taken to be wrong.
+    pub fn narrowed(self, other: Self) -> Self {
+        let (oldest, newest) = (self.oldest.max(other.oldest), self.newest.min(other.newest));
+        if oldest > newest {
+            self
+        } else {
+            Self { oldest, newest, likely: self.likely.clamp(oldest, newest) }
+        }
+    }
+
     /// Whether the range is a single release.
     pub fn is_exact(self) -> bool {
         self.oldest == self.newest

@@ -90,6 +90,17 @@ impl Resolved {
         self.get(key)?.value().parse().ok()
     }
 
+    /// How long the broker remembers an idle producer, in each part of the range of releases.
+    /// Before 3.4, the expiry of transactional ids applied to all producer ids.
+    pub fn producer_id_expiration(&self) -> Vec<(Release, i64)> {
+        let own = Spelling::of_broker("producer.id.expiration.ms");
+        let shared_ms = self.number("transactional.id.expiration.ms");
+        self.release.outcomes(|version| match shared_ms {
+            Some(ms) if own.is_some_and(|key| !key.exists_in(version)) => ms,
+            _ => self.log.producer_id_expiration_ms,
+        })
+    }
+
     /// The least certain of some settings.
     pub fn certainty(&self, keys: &[&str]) -> Certainty {
         let all = keys.iter().filter_map(|key| self.get(key)).map(|setting| setting.certainty);
@@ -149,6 +160,13 @@ impl Settings {
         if is_metadata_log {
             candidates.retain(|candidate| !candidate.key.key().topic);
         }
+        // A broker ignores a key that its release lacks.
+        let release = self.release();
+        candidates.retain(|it| {
+            it.key.synonym.is_none()
+                || release.versions().any(|version| it.key.exists_in(version))
+                || it.origin.standing() != Some(Attestation::Written)
+        });
         let given: Vec<usize> = candidates.iter().map(|candidate| candidate.key.index).collect();
         let version = self.version();
         let applies =
@@ -164,7 +182,7 @@ impl Settings {
         let settings: Vec<Setting> = by_setting.map(|all| stack.setting(all, topic)).collect();
         let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
         let managed_by = topic.and_then(|name| self.topics.get(name)?.managed_by.clone());
-        Resolved { log, release: self.release(), managed_by, settings, is_metadata_log }
+        Resolved { log, release, managed_by, settings, is_metadata_log }
     }
 
     fn stack(&self, topic: Option<&str>, broker: Option<i32>) -> Stack<'_> {

@@ -45,15 +45,12 @@ impl Settings {
     /// A value that some release takes, but not this one.
     fn refused(&self, candidate: &Candidate) -> Option<Finding> {
         let (version, key, written) = (self.version(), candidate.key, candidate.written());
-        let why = match (key.key().removed, key.key().older_min) {
-            (Some(removed), _) if version >= removed => format!("was removed in {removed}"),
+        let why = match key.key().removed {
+            Some(removed) if version >= removed => format!("was removed in {removed}"),
             // Such a key tunes a feature that the release lacks, and changes no verdict.
             _ if version < key.key().since && !key.key().topic => return None,
-            _ if version < key.key().since => "came with a later release".to_owned(),
-            (_, older) => {
-                let why = value::parse(key, &written, Some(version)).err()?;
-                older.map_or(why.clone(), |(raised, _)| format!("{why} since {raised}"))
-            }
+            _ if !key.exists_in(version) => "came with a later release".to_owned(),
+            _ => value::parse(key, &written, Some(version)).err()?,
         };
         // A broker refuses a value out of range, but passes over a key that it does not know.
         let ignored = key.synonym.is_some() && !key.key().exists_in(version);

@@ -63,7 +63,7 @@ fn one_of(text: &str, names: &[&str]) -> Result<String, String> {
 }
 
 fn number(key: Spelling, text: &str, version: Option<KafkaVersion>) -> Result<i64, String> {
-    let (min, max) = key.key().range_in(version).unwrap_or((i64::MIN, i64::MAX));
+    let (min, max) = key.range_in(version).unwrap_or((i64::MIN, i64::MAX));
     let factor = key.factor();
     let max = if factor > 1 { i32::MAX.into() } else { max };
     let Ok(number) = text.parse::<i128>() else {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::PartitionView;
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
-use crate::settings::{DiskSettings, KafkaVersion, Release, Resolved, Scope, Settings};
+use crate::settings::{DiskSettings, Resolved, Scope, Settings};
 
 /// The time to judge at.
 #[derive(Clone, Copy, Debug)]
@@ -121,11 +121,9 @@ fn with_captured(mut settings: Settings, capture: &Capture, broker: &Broker) -> 
     }
     if let Some(metadata) = &broker.metadata {
         add_metadata(&mut settings, metadata);
-    } else if broker.dirs.iter().filter_map(|dir| dir.meta.as_ref()).any(|meta| meta.version == 0) {
-        settings.infer_release(
-            Release::between(KafkaVersion::OLDEST, KafkaVersion::LAST_WITH_ZOOKEEPER),
-            "meta.properties, which is ZooKeeper's",
-        );
+    }
+    if let Some((release, source)) = super::release::from_disk(broker) {
+        settings.infer_release(release, source);
     }
     settings
 }
@@ -133,9 +131,6 @@ fn with_captured(mut settings: Settings, capture: &Capture, broker: &Broker) -> 
 fn add_metadata(settings: &mut Settings, metadata: &ClusterMetadata) {
     let complete = metadata.unreadable.is_none();
     settings.set_disk(if complete { DiskSettings::Complete } else { DiskSettings::Unreadable });
-    if let Some(release) = metadata.release() {
-        settings.infer_release(Release::at_least(release), "the metadata log");
-    }
     let mut add = |scope: Scope<'_>, set: Option<&Configs>, removed: Option<&Removals>| {
         for (key, at_ms) in removed.into_iter().flatten() {
             settings.add_from_disk(scope, key, None, Some(*at_ms));

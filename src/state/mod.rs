@@ -9,6 +9,7 @@ pub mod inputs;
 pub mod outcome;
 pub mod partition;
 mod rate;
+mod release;
 pub mod remote;
 mod rolled;
 pub mod whole_log;

@@ -87,7 +87,7 @@ impl SettingExplanation {
     }
 
     fn values(&self, key: &Key) -> Option<String> {
-        match (key.kind, key.range_in(Some(self.version))) {
+        match (key.kind, Spelling::of(key.name)?.range_in(Some(self.version))) {
             (_, Some((min, _))) if min <= i64::from(i32::MIN) => None,
             (_, Some((min, i64::MAX))) => Some(format!("{min} or more")),
             (_, Some((min, max))) => Some(format!("{min} to {max}")),

@@ -26,6 +26,7 @@ struct BrokerChanges {
     in_controlled_shutdown: Option<Stamped<bool>>,
     directories: Option<Stamped<Vec<DirectoryId>>>,
     cordoned: Option<Stamped<Vec<DirectoryId>>>,
+    max_metadata_version: Option<Stamped<i16>>,
 }
 
 impl NodeChanges {
@@ -55,6 +56,7 @@ impl NodeChanges {
                 in_controlled_shutdown: flag(record.is_set("inControlledShutdown")),
                 directories: stamp.on(Some(ids("logDirs").unwrap_or_default())),
                 cordoned: stamp.on(Some(ids("cordonedLogDirs").unwrap_or_default())),
+                max_metadata_version: stamp.on(max_metadata_version(record)),
             },
             "UnregisterBrokerRecord" => BrokerChanges { registered: flag(false), ..none },
             "FenceBrokerRecord" => BrokerChanges { fenced: flag(true), ..none },
@@ -129,6 +131,7 @@ impl BrokerChanges {
         keep_later(&mut self.in_controlled_shutdown, other.in_controlled_shutdown);
         keep_later(&mut self.directories, other.directories);
         keep_later(&mut self.cordoned, other.cordoned);
+        keep_later(&mut self.max_metadata_version, other.max_metadata_version);
     }
 
     fn into_model(self) -> Option<Registration> {
@@ -139,8 +142,17 @@ impl BrokerChanges {
             is_zookeeper_broker: value(self.is_zookeeper_broker),
             directories: value(self.directories),
             cordoned: value(self.cordoned),
+            max_metadata_version: self.max_metadata_version.map(|level| level.value),
         })
     }
+}
+
+/// A migrating ZooKeeper broker registers its `inter.broker.protocol.version` here instead.
+fn max_metadata_version(registration: &Struct) -> Option<i16> {
+    let feature =
+        registration.structs("features").find(|it| it.text("name") == Some("metadata.version"));
+    let feature = feature.filter(|_| !registration.is_set("isMigratingZkBroker"))?;
+    feature.int("maxSupportedVersion")?.try_into().ok()
 }
 
 fn value<T: Default>(fact: Option<Stamped<T>>) -> T {
