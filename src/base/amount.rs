@@ -1,4 +1,4 @@
-//! Arithmetic that cannot overflow: whatever outgrows Kafka's largest long has no bound.
+//! Arithmetic that cannot overflow: a result above Kafka's largest long becomes unbounded.
 
 use std::iter::Sum;
 use std::ops::{Add, Mul};
@@ -85,8 +85,8 @@ impl Amount {
         self.shown(units::size)
     }
 
-    /// As a duration, for people. Days keep their minutes, since a check interval can be all that
-    /// sets a lifetime apart from a deadline.
+    /// As a duration, for people. Durations of days keep their minutes, since one check interval
+    /// can decide whether a deadline is met.
     pub fn duration(self) -> String {
         self.shown(|ms| match (ms as i64, ms as i64 % HOUR / MINUTE) {
             (ms, minutes @ 1..) if (DAY..100 * DAY).contains(&ms) => {

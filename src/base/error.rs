@@ -1,6 +1,6 @@
 //! The one error type: what went wrong, what to do about it, and the line of input at fault.
 //!
-//! Damage inside Kafka's files is not an error. It is a finding, and reading goes on.
+//! Damage inside Kafka's files is not an error. It is a finding, and reading continues.
 
 use std::ops::Range;
 use std::path::Path;
@@ -39,7 +39,7 @@ struct Excerpt {
     mark: LabeledSpan,
 }
 
-/// Whatever span is asked for, the answer is the one whole line.
+/// Returns the one whole line for any span.
 impl SourceCode for Excerpt {
     fn read_span<'a>(
         &'a self,

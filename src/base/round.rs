@@ -33,7 +33,7 @@ pub fn size_up(bytes: Amount) -> Amount {
     bytes.scaled_up(1, unit) * unit
 }
 
-/// The largest unit of which `amount` has at `least` so many.
+/// The largest unit that fits into `amount` at least `least` times.
 fn unit_for(amount: Amount, units: &[u64], least: u64) -> u64 {
     units.iter().copied().find(|unit| amount >= (unit * least).into()).unwrap_or(1)
 }

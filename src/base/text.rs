@@ -1,4 +1,4 @@
-//! Untrusted text on its way in (encodings) and out (terminals, shells), and small bits of English.
+//! Decodes and escapes untrusted text, and formats counts and lists.
 
 use std::borrow::Cow;
 use std::fmt::Display;

@@ -22,7 +22,7 @@ use crc_fast::{CrcAlgorithm, Digest};
 
 use super::codec::Codec;
 
-/// The offset and the length, which the length does not count.
+/// The size of the offset and length fields, which the length does not include.
 pub const LOG_OVERHEAD: usize = 12;
 /// Where every format keeps its version.
 pub const MAGIC_POSITION: usize = 16;
@@ -50,7 +50,8 @@ pub mod attribute {
 /// The fixed fields of a batch. Those that a format lacks are -1, as in Kafka.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// For a [wrapper](Self::is_wrapper) this is the last offset too: the first is inside.
+    /// For a [wrapper](Self::is_wrapper), this is the last offset. The first offset is in the
+    /// compressed data.
     pub base_offset: i64,
     pub last_offset: i64,
     /// The whole batch, with its offset and length.
@@ -69,9 +70,9 @@ pub struct Header {
 }
 
 impl Header {
-    /// Reads the header at the start of `bytes`. `None` if they are too few, or if the magic or the
-    /// length is impossible. The fields lie at fixed places and this runs once per batch, so they
-    /// are loaded directly.
+    /// Reads the header at the start of `bytes`. `None` if there are too few bytes, or if the magic
+    /// or the length is impossible. This runs once per batch, so the fields are loaded directly
+    /// from their fixed positions.
     #[inline(always)]
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         match *bytes.get(MAGIC_POSITION)? {
@@ -237,7 +238,7 @@ pub struct Batch<'data> {
 }
 
 impl<'data> Batch<'data> {
-    /// Cuts the batch at the start of `bytes`, without checking its CRC.
+    /// Parses the batch at the start of `bytes`, without checking its CRC.
     #[inline(always)]
     pub fn parse(bytes: &'data [u8], position: u64) -> Option<Self> {
         let header = Header::parse(bytes)?;
@@ -245,8 +246,9 @@ impl<'data> Batch<'data> {
     }
 }
 
-/// CRC-32C, by the crate that is faster for this length on this processor. Without AVX-512, `crc-fast`
-/// takes half as long again as `crc32c` on a batch of 1 KiB, since it derives its constants anew.
+/// CRC-32C, using the crate that is faster for this length on this processor. Without AVX-512,
+/// `crc-fast` takes 50% longer than `crc32c` on a 1 KiB batch, because it derives its constants on
+/// every call.
 #[inline(always)]
 pub(super) fn castagnoli(bytes: &[u8]) -> u32 {
     #[cfg(target_arch = "x86_64")]

@@ -8,7 +8,7 @@
 //! .kafka_cleanshutdown      empty, or since 3.7 JSON with the broker's epoch
 //! ```
 //!
-//! The parsers are as strict as Kafka's, since a file that they refuse stops a broker.
+//! The parsers are as strict as Kafka's, since a file that Kafka rejects can stop a broker.
 
 use std::collections::HashMap;
 
@@ -41,7 +41,7 @@ pub struct EpochStart {
     pub start_offset: i64,
 }
 
-/// Whose log directory this is.
+/// The content of `meta.properties`: the node and cluster that own a log directory.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MetaProperties {
     /// 0 under ZooKeeper and 1 under KRaft.
@@ -78,8 +78,8 @@ impl Line<'_> {
     }
 }
 
-/// Reads the frame that the checkpoint files share. Kafka takes a file that ends before its count
-/// as empty.
+/// Reads the version, count and lines that all checkpoint files have. Kafka treats a file that ends
+/// before its count as empty.
 fn entries<T>(
     bytes: &[u8],
     shape: &str,
@@ -192,7 +192,7 @@ pub fn parse_meta_properties(bytes: &[u8]) -> Result<MetaProperties, Malformed> 
     Ok(MetaProperties { version, cluster_id, node_id, directory_id })
 }
 
-/// The broker epoch in a clean-shutdown marker. The marker counts whatever it holds.
+/// The broker epoch in a clean-shutdown marker. Kafka accepts the marker whatever it contains.
 pub fn parse_broker_epoch(bytes: &[u8]) -> Option<i64> {
     serde_json::from_slice::<serde_json::Value>(bytes).ok()?.get("brokerEpoch")?.as_i64()
 }

@@ -14,9 +14,9 @@ use super::Parsed;
 /// The magic that opens snappy-java's framing. Two versions of four bytes each follow it.
 pub const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const LZ4_MAGIC: &[u8] = b"\x04\x22\x4d\x18";
-/// The least output room to try, which is enough for most batches.
+/// The initial size of the output buffer, which is enough for most batches.
 const FIRST_ROOM: usize = 64 << 10;
-/// A buffer that one odd batch grew past this is given back before the next.
+/// A buffer that an unusually large batch grew past this size is freed before the next batch.
 const KEPT_ROOM: usize = 2 << 20;
 
 /// How the records of a batch are compressed.
@@ -62,7 +62,7 @@ fn invalid(codec: Codec, cause: impl ToString) -> CodecError {
 
 /// Decompresses one batch after another, reusing its buffer and codec state.
 ///
-/// The buffer grows with what the input can really yield, never by a length that it merely claims.
+/// The buffer grows with the real output, never by a length that the input only claims.
 #[derive(Default)]
 pub struct Decompressor {
     buffer: Vec<u8>,
@@ -70,7 +70,8 @@ pub struct Decompressor {
 }
 
 impl Decompressor {
-    /// The plain form of `input`, from a batch of format `magic`, if it is at most `cap` bytes.
+    /// Decompresses `input`, from a batch of format `magic`. Fails if the result exceeds `cap`
+    /// bytes.
     pub fn decompress<'a>(
         &'a mut self,
         codec: Codec,
@@ -140,7 +141,7 @@ impl Decompressor {
         start: usize,
         cap: usize,
     ) -> Result<usize, CodecError> {
-        // Snappy's densest element makes 64 bytes of 3.
+        // Snappy's best case turns 3 bytes into 64.
         const BEST_RATIO: usize = 22;
         let failed = |cause| invalid(Codec::Snappy, cause);
         let claimed = snap::raw::decompress_len(block).map_err(failed)?;
@@ -155,8 +156,8 @@ impl Decompressor {
         Ok(start + written.map_err(failed)?)
     }
 
-    /// The frame is read here. The crates' frame readers reject the v0 header checksum, and set up
-    /// buffers for each frame, which costs more than decoding a typical batch.
+    /// The LZ4 frame is parsed here. The crates' frame readers reject the v0 header checksum, and
+    /// allocate buffers for each frame, which costs more than decoding a typical batch.
     fn lz4(&mut self, input: &[u8], magic: u8, cap: usize) -> Result<usize, CodecError> {
         const STORED: u32 = 1 << 31;
         const BEST_RATIO: usize = 255;
@@ -190,8 +191,8 @@ impl Decompressor {
         Ok(length)
     }
 
-    /// Decodes in one call, with more room after each failure: a streaming decoder would allocate
-    /// the window that the frame asks for.
+    /// Decodes in one call, and retries with a larger buffer if it is too small. A streaming
+    /// decoder would allocate whatever window the frame asks for.
     fn zstd(&mut self, input: &[u8], cap: usize) -> Result<usize, CodecError> {
         self.grow_to(FIRST_ROOM);
         let context = self.zstd.get_or_insert_with(zstd::zstd_safe::DCtx::create);

@@ -1,4 +1,4 @@
-//! A stretch of a `.log` file that is not a good batch, and why.
+//! A range of a `.log` file that is not a valid batch, and the reason.
 
 use std::fmt;
 
@@ -10,10 +10,10 @@ use crate::base::text::count;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Damage {
     pub position: u64,
-    /// The bytes skipped. Zero if the batch at `position` was read all the same.
+    /// The bytes skipped. Zero if the batch at `position` was still read.
     pub length: u64,
     pub cause: Cause,
-    /// The first and last offset that the damaged batch claims, if its header is believable.
+    /// The first and last offset in the damaged batch's header, if that header is plausible.
     pub offsets: Option<(i64, i64)>,
     /// The last offset of the good batch before it.
     pub after_offset: Option<i64>,
@@ -25,15 +25,15 @@ pub struct Damage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    /// A whole batch whose bytes do not give its checksum.
+    /// A complete batch whose bytes do not match its checksum.
     CrcMismatch { stored: u32, computed: u32 },
     /// The file ends, or turns to zeros, inside a batch.
     TornTail,
-    /// A batch that is intact but for its length field.
+    /// A batch that is intact except for its length field.
     BadLength { claimed_bytes: u64 },
     /// A run of zeros where batches should be, as when a page never reached the disk.
     Zeroed { zero_bytes: u64 },
-    /// Bytes that are no batch.
+    /// Bytes that are not a batch.
     Garbage,
     /// A good batch whose offsets do not come after `floor - 1`.
     OutOfOrder { floor: i64 },
@@ -41,7 +41,7 @@ pub enum Cause {
     OffsetOutOfRange,
     /// A batch with a good checksum, whose records cannot be decoded.
     BadRecords { why: String },
-    /// A batch with a good checksum that was not opened, because it passes the decompression cap.
+    /// A batch with a valid checksum that was not decompressed, because it exceeds the size limit.
     TooLarge { cap: u64 },
     /// The operating system refused the read.
     ReadFailed { why: String },
@@ -66,7 +66,7 @@ impl Damage {
         Self::at(batch.position, 0, cause, Some(offsets))
     }
 
-    /// Damage whose neighbours are not known.
+    /// Damage without information about the batches before and after it.
     pub fn at(position: u64, length: u64, cause: Cause, offsets: Option<(i64, i64)>) -> Self {
         Self { position, length, cause, offsets, after_offset: None, next_offset: None }
     }

@@ -102,8 +102,8 @@ impl Entry for AbortedTxn {
     }
 }
 
-/// Whether the bytes of a slot are padding. A real entry is all zeros only for a first record
-/// stamped 0, which no reader can tell from padding.
+/// Whether the bytes of a slot are padding. A real entry is all zeros only for a first record with
+/// timestamp 0, which no reader can distinguish from padding.
 pub fn is_padding(slot: &[u8]) -> bool {
     slot.iter().all(|byte| *byte == 0)
 }

@@ -28,7 +28,7 @@ pub struct ProducerEntry {
     pub producer_epoch: i16,
     pub last_sequence: i32,
     pub last_offset: i64,
-    /// The last offset of its last batch, less the first.
+    /// The last offset of the producer's last batch, minus that batch's first offset.
     pub offset_delta: i32,
     pub timestamp: i64,
     pub coordinator_epoch: i32,
@@ -54,9 +54,9 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<ProducerEntry>, SnapshotError> {
     result.expect("reading from memory cannot fail").map(|()| producers)
 }
 
-/// Reads a snapshot in pieces, since a flood of producers can make it very large. What `each` is
-/// given counts only if the result is `Ok(Ok(()))`. A run of zeros gives it one entry, so that a
-/// hole after a damaged count does not become millions of open transactions.
+/// Reads a snapshot in pieces, since a flood of producer ids can make it very large. The entries
+/// passed to `each` are valid only if the result is `Ok(Ok(()))`. A run of zeros yields one entry,
+/// so that a hole after a damaged count does not become millions of open transactions.
 pub fn read(
     input: &mut impl Input,
     mut each: impl FnMut(ProducerEntry),

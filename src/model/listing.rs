@@ -1,4 +1,4 @@
-//! How much a pasted listing tells.
+//! What a pasted listing shows, and what it lacks.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,18 +11,18 @@ pub enum ListedSizes {
     Rounded,
     /// Names only. Every size in the model is 0, and means unknown.
     Missing,
-    /// From `kafka-log-dirs`. Each partition's one segment stands for all of its real ones.
+    /// From `kafka-log-dirs`. Each partition has one placeholder segment with the total size.
     PerPartition,
 }
 
-/// The limits of a listing, beyond having no contents.
+/// What a listing lacks, apart from the contents of the files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ListingFacts {
     pub sizes: ListedSizes,
     /// Some directory seems to be shown only in part.
     pub partial: bool,
-    /// Some date has no year, and was taken to be within the last twelve months.
+    /// A date has no year, and is assumed to be within the last twelve months.
     pub year_assumed: bool,
-    /// Some date has no zone, and was taken as UTC.
+    /// A date has no time zone, and is assumed to be UTC.
     pub zone_assumed: bool,
 }

@@ -1,4 +1,5 @@
-//! What consumer groups have committed. Of the records' content, only names and numbers are kept.
+//! The offsets that consumer groups have committed. Only names and numbers are kept from the
+//! records.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,11 +24,11 @@ pub struct Commit {
     pub partition: i32,
     pub offset: i64,
     pub committed_ms: Option<i64>,
-    /// The id that the topic had then, which only recent brokers record.
+    /// The topic id at the time of the commit. Only recent brokers record it.
     pub topic_id: Option<String>,
     /// The partition of `__consumer_offsets` that holds it. `None` if the user gave it.
     pub log_partition: Option<i32>,
-    /// `None` unless the topic's own log was looked into.
+    /// `None` unless the topic's own log was read.
     pub next_record: Option<NextRecord>,
 }
 
@@ -37,21 +38,22 @@ pub struct Commit {
 pub enum NextRecord {
     /// A record of data.
     At { offset: i64, timestamp: Option<i64> },
-    /// Nothing below this offset, which was the log's end: at most transaction markers are unread.
+    /// No record is unread below this offset, which was the log end offset. Only transaction
+    /// markers may be unread.
     NoneBefore(i64),
 }
 
-/// One group's part in `__consumer_offsets`.
+/// One group's share of `__consumer_offsets`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Group {
     pub name: String,
     /// The partition of `__consumer_offsets` that holds it.
     pub log_partition: i32,
-    /// How many members it had when the coordinator last wrote.
+    /// The number of members in the coordinator's last record for the group.
     pub members: u64,
     /// Its records on disk, superseded ones too.
     pub records: u64,
-    /// Its share of the batches that hold those.
+    /// The group's share of the bytes of the batches that hold those records.
     pub bytes: u64,
 }
 
@@ -59,7 +61,8 @@ pub struct Group {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OffsetsLog {
     pub partition: i32,
-    /// The offset after the last batch read. Of two replicas, the one that reaches further counts.
+    /// The offset after the last batch that was read. Of two replicas, the one with the higher
+    /// offset is used.
     pub end_offset: i64,
     /// Damaged places, and commits that could not be decoded. Each may hide a newer commit.
     pub faults: u64,

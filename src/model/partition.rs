@@ -27,8 +27,9 @@ pub struct Partition {
     pub topic_id: Option<String>,
     /// In the order of their base offsets. The last is the active one.
     pub segments: Vec<Segment>,
-    /// The user named single files: only the segments at these base offsets were read in full and
-    /// are to be shown. The others are here because they decide when those go.
+    /// Set if the user named single files. Only the segments at these base offsets were read in
+    /// full and are shown. The other segments are listed because they decide when those are
+    /// deleted.
     pub only_segments: Option<Vec<i64>>,
     pub checkpoints: Checkpoints,
     /// The last entry of `leader-epoch-checkpoint`.
@@ -66,12 +67,12 @@ impl Partition {
         self.topic.as_deref() == Some(METADATA_TOPIC)
     }
 
-    /// Whether these are just several files of batches, whose names do not put them in one log.
+    /// Whether these are separate files of batches, whose names do not make them one log.
     pub fn is_loose_files(&self) -> bool {
         self.segments.len() > 1 && self.segments.iter().all(|segment| segment.file_name.is_some())
     }
 
-    /// The segments that the user asked for, each with its place among all.
+    /// The segments that the user asked for, each with its index in `segments`.
     pub fn chosen_segments(&self) -> impl Iterator<Item = (usize, &Segment)> {
         self.segments.iter().enumerate().filter(|(_, segment)| {
             self.only_segments.as_ref().is_none_or(|only| only.contains(&segment.base_offset))
@@ -114,7 +115,7 @@ impl Partition {
 }
 
 /// This partition's lines in the log directory's checkpoint files. A running broker rewrites those
-/// every few seconds or every minute, so they can trail.
+/// files every few seconds or every minute, so the values can be out of date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Checkpoints {
     pub log_start: Option<i64>,
@@ -131,10 +132,10 @@ pub struct MetadataSnapshot {
     pub mtime_ms: Option<i64>,
 }
 
-/// The files of a partition that share a stage.
+/// The leftover files of a partition that have the same suffix, such as `.deleted`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Leftover {
-    /// `Live` stands for indexes whose `.log` is gone.
+    /// `Live` means indexes whose `.log` file is missing.
     pub stage: Stage,
     pub files: u64,
     pub usage: Usage,
@@ -146,7 +147,7 @@ pub struct Leftover {
 pub struct Usage {
     /// Their lengths, as `ls` shows them.
     pub apparent_bytes: u64,
-    /// Their blocks, as `du` shows them. `None` where the source does not tell.
+    /// Their allocated blocks, as `du` shows them. `None` if the input does not record them.
     pub allocated_bytes: Option<u64>,
     /// Their lengths without the zeros that Kafka preallocates.
     pub used_bytes: u64,
@@ -159,7 +160,7 @@ impl Default for Usage {
 }
 
 impl Usage {
-    /// What removing the files frees, as nearly as is known.
+    /// The best estimate of the space that removing the files frees.
     pub fn disk_bytes(&self) -> u64 {
         self.allocated_bytes.unwrap_or(self.used_bytes)
     }
@@ -196,7 +197,7 @@ pub struct FileProblem {
 }
 
 impl FileProblem {
-    /// A file or directory that the system would not let be read.
+    /// A file or directory that the system refused to read.
     pub fn unreadable(path: &Path, kind: Option<FileKind>, why: impl ToString) -> Self {
         let path = path.display().to_string();
         Self { path, kind, unreadable: true, position: None, why: why.to_string() }

@@ -9,7 +9,7 @@ use crate::format::names::FileKind;
 /// One `.log` file and its indexes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Segment {
-    /// From the file's name; or its first offset, if the name has none.
+    /// From the file's name. If the name has no offset, the first batch's offset.
     pub base_offset: i64,
     /// The file's name, if it is not the one that Kafka would give it.
     pub file_name: Option<String>,
@@ -57,14 +57,14 @@ pub struct IndexFacts {
     pub padded: bool,
 }
 
-/// How much of a `.log` file its facts rest on.
+/// How much of a `.log` file was read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Coverage {
     /// None of it: only its name, size and mtime are known.
     #[default]
     Unread,
-    /// Its two ends, and the indexes for what lies between.
+    /// The first and last batches were read. The indexes supply the rest.
     Edges,
     /// Every batch.
     Whole,
@@ -78,13 +78,13 @@ pub struct LogFacts {
     pub last_offset: Option<i64>,
     /// The largest timestamp of the last batch.
     pub last_timestamp: Option<i64>,
-    /// The least timestamp seen. Short of depth `records`, only the first record of each batch read
-    /// is seen.
+    /// The smallest timestamp seen. Below depth `records`, only the first record of each batch is
+    /// seen.
     pub min_timestamp: Option<i64>,
     pub peak: Option<Peak>,
     /// Only when every batch was read.
     pub counts: Option<Counts>,
-    /// The batches read whose timestamps lie well after the file's mtime.
+    /// The batches whose timestamps are well after the file's mtime.
     pub ahead: Option<Box<Ahead>>,
     /// Only for commands that forecast traffic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,11 +93,12 @@ pub struct LogFacts {
     pub padding_bytes: u64,
     /// The first few places of damage.
     pub damage: Vec<Damage>,
-    /// How many more there are.
+    /// The number of further damaged places, which are not listed.
     pub more_damage: u64,
 }
 
-/// The first batch of a segment, which decided the roll before it and times the one after it.
+/// The first batch of a segment. It caused the previous roll, and `segment.ms` counts from its
+/// timestamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FirstBatch {
     pub base_offset: i64,
@@ -112,7 +113,7 @@ pub struct FirstBatch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Peak {
     pub timestamp: i64,
-    /// The very record if `exact`, and otherwise the last offset of its batch.
+    /// The record's offset if `exact`, and otherwise the last offset of its batch.
     pub offset: i64,
     pub exact: bool,
     pub position: u64,
@@ -123,7 +124,8 @@ pub struct Peak {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ahead {
     pub batches: u64,
-    /// The records that are ahead if `exact`, and otherwise all those of these batches.
+    /// The number of records with a future timestamp if `exact`, and otherwise of all records in
+    /// these batches.
     pub records: u64,
     pub exact: bool,
     pub first_offset: i64,
@@ -145,7 +147,7 @@ pub struct Counts {
     /// Batches by format version.
     pub formats: [u64; 3],
     pub batches_without_timestamp: u64,
-    /// The compressed batches that were opened: their size on disk, and what they would take plain.
+    /// For the batches that were decompressed: their size on disk, and their uncompressed size.
     pub opened_bytes: (u64, u64),
 }
 

@@ -1,6 +1,6 @@
-//! Which batches the broker refuses, and the timestamps of those that it takes.
+//! Which batches the broker rejects, and the timestamps of those that it accepts.
 //!
-//! This follows `UnifiedLog.append` and `LogValidator`. A refused batch takes no offsets and causes
+//! This follows `UnifiedLog.append` and `LogValidator`. A rejected batch uses no offsets and causes
 //! no roll.
 
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::format::batch::NO_TIMESTAMP;
 use crate::settings::LogConfig;
 
-/// Why the broker refuses a batch, in the order of its tests.
+/// Why the broker rejects a batch, in the order of its checks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Refusal {
@@ -41,7 +41,7 @@ impl Refusal {
     }
 }
 
-/// What the broker tests of a batch whose records share one timestamp.
+/// The facts that the broker validates, for a batch whose records share one timestamp.
 #[derive(Clone, Copy, Debug)]
 pub struct Offer {
     /// Its size as the producer sent it.
@@ -72,7 +72,7 @@ pub fn refusal(config: &LogConfig, offer: &Offer, now_ms: i64) -> Option<Refusal
     }
 }
 
-/// The largest timestamp of a batch once the broker has taken it at `now_ms`.
+/// The largest timestamp of a batch after the broker has appended it at `now_ms`.
 #[inline]
 pub fn stored_timestamp(config: &LogConfig, sent_timestamp: i64, now_ms: i64) -> i64 {
     if config.log_append_time { now_ms } else { sent_timestamp }

@@ -68,8 +68,8 @@ impl Indexer {
         if indexed { (Some(at), self.time_entry()) } else { (None, None) }
     }
 
-    /// The time entry that is due, if the largest timestamp has risen since the last one. Kafka
-    /// also tries this at a roll, a clean shutdown and the end of a recovery.
+    /// The next time index entry, if the largest timestamp has risen since the previous entry.
+    /// Kafka also tries to add one at a roll, at a clean shutdown and at the end of a recovery.
     #[inline]
     pub fn time_entry(&mut self) -> Option<TimeEntry> {
         let entry = self.largest.filter(|e| Some(e.timestamp) > self.last_indexed_timestamp)?;

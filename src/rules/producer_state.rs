@@ -1,7 +1,7 @@
 //! What the broker remembers of producers and their transactions.
 //!
-//! This follows `ProducerStateManager` as it replays a log: it takes each batch as it comes, and
-//! tests neither sequences nor epochs.
+//! This follows `ProducerStateManager` as it replays a log: it accepts every batch, and validates
+//! neither sequences nor epochs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,7 +30,8 @@ pub struct CompletedTxn {
     /// The marker's offset.
     pub last_offset: i64,
     pub committed: bool,
-    /// Where the oldest transaction that is still open starts, or else just past the marker.
+    /// The first offset of the oldest transaction that is still open, or else the offset after the
+    /// marker.
     pub last_stable_offset: i64,
 }
 
@@ -60,8 +61,8 @@ impl FromIterator<ProducerEntry> for ProducerState {
 }
 
 impl ProducerState {
-    /// Takes the next batch of the log. `marker` is what a control batch holds, unless the cleaner
-    /// has emptied it. A marker without an open transaction completes nothing.
+    /// Applies the next batch of the log. `marker` is the content of a control batch, unless the
+    /// cleaner has emptied that batch. A marker without an open transaction completes nothing.
     #[inline]
     pub fn apply(&mut self, header: &Header, marker: Option<TxnMarker>) -> Option<CompletedTxn> {
         if header.producer_id < 0 {

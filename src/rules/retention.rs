@@ -51,7 +51,7 @@ impl DeleteReason {
     }
 }
 
-/// The retention limits that bind the local disk. `None` is no limit.
+/// The retention limits that apply to the local disk. `None` is no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub ms: Option<i64>,
@@ -113,15 +113,16 @@ impl LogState<'_> {
         self.segments.get(index + 1).map_or(self.log_end_offset, |next| next.base_offset)
     }
 
-    /// Whether any pass may take this segment.
+    /// Whether any pass may delete this segment.
     fn may_delete(&self, index: usize) -> bool {
         let empty_last = index + 1 == self.segments.len() && self.segments[index].size_bytes == 0;
         !empty_last && self.high_watermark >= self.end_offset(index)
     }
 }
 
-/// Runs one check at `now_ms`, and gives the reason for each of the oldest segments that it deletes.
-/// If that is all of them, the broker first rolls an empty segment at the log end.
+/// Runs one retention check at `now_ms`, and returns the reason for each segment that it deletes,
+/// oldest first. If it deletes all segments, the broker first rolls an empty segment at the log
+/// end.
 pub fn retain(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeleteReason> {
     let mut deleted = Vec::new();
     let mut remaining = log.size_bytes;
@@ -147,7 +148,7 @@ pub fn retain(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeleteRea
     deleted
 }
 
-/// What becomes of one segment if nothing more is written.
+/// When one segment is deleted if nothing more is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct DeletionForecast {
     /// A check now deletes it.
@@ -159,8 +160,8 @@ pub struct DeletionForecast {
     pub blocked_by: Option<i64>,
 }
 
-/// The fate of every segment. Without writes only the time pass can delete more than a check now
-/// would, and it takes a segment once that one and all before it have expired.
+/// The forecast for every segment. Without writes, only the time pass can delete more than a check
+/// would now. It deletes a segment once that segment and all earlier ones have expired.
 pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeletionForecast> {
     let due = |reason| DeletionForecast {
         due: true,
@@ -171,7 +172,7 @@ pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeletionFo
     let mut fates: Vec<DeletionForecast> =
         retain(log, limits, now_ms).into_iter().map(due).collect();
 
-    // The segment so far that is last to go, and when (`None` is never).
+    // The segment so far that is deleted last, and when (`None` is never).
     let mut gate: Option<(i64, Option<i64>)> = None;
     for (index, segment) in log.segments.iter().enumerate().skip(fates.len()) {
         let expiry = limits.expiry_ms(segment.timestamp_ms);

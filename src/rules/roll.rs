@@ -1,4 +1,4 @@
-//! When the active segment is closed and a new one begun.
+//! When the active segment is closed and a new segment is started.
 //!
 //! Kafka decides before each append, never by a timer. This follows `LogSegment.shouldRoll`.
 
@@ -8,7 +8,7 @@ use super::index::IndexLimits;
 use crate::format::batch::Header;
 use crate::settings::LogConfig;
 
-/// Why a segment was closed. When several hold, the first in this order is named.
+/// Why a segment was closed. If several reasons apply, the first in this order is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RollReason {
@@ -42,7 +42,7 @@ pub struct OpenSegment {
     pub size_bytes: u64,
     /// The largest timestamp of its first batch.
     pub first_timestamp: Option<i64>,
-    /// When it was created or loaded, which stands in for a missing first timestamp.
+    /// When the segment was created or loaded. Kafka uses this if the first batch has no timestamp.
     pub created_ms: i64,
     /// The jitter drawn for it.
     pub jitter_ms: i64,
@@ -60,7 +60,7 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    /// A batch as it will lie in the log.
+    /// The facts of a batch as it will be stored.
     #[inline]
     pub fn of(header: &Header) -> Self {
         let Header { size_bytes, last_offset, max_timestamp, .. } = *header;
@@ -74,8 +74,8 @@ pub struct RollLimits {
     pub bytes: u64,
     /// `segment.ms`, or `max.compaction.lag.ms` if that is lower and the log is compacted.
     pub ms: i64,
-    /// Jitter is drawn per segment from zero up to, but not including, this. Only `segment.ms`
-    /// caps it, so it can exceed `ms`.
+    /// The exclusive upper bound of each segment's random jitter. Only `segment.ms` caps this
+    /// bound, so it can exceed `ms`.
     pub jitter_bound_ms: i64,
     pub index: IndexLimits,
 }

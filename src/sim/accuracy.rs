@@ -1,4 +1,4 @@
-//! Holds the closed forms to the simulator: no bound is exceeded, and each is nearly reached.
+//! Checks the closed forms against the simulator: no bound is exceeded, and each is nearly reached.
 
 use fastrand::Rng;
 
@@ -27,7 +27,8 @@ fn stream(from_ms: i64, every_ms: i64) -> Stream {
 }
 
 impl Case {
-    /// Each limit is drawn in batches, so that any of them can come first.
+    /// Each limit is drawn as a number of batches, so that any limit can be the first to be
+    /// reached.
     fn random(rng: &mut Rng) -> Self {
         let (batches, period_ms) = match rng.u8(0..4) {
             0 => (rng.i64(2..8), rng.i64(1..30)),
@@ -133,7 +134,8 @@ fn steady_bounds_hold_and_are_reached() {
         if plan.log_bytes_per_partition.max > (1000 * BATCH_BYTES).into() {
             continue;
         }
-        // Bounds can be reached at a single phase: those around a segment's first expiry are tried.
+        // A bound may be reached at only one phase of the check. The phases around a segment's
+        // first expiry are tried.
         let life = plan.lifetime_ms.steady;
         assert!(life.max <= plan.lifetime_ms.worst_case, "{case:?}");
         let phases =

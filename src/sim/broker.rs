@@ -1,4 +1,4 @@
-//! What the broker does at each event of a simulation, and the report that comes of it.
+//! What the broker does at each event of a simulation, and the resulting report.
 
 use super::consumer::Reader;
 use super::disk::DiskMeter;
@@ -22,7 +22,7 @@ use crate::rules::roll::Incoming;
 /// A history of this many segments takes about a gigabyte.
 const MAX_ROLLS: usize = 5_000_000;
 
-/// The log and all that watches it.
+/// The log, with the meters and consumers that observe it.
 pub struct Broker<'a, S> {
     pub log: Log,
     storage: &'a mut S,
@@ -54,7 +54,7 @@ impl<'a, S: Storage> Broker<'a, S> {
         }
     }
 
-    /// Takes the batches of one turn, and returns the time of the sender's next.
+    /// Appends the batches of one turn, and returns the time of the sender's next turn.
     #[inline]
     pub fn take_turn(&mut self, sender: &mut Sender<'a>, at_ms: i64) -> Result<Option<i64>> {
         self.let_consumers_read(at_ms);
@@ -85,7 +85,7 @@ impl<'a, S: Storage> Broker<'a, S> {
         });
 
         let sent_bytes = (stream.codec != spec.codec).then(|| self.sent_bytes(&draft, &spec));
-        // Only a codec can tell the size of its output.
+        // The compressed size is known only after running the codec.
         let built = (spec.codec != Codec::None).then(|| self.builder.build(&draft, &spec));
         let stored_bytes = built.map_or(plain_bytes, |batch| batch.bytes.len() as u64);
         let sent_bytes = sent_bytes.unwrap_or(stored_bytes);
@@ -146,7 +146,7 @@ impl<'a, S: Storage> Broker<'a, S> {
         Ok(())
     }
 
-    /// What the broker itself puts into the next batch.
+    /// The header fields that the broker sets in the next batch.
     #[inline]
     fn next_spec(&self, now_ms: i64) -> BatchSpec {
         BatchSpec {
@@ -162,13 +162,14 @@ impl<'a, S: Storage> Broker<'a, S> {
         self.readers.iter_mut().for_each(|reader| reader.read_until(at_ms, self.log.end_offset));
     }
 
-    /// Lets the consumers read until `at_ms`, and lose what is then below the log start.
+    /// Lets the consumers read until `at_ms`. They lose any unread records below the log start
+    /// offset.
     fn overtake_consumers(&mut self, at_ms: i64) {
         self.let_consumers_read(at_ms);
         self.readers.iter_mut().for_each(|reader| reader.skip_to(self.log.start_offset));
     }
 
-    /// Notes the peaks. Nothing shrinks between two calls.
+    /// Records the peaks. The log only grows between two calls.
     pub fn measure(&mut self) {
         self.disk.measure(self.log.size_bytes);
         self.peak_segments = self.peak_segments.max(self.log.live_segments());

@@ -7,8 +7,8 @@ use super::scenario::Consumer;
 /// number in each millisecond.
 const PARTS: i128 = 1000;
 
-/// A consumer under way. It starts at offset 0, and after a loss goes on from the log start, as
-/// with `auto.offset.reset=earliest`.
+/// The state of a running consumer. It starts at offset 0, and after a loss continues from the log
+/// start offset, as with `auto.offset.reset=earliest`.
 #[derive(Debug)]
 pub struct Reader<'a> {
     consumer: &'a Consumer,

@@ -1,4 +1,5 @@
-//! The bytes of the `.log` files over time, with those that wait out the delete delay.
+//! The bytes of the `.log` files over time, including deleted files that wait for
+//! `file.delete.delay.ms`.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,7 +9,7 @@ use super::report::DiskSample;
 /// The most samples that a report has.
 const SAMPLES: u64 = 200;
 
-/// Follows the disk. Appends only add to it, so it is enough to measure just before a deletion, a
+/// Tracks disk usage. Appends only increase it, so it is measured only just before a deletion, a
 /// removal or a sample.
 #[derive(Debug)]
 pub struct DiskMeter {
@@ -52,8 +53,8 @@ impl DiskMeter {
         self.waiting_bytes += size_bytes;
     }
 
-    /// Ends the millisecond `at_ms`: takes the sample that is due, and removes the files that go
-    /// before the appends of the next one.
+    /// Ends the millisecond `at_ms`: takes a sample if one is due, and removes the files whose
+    /// delete delay ends before the next millisecond's appends.
     pub fn end_millisecond(&mut self, at_ms: i64, log_bytes: u64) {
         if let Some(sample) = self.next.take_if(|sample| sample.at_ms == at_ms) {
             self.samples.push(DiskSample { log_bytes, ..sample });

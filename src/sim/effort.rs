@@ -1,14 +1,14 @@
-//! Roughly how long a scenario takes to play, known before it starts.
+//! Estimates how long a scenario takes to simulate, before it starts.
 
 use super::scenario::{Scenario, Stream};
 use super::sizer::Sizer;
 use crate::format::codec::Codec;
 
-/// What a batch costs when only its size matters, and a byte when it is written.
+/// The cost of a batch of which only the size is needed, and the cost of a byte that is written.
 const BATCH_NS: f64 = 20.0;
 const WRITTEN_BYTE_NS: f64 = 1.0;
 
-/// The work in a scenario. The numbers are estimates, and can pass any integer.
+/// The work in a scenario. The numbers are estimates, and can exceed any integer type.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Effort {
     pub batches: f64,
@@ -53,7 +53,7 @@ fn batches(stream: &Stream, duration_ms: i64) -> f64 {
     span_ms.div_ceil(stream.every_ms as u64) as f64 * stream.batches as f64
 }
 
-/// Records are sized in runs, which a tombstone ends, and so does a key of another length.
+/// Records are sized in runs of equal size. A tombstone or a key of another length ends a run.
 fn sizing_ns(stream: &Stream) -> f64 {
     let periods = [stream.tombstone_every, stream.keys].into_iter().flatten();
     BATCH_NS * (1.0 + periods.map(|period| f64::from(stream.records) / period as f64).sum::<f64>())

@@ -1,7 +1,7 @@
 //! Plays a scenario's events in order of time.
 //!
-//! Within a millisecond the changes come first, then the streams in their listed order, then the
-//! retention check. Between two such stops only appends happen, in a loop that does nothing else.
+//! Within one millisecond, changes come first, then the streams in their listed order, then the
+//! retention check. Between changes and checks, a tight loop does only appends.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -44,8 +44,8 @@ pub fn play(scenario: &Scenario, storage: &mut impl Storage) -> Result<Report> {
     }
 }
 
-/// The first check after the one at `last_ms` that is not before `event_ms`. Those between would
-/// find nothing new.
+/// The first check after `last_ms` that is not before `event_ms`. The checks in between would find
+/// nothing new.
 fn next_check_ms(scenario: &Scenario, last_ms: i64, event_ms: i64) -> Option<i64> {
     let wait_ms = event_ms.saturating_sub(last_ms).max(1) as u64;
     let wait_ms = wait_ms.checked_next_multiple_of(scenario.check_interval_ms as u64)?;

@@ -13,7 +13,7 @@ pub fn is_topic_name(name: &str) -> bool {
     name.chars().all(legal) && name.len() <= MAX_TOPIC_LENGTH && !matches!(name, "" | "." | "..")
 }
 
-/// Where a scenario's files go, and how they are left.
+/// Where a scenario's files are written, and the state in which they are left.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub topic: String,
@@ -28,7 +28,7 @@ pub struct Layout {
     pub node: Option<(String, i32)>,
     /// The topic's settings at the end, as they were written. No file holds them.
     pub settings: Vec<(String, String)>,
-    /// They go to the first partition.
+    /// The faults are applied to the first partition.
     pub faults: Vec<Fault>,
 }
 
@@ -36,7 +36,8 @@ pub struct Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// The base offset of the segment to damage. `None` leaves that to the kind and the seed.
+    /// The base offset of the segment to damage. With `None`, the kind of fault and the seed choose
+    /// it.
     pub segment: Option<i64>,
 }
 

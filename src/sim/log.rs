@@ -14,7 +14,7 @@ pub struct Log {
     start_ms: i64,
     seed: u64,
     config: LogConfig,
-    /// The index limits in here are those of the active segment's creation.
+    /// The index limits are those that applied when the active segment was created.
     limits: RollLimits,
     active: OpenSegment,
     indexer: Indexer,
@@ -28,7 +28,7 @@ pub struct Log {
     pub end_offset: i64,
     pub lives: Vec<SegmentLife>,
     pub rolls: Vec<Roll>,
-    /// These are the first of `lives`.
+    /// The deleted segments, which are the first entries of `lives`.
     pub deletions: Vec<Deletion>,
 }
 
@@ -160,7 +160,8 @@ impl Log {
     fn roll(&mut self, base_offset: i64, reason: RollReason, at_ms: i64) {
         self.update_active();
         if base_offset == self.active.base_offset {
-            // An index with room for one entry is full while empty. Kafka replaces that segment.
+            // An index with room for only one entry counts as full while empty. Kafka replaces that
+            // segment.
             self.lives.pop();
             self.states.pop();
         } else if let Some(life) = self.lives.last_mut() {
@@ -174,7 +175,7 @@ impl Log {
     fn open_segment(&mut self, base_offset: i64, at_ms: i64) {
         self.limits = RollLimits::of(&self.config);
         let bound_ms = self.limits.jitter_bound_ms.max(1) as u64;
-        // Kafka draws a 31-bit number, so no jitter passes 24 days.
+        // Kafka draws a 31-bit number, so the jitter never exceeds 24 days.
         let jitter_ms = ((draw(self.seed, self.rolls.len() as u64) >> 33) % bound_ms) as i64;
         let created_ms = self.clock(at_ms);
         self.active = OpenSegment { base_offset, created_ms, jitter_ms, ..OpenSegment::default() };

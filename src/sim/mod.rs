@@ -1,4 +1,4 @@
-//! Traffic played against settings, in virtual time.
+//! Simulates traffic under topic settings, in virtual time.
 //!
 //! [`input`] reads a [`Scenario`], and [`play`] turns it into a [`Report`]. Memory grows with the
 //! segments, never with the batches. The writer is a [`Storage`] that the same engine drives.

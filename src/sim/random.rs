@@ -1,5 +1,5 @@
-//! Seeded numbers that stay the same from release to release, which a stored scenario needs and no
-//! random number crate promises.
+//! Seeded random numbers that stay the same in every release. Stored scenarios depend on that, and
+//! no random number crate guarantees it.
 
 /// The `index`th number of the SplitMix64 sequence that `seed` starts.
 #[inline]

@@ -33,7 +33,7 @@ pub struct Report {
     pub retention_bytes: Option<u64>,
     /// When the settings changed.
     pub changes_at_ms: Vec<i64>,
-    /// The peak with the `.log.deleted` files that wait out `file.delete.delay.ms`.
+    /// The peak including the `.log.deleted` files that wait for `file.delete.delay.ms`.
     pub peak_disk_bytes: u64,
     /// From append to the removal of the file, over the deleted records.
     pub longest_on_disk_ms: Option<i64>,
@@ -72,7 +72,7 @@ pub struct DiskSample {
     pub peak_disk_bytes: u64,
 }
 
-/// How a consumer fared. It counts offsets, of which a transaction's marker takes one.
+/// The outcome for one consumer. It counts offsets, so a transaction marker counts as one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ConsumerOutcome {
     pub name: String,
@@ -81,7 +81,7 @@ pub struct ConsumerOutcome {
     /// The records that were deleted before it read them.
     pub lost_records: i64,
     pub first_loss_at_ms: Option<i64>,
-    /// The most records that waited in the log for it.
+    /// The consumer's largest lag, in records.
     pub peak_lag: i64,
     pub final_lag: i64,
 }
@@ -104,7 +104,7 @@ pub struct Deletion {
     pub reason: DeleteReason,
 }
 
-/// One segment from creation to removal. `None` is a step that had not come by the end.
+/// One segment from creation to removal. `None` marks a step that had not happened by the end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct SegmentLife {
     pub base_offset: i64,
@@ -118,6 +118,7 @@ pub struct SegmentLife {
     pub delete_reason: Option<DeleteReason>,
     /// When its `.deleted` files leave the disk, which may be after the end.
     pub removed_at_ms: Option<i64>,
-    /// When its first record would go if `retention.ms`, as it was then, were exact.
+    /// When the segment's first record would be deleted if `retention.ms`, at its value then, were
+    /// exact.
     pub expected_gone_ms: Option<i64>,
 }

@@ -1,4 +1,4 @@
-//! What is played: settings, streams of traffic, and what changes on the way.
+//! The input of a simulation: settings, streams of traffic, and changes over time.
 //!
 //! Times other than `start_ms` count from `start_ms`.
 
@@ -51,7 +51,7 @@ impl Default for Scenario {
     }
 }
 
-/// A producer that sends like batches at a steady rate.
+/// A producer that sends batches of the same shape at a steady rate.
 #[derive(Clone, Debug)]
 pub struct Stream {
     pub from_ms: i64,
@@ -59,7 +59,7 @@ pub struct Stream {
     pub until_ms: i64,
     /// At least 1.
     pub every_ms: i64,
-    /// Each turn comes late by a random time below this, which is at most `every_ms`.
+    /// Each turn is delayed by a random time below this value, which is at most `every_ms`.
     pub jitter_ms: i64,
     /// The stream ends once it has added this much to the log.
     pub total_bytes: u64,
@@ -129,7 +129,8 @@ impl Stream {
         self.tombstone_every.is_some_and(|every| number % every == every - 1)
     }
 
-    /// The codec of its batches in the log. The topic's does not apply to the old formats.
+    /// The codec of the stream's batches in the log. The topic's codec does not apply to formats v0
+    /// and v1.
     #[inline]
     pub fn stored_codec(&self, topic_codec: Option<Codec>) -> Codec {
         topic_codec.filter(|_| self.magic == 2).unwrap_or(self.codec)
@@ -162,7 +163,7 @@ pub struct Transactions {
 #[derive(Clone, Debug)]
 pub struct Consumer {
     pub name: String,
-    /// When it reads nothing.
+    /// The period in which the consumer reads nothing.
     pub outage_ms: Range<i64>,
     /// `None` reads everything at once.
     pub records_per_second: Option<u64>,

@@ -1,4 +1,4 @@
-//! A stream under way: when it sends, and what.
+//! The state of a running stream: when it sends, and what.
 
 use super::random::draw;
 use super::scenario::{Stream, ValueKind};
@@ -26,7 +26,7 @@ pub struct Sender<'a> {
     sizer: Sizer,
 }
 
-/// One batch of a stream, which is all that is needed to build it.
+/// The description of one batch, from which its bytes can be built.
 #[derive(Clone, Copy, Debug)]
 pub struct Draft<'a> {
     pub stream: &'a Stream,
@@ -66,7 +66,7 @@ impl<'a> Sender<'a> {
         (at_ms < self.until_ms).then_some(at_ms)
     }
 
-    /// Whether it has added all the bytes that it should.
+    /// Whether the stream has sent its `total_bytes`.
     #[inline]
     pub fn is_spent(&self) -> bool {
         self.taken_bytes >= self.stream.total_bytes
@@ -102,7 +102,7 @@ impl<'a> Sender<'a> {
         }
     }
 
-    /// Notes that the log took a batch.
+    /// Records that the log accepted a batch.
     #[inline]
     pub fn taken(&mut self, spec: &BatchSpec, size_bytes: u64) {
         self.taken_batches += 1;
@@ -130,7 +130,8 @@ impl<'a> Sender<'a> {
 #[derive(Default)]
 pub struct Builder<'a> {
     encoder: Encoder,
-    /// The stream and the codec of the last batch, if that stream's batches all have its records.
+    /// The stream and the codec of the previous batch, if all batches of that stream have the same
+    /// records.
     repeatable: Option<(&'a Stream, Codec)>,
     values: Values,
     key: Vec<u8>,
@@ -143,7 +144,7 @@ impl<'a> Builder<'a> {
         self.encoder.marker(spec, marker, now_ms)
     }
 
-    /// Builds a batch, and lends it until the next is built.
+    /// Builds a batch. The result borrows the builder until the next batch is built.
     #[inline]
     pub fn build(&mut self, draft: &Draft<'a>, spec: &BatchSpec) -> Batch<'_> {
         let Draft { stream, seed, first, timestamp, .. } = *draft;

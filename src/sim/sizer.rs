@@ -4,12 +4,12 @@ use super::scenario::Stream;
 use crate::format::batch::HEADER_SIZE;
 use crate::format::encode::{headers_size, message_size, record_size};
 
-/// Sizes one stream's batches. They differ only where keys grow a digit or a tombstone falls, so
-/// the last answer usually holds.
+/// Sizes one stream's batches. Sizes change only where keys gain a digit or a tombstone occurs, so
+/// the previous size is usually still right.
 #[derive(Debug, Default)]
 pub struct Sizer {
     size_bytes: u64,
-    /// A batch that ends before this record has that size too.
+    /// The cached size is valid for any batch that ends before this record.
     holds_until: u64,
 }
 
@@ -49,7 +49,8 @@ fn measure(stream: &Stream, first: u64) -> u64 {
 struct Shape {
     key_bytes: Option<usize>,
     value_bytes: Option<usize>,
-    /// At least this many records in a row have them, from this one on.
+    /// The number of records in a row, starting with this one, that are known to have these
+    /// lengths.
     alike: u64,
 }
 

@@ -1,4 +1,4 @@
-//! The way for files to follow a simulation.
+//! The interface through which the partition writer follows a simulation.
 
 use super::report::SegmentLife;
 use crate::base::error::Result;
@@ -6,7 +6,7 @@ use crate::format::batch::{Batch, Header};
 use crate::format::record::TxnMarker;
 use crate::settings::LogConfig;
 
-/// What follows a simulation, step by step. Times are those of the broker's clock.
+/// Receives each step of a simulation. Times are those of the broker's clock.
 pub trait Storage {
     /// Whether it wants the bytes of the batch at `offset`.
     fn keeps(&self, _offset: i64) -> bool {

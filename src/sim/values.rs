@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use super::random::{Dice, draw};
 use super::scenario::ValueKind;
 
-/// Values of text or noise start anywhere in a pool of this size, which is far more than a codec's
-/// view of one batch.
+/// Text and random values are slices of a pool of this size, which is far larger than one batch, so
+/// codecs cannot exploit the reuse.
 const POOL_BYTES: usize = 1 << 20;
 
 /// Values up to this long come from pools that the whole process shares, since filling one takes

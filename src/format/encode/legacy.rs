@@ -13,7 +13,7 @@ pub fn message_size(magic: u8, key_bytes: Option<usize>, value_bytes: Option<usi
         .sum()
 }
 
-/// What these formats keep of a header.
+/// The header with only the fields that formats v0 and v1 have.
 pub fn narrowed(header: Header) -> Header {
     let timestamp = if header.magic == 0 { NO_TIMESTAMP } else { header.max_timestamp };
     Header {
@@ -30,8 +30,8 @@ pub fn narrowed(header: Header) -> Header {
     }
 }
 
-/// Appends a record as a message: one that stands alone, or one inside a wrapper, which keeps the
-/// producer's timestamp and in v1 has a relative offset.
+/// Appends a record as a message, either standalone or inside a wrapper. Inside a wrapper, it keeps
+/// the producer's timestamp, and in v1 has a relative offset.
 pub fn put_record(out: &mut Vec<u8>, spec: &BatchSpec, record: &NewRecord<'_>) {
     let wrapped = spec.codec != Codec::None;
     let origin = if wrapped && spec.magic == 1 { spec.base_offset } else { 0 };
@@ -60,7 +60,7 @@ pub fn seal_wrapper(bytes: &mut [u8], header: &Header) -> u32 {
     seal(bytes, header)
 }
 
-/// Where the key's length lies. The smallest message has only that and the value's after it.
+/// The position of the key's length. In the smallest message, only the value's length follows it.
 fn key_position(magic: u8) -> usize {
     Header::least_size(magic) - 8
 }

@@ -39,7 +39,8 @@ fn encode<'a>(encoder: &'a mut Encoder, spec: &BatchSpec, records: &[Owned]) -> 
     encoder.finish()
 }
 
-/// Records whose offsets are still the gaps before them. Some span several blocks of a codec.
+/// Records whose offset fields still hold the gap to the previous record. Some span several blocks
+/// of a codec.
 fn records() -> impl Strategy<Value = Vec<Owned>> {
     let bytes = || {
         prop_oneof![

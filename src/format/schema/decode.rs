@@ -15,8 +15,8 @@ use super::layout::{Field, Kind};
 use super::value::{Struct, Value};
 use crate::format::Parsed;
 
-/// The most values in one record. A byte of input can make a value forty times its size, so the
-/// input's length alone is too loose a bound on memory.
+/// The most values in one record. One byte of input can produce a value of forty bytes, so the
+/// input's length alone does not bound memory well enough.
 const MAX_VALUES: usize = 1 << 20;
 
 /// Reads a struct at the start of `bytes`, and returns what follows it too.
@@ -95,7 +95,7 @@ impl Decoder {
     fn field<'a>(&mut self, mut input: &'a [u8], field: &'static Field) -> Parsed<'a, Value<'a>> {
         self.field = field.name;
         if field.nullable && matches!(field.kind, Kind::Struct(_)) {
-            // One byte tells: 1 for present, and for null -1, or 0 in a tagged field.
+            // One byte marks presence: 1 if present, and -1 if null. In a tagged field, null is 0.
             let (rest, marker) = be_i8(input)?;
             if marker < i8::from(field.tag.is_some()) {
                 return Ok((rest, Value::Null));
@@ -127,7 +127,7 @@ impl Decoder {
         }
     }
 
-    /// A length and what it counts.
+    /// Reads a length, and then that many bytes.
     fn sequence<'a>(&mut self, input: &'a [u8], kind: &'static Kind) -> Parsed<'a, Value<'a>> {
         let (mut input, length) = match kind {
             _ if self.flexible => {

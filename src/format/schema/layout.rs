@@ -36,7 +36,7 @@ pub struct Field {
     pub versions: RangeInclusive<i16>,
     /// A tagged field follows the others, and is left out when it has its default.
     pub tag: Option<u32>,
-    /// What a number is when it is absent.
+    /// The value of a numeric field that is absent.
     pub default: i64,
     pub secret: bool,
 }

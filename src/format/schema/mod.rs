@@ -42,7 +42,8 @@ pub struct Message<'a> {
     pub data: Struct<'a>,
 }
 
-/// Why a record stays bytes. A newer release may write either unknown, so they are not damage.
+/// Why a record could not be decoded. A newer release may write an unknown type or version, so
+/// neither is damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Undecoded {
     #[error("unknown record type {0}")]
@@ -193,12 +194,12 @@ fn read_value<'a>(
     decode::read(bytes, &layout.value, version, flexible)
 }
 
-/// Bytes left over mean that the layout was the wrong one, so what was read is not to be trusted.
+/// Leftover bytes mean that the layout was wrong, so the decoded values cannot be trusted.
 fn whole<'a>((rest, data): (&[u8], Struct<'a>)) -> Result<Struct<'a>, Undecoded> {
     if rest.is_empty() { Ok(data) } else { Err(Undecoded::Malformed { field: "its end" }) }
 }
 
-/// Clients write these bytes, and may add to them. What does not decode stays as it is.
+/// Clients write these bytes, and may extend them. Bytes that do not decode are left unchanged.
 fn open_consumer_protocol(group: &mut Struct) {
     fn open(id: i16, member: &mut Struct) -> Option<()> {
         let layout = layout::find("consumer_protocol", id)?;

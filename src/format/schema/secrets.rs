@@ -1,9 +1,9 @@
-//! What the metadata log holds that must not be shown unasked.
+//! The secrets in the metadata log, which are shown only on request.
 
 use super::Message;
 use super::value::Value;
 
-/// What stands in for a secret: the word that Kafka uses for one in its own logs.
+/// The text that replaces a secret. Kafka uses the same text in its own logs.
 const MASK: &str = "[hidden]";
 
 /// The resource types of a `ConfigRecord` whose keys Kafka validates: topic, client metrics and
@@ -14,7 +14,8 @@ const VALIDATED_RESOURCES: [i64; 3] = [2, 16, 32];
 const SENSITIVE_WORDS: [&str; 8] =
     ["password", "secret", "jaas", "token", "credential", ".key", "certificate", "auth"];
 
-/// How the broker's own dynamic keys begin. Like Kafka, take any other key to be sensitive.
+/// The prefixes of the broker's own dynamic keys. Like Kafka, klogscan treats any other key as
+/// sensitive.
 const PLAIN_PREFIXES: [&str; 24] = [
     "advertised.listeners",
     "background.threads",

@@ -1,4 +1,4 @@
-//! Cuts a `.log` file into batches, damage and padding, checking every CRC on the way.
+//! Splits a `.log` file into batches, damage and padding, and checks every CRC.
 //!
 //! The walker only moves forward unless its [`Input`] can rewind, so a tar stream can feed it. What
 //! happens after damage is in [`resume`].
@@ -14,8 +14,8 @@ use super::batch::{Batch, HEADER_SIZE, Header};
 use super::damage::{Cause, Damage};
 use super::record::DEFAULT_DECOMPRESSED_CAP;
 
-/// A larger batch is held in memory only once its checksum has proved its length field, where the
-/// input allows that.
+/// A larger batch is held in memory only after its checksum has confirmed its length field, if the
+/// input can rewind.
 const TRUSTED_SIZE: usize = 2 << 20;
 
 /// The bytes of one file.
@@ -23,8 +23,8 @@ pub trait Input {
     /// Some bytes from `position` on: at least `wanted`, unless the file ends first.
     fn fill(&mut self, position: u64, wanted: usize) -> io::Result<&[u8]>;
 
-    /// The bytes from `position` on that are at hand without reading. After `fill`, those that it
-    /// returned.
+    /// The bytes from `position` on that are already in the buffer. After `fill`, these are the
+    /// bytes that it returned.
     fn buffered(&self, position: u64) -> &[u8];
 
     /// Whether `fill` may be asked for an earlier position than the last.
@@ -52,7 +52,7 @@ impl<T: Deref<Target = [u8]>> Input for T {
 
 /// An input whose buffer is its own copy of the file's bytes.
 pub trait OwnedInput: Input {
-    /// Like [`Input::buffered`], for a caller that puts back whatever it changes.
+    /// Like [`Input::buffered`], but mutable. The caller must restore any bytes that it changes.
     fn buffered_mut(&mut self, position: u64) -> &mut [u8];
 }
 
@@ -74,7 +74,7 @@ pub enum Event<'data> {
     Padding { position: u64 },
 }
 
-/// What a walk in one go meets.
+/// An item of [`Walker::for_each`]: a single event, or a run of valid batches.
 #[derive(Debug)]
 pub enum Step<'data> {
     Run(Run<'data>),
@@ -82,7 +82,7 @@ pub enum Step<'data> {
 }
 
 impl Step<'_> {
-    /// Gives it to `visit` as single events.
+    /// Passes the step to `visit` as single events.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(&Event<'_>)) {
         match self {
@@ -106,9 +106,10 @@ pub struct Walker<I> {
     stop: u64,
     base_offset: Option<i64>,
     last_offset: Option<i64>,
-    /// The batch at `position` has had its offsets reported, and is now to be yielded.
+    /// The fault in the offsets of the batch at `position` has been reported, and the batch itself
+    /// is yielded next.
     reported: bool,
-    /// How many more bytes may be checksummed in vain, which keeps the walk linear.
+    /// The remaining budget of bytes for checksums that fail. It keeps the time of a walk linear.
     patience: u64,
     largest_unproved: usize,
 }
@@ -134,8 +135,8 @@ impl<I: Input> Walker<I> {
         Self { largest_unproved: cap.max(TRUSTED_SIZE), ..self }
     }
 
-    /// Goes on from `position`, which should be the start of a batch, after one that ended at
-    /// `last_offset` if that is known.
+    /// Continues from `position`, which should be the start of a batch. `last_offset` is the
+    /// previous batch's last offset, if it is known.
     pub fn seek(&mut self, position: u64, last_offset: Option<i64>) {
         (self.position, self.last_offset, self.reported) = (position, last_offset, false);
     }
@@ -179,8 +180,8 @@ impl<I: Input> Walker<I> {
         Some(Event::Batch(Batch { header, position, bytes }))
     }
 
-    /// Gives all that is left to `visit`. With small batches this is much faster than
-    /// [`Self::next_event`], because most of them come a [`Run`] at a time.
+    /// Passes the rest of the file to `visit`. With small batches this is much faster than
+    /// [`Self::next_event`], because most batches are checked a [`Run`] at a time.
     #[inline(always)]
     pub fn for_each(&mut self, mut visit: impl FnMut(&Step<'_>))
     where
@@ -189,7 +190,8 @@ impl<I: Input> Walker<I> {
         let mut checker = run::Checker::new();
         loop {
             let (position, offsets) = (self.position, self.floor()..self.ceiling());
-            // Once checksums have been wasted, long batches are left to the careful path.
+            // After checksums have failed, long batches are left to the slower path that checks
+            // each batch.
             let most = self.stop.saturating_sub(position).min(self.patience);
             let buffered = self.input.buffered_mut(position);
             let most = most.min(buffered.len() as u64) as usize;
@@ -199,7 +201,8 @@ impl<I: Input> Walker<I> {
                     let (end, last_offset) = (position + run.size_bytes(), run.last().last_offset);
                     self.seek(end, Some(last_offset));
                 }
-                // A run with a fault in it is not tried again, so that the walk stays linear.
+                // A run that contains a fault is not tried again, so that the time of the walk
+                // stays linear.
                 Err(in_vain) => loop {
                     let Some(event) = self.next_event() else { return };
                     visit(&Step::Event(event));
@@ -220,7 +223,7 @@ impl<I: Input> Walker<I> {
             .then_some(batch.header)
     }
 
-    /// Brings the next batch into the buffer, or else moves past whatever is there instead.
+    /// Reads the next batch into the buffer, or skips the damage or padding at this position.
     #[inline(never)]
     fn read_batch(&mut self) -> Result<Header, Event<'static>> {
         let start = self.position;
@@ -280,7 +283,7 @@ impl<I: Input> Walker<I> {
         Ok(computed)
     }
 
-    /// The least offset that may come next.
+    /// The lowest valid offset for the next batch.
     #[inline(always)]
     fn floor(&self) -> i64 {
         self.last_offset.map_or(self.base_offset.unwrap_or(0), |last| last.saturating_add(1))

@@ -1,8 +1,8 @@
-//! Finds the next good batch after damage, and names the damage.
+//! Finds the next valid batch after damage, and classifies the damage.
 //!
-//! A payload can hold valid batches, so a good checksum alone proves nothing. A candidate must also
-//! have offsets that fit, and the more the damaged batch's own header claims its place, the more
-//! evidence it needs.
+//! A payload can contain valid batches, so a valid checksum alone proves nothing. A candidate must
+//! also have plausible offsets. If the damaged batch's header says that the candidate lies inside
+//! that batch, the candidate needs more evidence.
 
 use std::io;
 
@@ -14,14 +14,14 @@ use crate::format::damage::{Cause, Damage};
 
 /// The smallest unit in which a disk loses data.
 const SECTOR: u64 = 512;
-/// A batch ends in fewer zeros than this unless its payload does.
+/// A batch ends in fewer zeros than this, unless its payload ends in zeros.
 const NATURAL_ZEROS: u64 = 16;
 
-/// What has been learnt about the bytes passed over.
+/// What is known about the bytes that were skipped.
 struct Skipped {
     start: u64,
     end: u64,
-    /// The damaged batch's header, if it is believable.
+    /// The damaged batch's header, if it is plausible.
     claim: Option<Header>,
     /// The checksum that this batch would have if it ended at `end`.
     digest: Option<Digest>,
@@ -91,8 +91,8 @@ impl Skipped {
 }
 
 impl<I: Input> Walker<I> {
-    /// Moves past the damage at the current position. `header` is what parses there, and `computed`
-    /// the checksum of the bytes that it claims.
+    /// Skips the damage at the current position. `header` is the header that parses there, and
+    /// `computed` is the checksum of the bytes that this header claims.
     pub(super) fn resume(
         &mut self,
         header: Option<Header>,
@@ -102,8 +102,9 @@ impl<I: Input> Walker<I> {
         let offsets = |header: Header| (header.base_offset, header.last_offset);
         let sound = header.filter(|header| self.is_plausible(header));
 
-        // One bad batch between good neighbours is skipped by its length, so that its payload is
-        // never searched. A length that happens to reach a later batch is caught below.
+        // A single bad batch between valid batches is skipped by its length, so that its payload is
+        // never searched. The case of a wrong length that happens to reach a later batch is handled
+        // below.
         let mismatch = header.zip(computed).filter(|(header, computed)| header.crc != *computed);
         let framed = match mismatch {
             Some((header, _)) => self.follower(start, &header, self.floor())?,
@@ -137,8 +138,8 @@ impl<I: Input> Walker<I> {
         Ok(self.damage(Damage { next_offset: next, ..damage }))
     }
 
-    /// Passes over bytes up to the next good batch, whose offset it returns; or up to `frame_end`, or
-    /// the end of the file.
+    /// Skips bytes up to the next valid batch, and returns that batch's offset. Stops early at
+    /// `frame_end` or at the end of the file.
     fn search(&mut self, skipped: &mut Skipped, frame_end: Option<u64>) -> io::Result<Option<i64>> {
         let limit = frame_end.unwrap_or(self.length);
         let mut from = 1;
@@ -159,7 +160,8 @@ impl<I: Input> Walker<I> {
             if bytes.is_empty() {
                 break;
             }
-            // Only places with a whole header in the buffer are tried, until the file ends.
+            // Only positions with a whole header in the buffer are tried, except at the end of the
+            // file.
             let searchable =
                 bytes.len().checked_sub(HEADER_SIZE).map_or(bytes.len(), |last| last + 1);
             let searchable = searchable.min(usize::try_from(limit - at).unwrap_or(usize::MAX));
@@ -182,7 +184,8 @@ impl<I: Input> Walker<I> {
     ) -> Option<(usize, Header)> {
         let mut index = places.start;
         while index < places.end {
-            // A batch has a length, so it starts less than that field's end before any other byte.
+            // A batch's length is not zero, so a batch can start only shortly before the first
+            // nonzero byte.
             index += leading_zeros(&bytes[index..]).saturating_sub(LOG_OVERHEAD - 1);
             let header = Header::parse(&bytes[index..]).filter(|header| self.is_plausible(header));
             if let Some(header) = header.filter(|_| index < places.end) {
@@ -193,10 +196,11 @@ impl<I: Input> Walker<I> {
         None
     }
 
-    /// Whether a header could be the broker's, short of checking its CRC.
+    /// Whether a broker could have written this header. The CRC is not checked.
     fn is_plausible(&self, header: &Header) -> bool {
         let span = header.last_offset.wrapping_sub(header.base_offset);
-        // After a batch with a wild offset, that offset is no guide.
+        // If the previous batch had an out-of-range offset, that offset is not used as a lower
+        // bound.
         let floor = Some(self.floor()).filter(|floor| self.is_in_range(floor.saturating_sub(1)));
         header.base_offset >= floor.or(self.base_offset).unwrap_or(0)
             && self.is_in_range(header.last_offset)
@@ -217,7 +221,7 @@ impl<I: Input> Walker<I> {
         if (framed && !whole) || self.checksum(at, header)? != Some(header.crc) {
             return Ok(false);
         }
-        // Every record takes a byte or more, unless compaction or compression has been at work.
+        // Every record takes at least one byte, unless the log is compacted or compressed.
         let near = |floor: i64| {
             (0..=skipped.length() as i64).contains(&header.base_offset.saturating_sub(floor))
         };
@@ -229,7 +233,7 @@ impl<I: Input> Walker<I> {
         })
     }
 
-    /// What comes after the batch that `header` claims at `start`.
+    /// What follows the end of the batch that `header` claims at `start`.
     fn follower(&mut self, start: u64, header: &Header, floor: i64) -> io::Result<Follower> {
         let size = header.size_bytes;
         let bytes = if size > TRUSTED_SIZE && self.input.can_rewind() {
@@ -250,7 +254,7 @@ impl<I: Input> Walker<I> {
     }
 }
 
-/// What lies where a batch claims to end.
+/// What is found at the position where a batch claims to end.
 #[derive(Clone, Copy)]
 enum Follower {
     End,

@@ -34,7 +34,7 @@ fn note((offsets, damage, padding): &mut Walked, event: &Event<'_>) {
     }
 }
 
-/// Walks by single events and by runs, which must come to the same.
+/// Walks by single events and by runs, and asserts that both give the same result.
 fn walk(bytes: &[u8]) -> Walked {
     let walker = || Walker::new(bytes.to_vec(), bytes.len() as u64, Some(0));
     let (mut by_event, mut by_run) = (Walked::default(), Walked::default());

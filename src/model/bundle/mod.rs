@@ -4,8 +4,8 @@
 //! {"format": 1, "kind": "klogscan-bundle", "made_by": "0.1.0", "captures": [Capture, ...]}
 //! ```
 //!
-//! A reader ignores the fields that it does not know, so `format` rises only for a change that an
-//! older reader would get wrong. Every format ever written stays readable.
+//! A reader ignores unknown fields, so `format` increases only for a change that an older reader
+//! would misread. Every format ever written stays readable.
 
 mod narrow;
 mod pseudonyms;
@@ -27,16 +27,17 @@ use crate::base::units::{GIB, MIB};
 /// The format that is written, and the newest that is read.
 pub const FORMAT: u64 = 1;
 const KIND: &str = "klogscan-bundle";
-/// The thorough level saves a tenth and takes eight times as long. It serves up to so many segments,
-/// which is where partitions weigh most beside them.
+/// This zstd level saves 10% and takes eight times as long. It is used only for bundles with few
+/// segments, where the overhead of each partition matters most.
 const THOROUGH_LEVEL: i32 = 17;
 const THOROUGH_SEGMENTS: usize = 8000;
 const QUICK_LEVEL: i32 = 12;
-/// Shorter matches are mostly chance runs of digits, which cost more than they save.
+/// Shorter zstd matches are mostly accidental runs of digits, which cost more than they save.
 const SHORTEST_MATCH: u32 = 6;
-/// The most JSON that is read: that of about a million segments.
+/// The most JSON that is read, which is enough for about a million segments.
 const LARGEST_BYTES: u64 = GIB;
-/// It is read in steps of this size, whose fields must on average be no longer than the next.
+/// The JSON is read in steps of this size. In each step, the mean length of a field must not exceed
+/// the next constant.
 const STEP_BYTES: usize = 4 * MIB as usize;
 const LONGEST_FIELD_BYTES: usize = 1024;
 
@@ -49,7 +50,7 @@ struct Document<C> {
     captures: C,
 }
 
-/// What every format has in common.
+/// The fields that every format has.
 #[derive(Deserialize)]
 struct Label {
     format: u64,
@@ -126,8 +127,9 @@ pub fn decode(name: &Path, json: &mut dyn Read) -> Result<Vec<Capture>> {
     }
 }
 
-/// Whether some JSON has too few fields to be a bundle's. This stops most bombs long before the cap.
-/// The ratio of compression cannot: regular logs shrink by thousands of times too.
+/// Whether some JSON has too few fields to be a bundle. This stops most decompression bombs long
+/// before the size limit. The compression ratio is no test, since regular logs also shrink by
+/// thousands of times.
 fn is_filler(json: &[u8]) -> bool {
     memchr::memchr_iter(b':', json).nth(json.len() / LONGEST_FIELD_BYTES).is_none()
 }
@@ -141,9 +143,10 @@ fn too_new(name: &Path, Label { format, made_by }: Label) -> Error {
     .with_help(format!("Upgrade: it was made by {release}."))
 }
 
-/// Marks a capture as having no files behind it, and restores the order that analyses rely on.
+/// Marks a capture as having no files on this machine, and restores the sort order that analyses
+/// rely on.
 fn restore(capture: &mut Capture) {
-    // What was known only from a listing stays as approximate as it was.
+    // A capture that was made from a listing stays approximate.
     if capture.origin != Origin::Listing {
         capture.origin = Origin::Bundle;
     }

@@ -34,7 +34,7 @@ pub enum KeySource {
 }
 
 impl Receipt {
-    /// Sums up the `captures` that were written to `file`.
+    /// Summarizes the `captures` that were written to `file`.
     pub fn new(
         file: &Path,
         size_bytes: u64,

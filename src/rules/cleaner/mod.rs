@@ -1,4 +1,4 @@
-//! The log cleaner: whether it chooses a log, how far it may go, and what a pass removes.
+//! The log cleaner: whether it selects a log, which range it may clean, and what a pass removes.
 //!
 //! This file follows `LogCleanerManager`, and [`pass`] follows `Cleaner`.
 
@@ -33,7 +33,7 @@ pub struct CleanerLog<'a> {
     pub checkpoint: Option<i64>,
 }
 
-/// What keeps the cleaner from going further.
+/// What limits the cleanable range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Barrier {
@@ -57,9 +57,9 @@ pub struct Selection {
     /// Always the base offset of a segment.
     pub first_uncleanable_offset: i64,
     pub barrier: Barrier,
-    /// The places of the segments whose keys a pass would map.
+    /// The indexes of the segments whose keys a pass would map.
     pub cleanable: Range<usize>,
-    /// A segment that has the first dirty offset in its middle counts in both of these.
+    /// A segment that contains the first dirty offset counts as both clean and cleanable.
     pub clean_bytes: u64,
     pub cleanable_bytes: u64,
     /// `None` if the log is not chosen.
@@ -72,13 +72,13 @@ pub fn dirty_ratio(clean_bytes: u64, cleanable_bytes: u64) -> Option<f64> {
     (total > 0).then(|| cleanable_bytes as f64 / total as f64)
 }
 
-/// Whether so many bytes make a log dirty enough to be chosen.
+/// Whether these sizes reach `min.cleanable.dirty.ratio`.
 pub fn is_dirty_enough(clean_bytes: u64, cleanable_bytes: u64, config: &LogConfig) -> bool {
     dirty_ratio(clean_bytes, cleanable_bytes) > Some(config.min_cleanable_dirty_ratio)
 }
 
 impl CleanerSegment {
-    /// The first millisecond at which `min.compaction.lag.ms` no longer protects it.
+    /// The first millisecond at which `min.compaction.lag.ms` no longer protects the segment.
     pub fn old_enough_ms(&self, config: &LogConfig) -> i64 {
         match config.min_compaction_lag_ms {
             ..=0 => i64::MIN,
@@ -86,7 +86,8 @@ impl CleanerSegment {
         }
     }
 
-    /// The first millisecond at which, closed and dirty, it is past `max.compaction.lag.ms`.
+    /// The first millisecond at which the segment, once closed and dirty, exceeds
+    /// `max.compaction.lag.ms`.
     pub fn overdue_ms(&self, config: &LogConfig) -> Option<i64> {
         let first_ms = self.first_timestamp_ms.filter(|ms| *ms > 0)?;
         first_ms.checked_add(config.max_compaction_lag_ms.max(0))?.checked_add(1)
@@ -94,7 +95,7 @@ impl CleanerSegment {
 }
 
 impl CleanerLog<'_> {
-    /// The place of the segment that holds `offset`, or else of the first.
+    /// The index of the segment that holds `offset`, or else of the first segment.
     pub fn floor(&self, offset: i64) -> usize {
         self.segments.partition_point(|segment| segment.base_offset <= offset).saturating_sub(1)
     }
@@ -137,8 +138,9 @@ impl CleanerLog<'_> {
         }
     }
 
-    /// For each segment, when a pass first maps its keys, if nothing more is written. `None` is
-    /// never, or already done. Passes are taken to free nothing, which can only delay a later one.
+    /// For each segment, the time at which a pass first maps its keys if nothing more is written.
+    /// `None` means never, or already done. The forecast assumes that passes free no bytes, which
+    /// can only make a later pass appear later.
     pub fn pass_times(&self, config: &LogConfig, now_ms: i64) -> Vec<Option<i64>> {
         let changes = |it: &CleanerSegment| [Some(it.old_enough_ms(config)), it.overdue_ms(config)];
         let changes = self.segments.iter().flat_map(changes).flatten();

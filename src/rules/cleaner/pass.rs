@@ -1,7 +1,7 @@
 //! What one pass of the cleaner does with each batch and record.
 //!
-//! A pass first maps each key in the cleanable range to its last offset there, leaving out aborted
-//! records. It then copies the log from its start up to the first uncleanable offset.
+//! A pass first maps each key in the cleanable range to its last offset in that range, ignoring
+//! aborted records. It then copies the log from its start up to the first uncleanable offset.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -14,17 +14,20 @@ use crate::format::snapshot::ProducerEntry;
 /// Follows transactions through a log, as `CleanedTransactionMetadata` does.
 #[derive(Clone, Debug, Default)]
 pub struct Transactions {
-    /// The first offset and producer of the aborted ones still ahead, the nearest last.
+    /// The first offset and producer id of each aborted transaction not yet reached, the nearest
+    /// last.
     ahead: Vec<(i64, i64)>,
-    /// The producers inside an aborted transaction, and whether a batch of it has been met.
+    /// The producers inside an aborted transaction, and whether a batch of that transaction has
+    /// been seen.
     aborting: HashMap<i64, bool>,
-    /// The producers with a batch since their last commit marker, that is not known as aborted.
+    /// The producers that have written a batch since their last commit marker, unless that batch is
+    /// known to be aborted.
     committing: HashSet<i64>,
 }
 
 impl Transactions {
-    /// Starts with the entries of the `.txnindex` files. The broker overlooks those that end below
-    /// the log start.
+    /// Starts with the entries of the `.txnindex` files. Like the broker, ignores entries that end
+    /// below the log start offset.
     pub fn new(aborted: &[AbortedTxn], log_start_offset: i64) -> Self {
         let known = aborted.iter().filter(|txn| txn.last_offset >= log_start_offset);
         let mut ahead: Vec<_> = known.map(|txn| (txn.first_offset, txn.producer_id)).collect();
@@ -32,8 +35,8 @@ impl Transactions {
         Self { ahead, ..Self::default() }
     }
 
-    /// Takes the next batch, and says whether it is dead: aborted data, or a marker of whose
-    /// transaction no batch was met.
+    /// Processes the next batch, and returns whether it can be discarded: it is aborted data, or a
+    /// marker whose transaction has no batch left.
     pub fn is_dead(&mut self, header: &Header, marker: Option<TxnMarker>) -> bool {
         while let Some((_, producer)) = self.ahead.pop_if(|(first, _)| *first <= header.last_offset)
         {
@@ -66,24 +69,25 @@ pub enum Removal {
     Superseded,
     Aborted,
     Keyless,
-    /// A tombstone that has been kept for long enough.
+    /// A tombstone that is past its delete horizon.
     Tombstone,
-    /// A marker that has outlived its transaction for long enough.
+    /// A marker whose transaction has no batch left, and that is past its delete horizon.
     Marker,
 }
 
-/// The circumstances of one pass.
+/// The time and settings of one pass.
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
     pub now_ms: i64,
-    /// The mtime of the last clean segment less `delete.retention.ms`, or 0 without one.
+    /// The mtime of the last clean segment minus `delete.retention.ms`, or 0 if no segment is
+    /// clean.
     pub legacy_horizon_ms: i64,
     /// The broker stamps a delete horizon into v2 batches, as releases from 3.1 on do.
     pub stamps_horizons: bool,
 }
 
 impl Pass {
-    /// Whether the tombstones or the marker in a batch have been kept for long enough.
+    /// Whether the tombstones or the marker in a batch are past their delete horizon.
     pub fn is_past_horizon(&self, header: &Header, segment_mtime_ms: i64) -> bool {
         if self.stamps_horizons && header.magic >= 2 {
             header.delete_horizon_ms().is_some_and(|horizon_ms| self.now_ms >= horizon_ms)
@@ -93,7 +97,7 @@ impl Pass {
     }
 }
 
-/// What is known of a batch when its records are judged.
+/// The facts about a batch that decide whether its records are removed.
 #[derive(Clone, Copy, Debug)]
 pub struct BatchState {
     pub control: bool,
@@ -116,8 +120,8 @@ impl BatchState {
     }
 }
 
-/// Whether a batch that loses all its records leaves its header: the broker needs the last batch of
-/// a live `producer`, and consumers need the one that ends at the high watermark.
+/// Whether a batch that loses all its records keeps its header. The broker needs the last batch of
+/// an active `producer`, and consumers need the batch that ends at the high watermark.
 pub fn leaves_header(header: &Header, producer: Option<&ProducerEntry>, watermark: i64) -> bool {
     let is_last = |producer: &ProducerEntry| match producer.last_offset {
         0.. => header.last_offset == producer.last_offset,

@@ -1,4 +1,5 @@
-//! What a start does beyond loading each log: Kafka's `LogManager` and `KafkaRaftLog`.
+//! The checks that a broker makes at startup besides loading each log, as in Kafka's `LogManager`
+//! and `KafkaRaftLog`.
 
 use super::Effect;
 use crate::format::names::FileKind;
@@ -6,10 +7,10 @@ use crate::format::names::FileKind;
 /// The topic id that the metadata log always has.
 pub const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
 
-/// What a file of this kind does to a start if the broker cannot parse it.
+/// The effect on startup if the broker cannot parse a file of this kind.
 ///
-/// Kafka reports a malformed checkpoint as a failure of the disk, even where it then logs that it
-/// will do without the file.
+/// Kafka reports a malformed checkpoint as a disk failure, even where its log message says that it
+/// will continue without the file.
 pub fn effect_of_malformed(kind: FileKind) -> Option<Effect> {
     match kind {
         FileKind::MetaProperties | FileKind::QuorumState => Some(Effect::Exit),
@@ -23,7 +24,7 @@ pub fn effect_of_malformed(kind: FileKind) -> Option<Effect> {
     }
 }
 
-/// Why a KRaft broker sets a log aside as a stray.
+/// Why a KRaft broker renames a partition's directory to `*-stray`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stray {
     NoTopicId,
@@ -33,8 +34,8 @@ pub enum Stray {
     NotAssigned,
 }
 
-/// Whether a KRaft broker sets a log aside. `replicas` gives the brokers that the metadata lists for
-/// this partition under a topic id.
+/// Whether a KRaft broker treats a log as a stray. `replicas` returns the brokers that the metadata
+/// lists for this partition under a topic id.
 pub fn stray<'a>(
     topic_id: Option<&str>,
     node_id: i32,
@@ -47,9 +48,9 @@ pub fn stray<'a>(
     }
 }
 
-/// The end of the metadata log once it has been set against the end of its newest snapshot. A log
-/// that falls short of the snapshot is dropped for it. `None` if no snapshot covers the offsets
-/// before the log's start, which stops the broker.
+/// The end offset of the metadata log after it is compared with its newest snapshot. A log that
+/// ends before the snapshot is discarded in favour of the snapshot. `None` if no snapshot covers
+/// the offsets before the log start, which stops the broker.
 pub fn metadata_log_end(
     (start_offset, end_offset): (i64, i64),
     snapshot_end: Option<i64>,

@@ -1,7 +1,8 @@
-//! A `.log` file as Kafka's `FileLogInputStream` cuts it: by the length fields alone.
+//! Splits a `.log` file into frames by their length fields alone, as Kafka's `FileLogInputStream`
+//! does.
 //!
-//! Unlike the walker it never resumes after damage, checks no CRC unless asked, and takes any magic
-//! from 2 up as format 2.
+//! Unlike the walker, this reader never resumes after damage, checks a CRC only on request, and
+//! treats any magic from 2 up as format 2.
 
 use super::{Failure, File};
 use crate::format::batch::{Batch, HEADER_SIZE, Header, LOG_OVERHEAD, MAGIC_POSITION};
@@ -12,7 +13,7 @@ use crate::format::walker::Input;
 /// The offset, the length, four more bytes and the magic.
 const PREFIX_SIZE: usize = MAGIC_POSITION + 1;
 
-/// The place of what the length fields make out to be a batch.
+/// The position and size of a batch, according to its length field. Its content is unchecked.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
     pub position: u64,
@@ -21,13 +22,13 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Where the next one starts.
+    /// The position of the next frame.
     pub fn end(&self) -> u64 {
         self.position + self.size_bytes as u64
     }
 }
 
-/// What a control batch of a producer holds.
+/// The content of a control batch.
 pub enum Control {
     Marker(TxnMarker),
     Empty,
@@ -36,7 +37,7 @@ pub enum Control {
     Other,
 }
 
-/// A segment's bytes, which after a split are only a part of a file.
+/// Reads the frames of one segment. After a split, a segment is only a part of its file.
 pub struct Frames<R> {
     input: R,
     file: File,
@@ -46,12 +47,12 @@ pub struct Frames<R> {
 }
 
 impl<R: Input> Frames<R> {
-    /// The `size_bytes` from `start` in `file`. Positions count from there.
+    /// Reads `size_bytes` from `start` in `file`. Positions are relative to `start`.
     pub fn new(input: R, file: File, start: u64, size_bytes: u64) -> Self {
         Self { input, file, start, size_bytes, decoder: Decoder::default() }
     }
 
-    /// The failure of a load at `position`.
+    /// Builds the load failure for a fault at `position`.
     pub fn failure(&self, position: u64, why: impl std::fmt::Display) -> Failure {
         Failure::exit(self.file, Some(self.start + position), why)
     }
@@ -81,7 +82,7 @@ impl<R: Input> Frames<R> {
         Ok(Some(frame).filter(|frame| frame.end() <= end))
     }
 
-    /// The fields of a frame, whatever its magic and length say.
+    /// The header fields of a frame, without validating its magic and length.
     pub fn header(&mut self, frame: &Frame) -> Result<Header, Failure> {
         let left = (self.size_bytes - frame.position).min(HEADER_SIZE as u64) as usize;
         if frame.magic >= 2 && left < HEADER_SIZE {
@@ -112,7 +113,7 @@ impl<R: Input> Frames<R> {
         Ok((digest.finalize() as u32 == header.crc).then_some(header))
     }
 
-    /// Gives `read` a whole batch. `None` if that is too small or too large to be opened.
+    /// Passes a whole batch to `read`. `None` if the batch is too small or too large to be opened.
     fn open<T>(
         &mut self,
         frame: &Frame,
@@ -162,7 +163,7 @@ impl<R: Input> Frames<R> {
         Ok(self.open(frame, read)?.unwrap_or(Control::Malformed))
     }
 
-    /// The frame from `position` on at which a read of `offset` starts.
+    /// The first frame from `position` on that can contain `offset`.
     pub fn search(&mut self, offset: i64, mut position: u64) -> Result<Option<Frame>, Failure> {
         let mut previous = None;
         let found = loop {

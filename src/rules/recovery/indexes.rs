@@ -1,4 +1,4 @@
-//! The indexes that a recovery or a split writes, and the ways in which that can fail.
+//! The indexes that a recovery or a split writes, and the errors that writing them can raise.
 
 use super::Proof;
 use super::frames::{Frame, Frames};
@@ -8,14 +8,15 @@ use crate::format::index::{OffsetEntry, TimeEntry};
 use crate::format::walker::Input;
 use crate::rules::index::{IndexLimits, Indexer};
 
-/// The two indexes of a segment while they are written, with the tests that each append must pass.
+/// The offset and time index of a segment being rebuilt, with the checks that Kafka makes on each
+/// append.
 pub struct NewIndexes {
     limits: IndexLimits,
     indexer: Indexer,
     entries: Vec<OffsetEntry>,
     time_entries: u64,
     last_time_offset: i64,
-    /// The last offset so far, until a batch comes out of order.
+    /// The last offset so far. `None` once a batch was out of order.
     ordered_to: Option<i64>,
 }
 
@@ -32,7 +33,7 @@ impl NewIndexes {
         }
     }
 
-    /// Whether they have room for a segment's entries, wherever its batches start.
+    /// Whether the indexes have room for all entries of a segment, for any batch boundaries.
     pub fn surely_hold(&self, proof: &Proof) -> bool {
         let most = proof.batches.min(proof.data_bytes / (self.limits.interval_bytes + 1));
         most <= self.limits.time_entries.min(self.limits.offset_entries)

@@ -1,4 +1,4 @@
-//! The names in a partition directory, read as the broker reads them.
+//! Interprets the file names in a partition directory as the broker does.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -27,7 +27,8 @@ impl fmt::Display for File {
     }
 }
 
-/// How far a load has come. Segments and indexes are opened in the order of their names.
+/// How far a load has progressed. The broker opens segments and indexes in the order of their
+/// names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Step {
     Listed,
@@ -40,8 +41,8 @@ pub(super) enum Step {
 struct Present {
     live: u8,
     swap: u8,
-    /// There is a `.log` such as `5.log`. The broker takes only the number from that name, and
-    /// opens or creates the file that it would have named so itself.
+    /// There is a `.log` with a nonstandard name, such as `5.log`. The broker parses only the
+    /// number, and opens or creates the file with the standard 20-digit name.
     misspelt_log: bool,
 }
 
@@ -49,22 +50,24 @@ fn bit(kind: FileKind) -> u8 {
     1 << kind as u8
 }
 
-/// The files of a directory that the broker would open. A `.swap` that it keeps stands in for the
-/// file of the same name without that ending.
+/// The files of a directory that the broker would open. A `.swap` file that the broker keeps
+/// replaces the file of the same name without that suffix.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     files: BTreeMap<i64, Present>,
     least_cleaned: Option<i64>,
-    /// The first name that the broker meets which should start with an offset and does not.
+    /// The first name that should start with an offset but does not, and the step at which the
+    /// broker reaches it.
     bad_name: Option<(Step, String)>,
 }
 
 impl Listing {
-    /// Sorts out the names of a directory's regular files.
+    /// Classifies the names of a directory's regular files.
     pub fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut listing = Self::default();
         names.into_iter().for_each(|name| listing.add(name.as_ref()));
-        // The cleaner had not finished these: a split renames its outputs from the last down.
+        // The cleaner had not finished these files. A split renames its outputs from the last to
+        // the first.
         if let Some(least) = listing.least_cleaned {
             listing.files.range_mut(least..).for_each(|(_, present)| present.swap = 0);
         }
@@ -107,7 +110,7 @@ impl Listing {
         }
     }
 
-    /// Fails if a name has stopped the load by this step.
+    /// Fails if a bad file name stops the load at or before `step`.
     pub(super) fn check_names(&self, step: Step) -> Result<(), Failure> {
         let why = "its name ends like one of Kafka's, but does not begin with an offset";
         let met = self.bad_name.as_ref().filter(|(met_by, _)| *met_by <= step);
@@ -132,7 +135,7 @@ impl Listing {
         found.map(move |(offset, _)| File { offset: *offset, kind, swap: false })
     }
 
-    /// The offsets at which a misspelt name makes the broker create an empty segment.
+    /// The base offsets at which a nonstandard file name makes the broker create an empty segment.
     pub(super) fn phantoms(&self) -> impl Iterator<Item = i64> {
         let misspelt = self.files.iter().filter(|(_, present)| present.misspelt_log);
         misspelt.map(|(offset, _)| *offset).filter(|at| self.file(*at, FileKind::Log).is_none())

@@ -38,14 +38,15 @@ pub fn load(dir: &impl Directory, listing: &Listing, start: Start) -> Load {
     Load { offsets, truncated_bytes, steps }
 }
 
-/// The least base offset among the segments that a start after a crash recovers: that of the one
-/// which holds the recovery point.
+/// The base offset of the segment that contains the recovery point. After a crash, recovery starts
+/// with that segment.
 pub fn recovers_from(base_offsets: impl Iterator<Item = i64>, recovery_point: i64) -> i64 {
     base_offsets.filter(|base| *base <= recovery_point).max().unwrap_or(i64::MIN)
 }
 
-/// Lets the finished `.log.swap` files replace every file that is named after an offset from the
-/// first one's base to the last one's end. Returns their base offsets.
+/// Completes interrupted swaps. The finished `.log.swap` files replace every file whose name is an
+/// offset between the first swap's base offset and the last swap's end. Returns the swaps' base
+/// offsets.
 pub fn complete_swaps(dir: &impl Directory, listing: &mut Listing) -> Result<Vec<i64>, Failure> {
     let swaps: Vec<File> = listing.all(FileKind::Log).filter(|file| file.swap).collect();
     let mut end_offset = i64::MIN;
@@ -65,7 +66,7 @@ struct Loader<'a, D> {
     start: Start,
     segments: BTreeMap<i64, Segment>,
     snapshots: Snapshots,
-    /// The files from this offset on are as the listing has them. `None` once all have been opened.
+    /// The segments from this offset on have not been opened yet. `None` once all are open.
     opened_below: Option<i64>,
     steps: Steps,
 }
@@ -100,14 +101,15 @@ impl<D: Directory> Loader<'_, D> {
         }
     }
 
-    /// Opens every segment, and recovers those that lack an index. A cut here deletes nothing after
-    /// it, and so leaves a hole in the log.
+    /// Opens every segment, and recovers those that lack an index. A truncation in this step does
+    /// not delete later segments, so it leaves a gap in the offsets.
     fn open_segments(&mut self) -> Result<(), Failure> {
         for file in self.listing.all(FileKind::Log).collect::<Vec<_>>() {
             self.opened_below = Some(file.offset);
             let index = self.listing.file(file.offset, FileKind::OffsetIndex);
             let mut segment = Segment::open(self.dir, file, index)?;
-            // Opening a swap gives it an index if it has none, so it counts as having one.
+            // The broker creates an index when it opens a swap file, so a swap always counts as
+            // indexed.
             let indexed_now = file.swap && index.is_none();
             let mut result = Ok(());
             if !indexed_now && !segment.is_sane(self.dir, &self.listing)? {
@@ -128,8 +130,9 @@ impl<D: Directory> Loader<'_, D> {
         Ok(())
     }
 
-    /// Recovers the segments from the recovery point on, up to the first that loses bytes, and
-    /// deletes those after it. False if a split has made it necessary to begin again.
+    /// Recovers the segments from the recovery point on. After the first segment that is truncated,
+    /// all later segments are deleted. Returns false if a segment was split and recovery must
+    /// restart.
     fn recover_unflushed(&mut self) -> Result<bool, Failure> {
         let from = recovers_from(self.segments.keys().copied(), self.start.recovery_point);
         for base in self.segments.range(from..).map(|(base, _)| *base).collect::<Vec<_>>() {
@@ -185,7 +188,8 @@ impl<D: Directory> Loader<'_, D> {
         }
         let parts = split(self.dir, segment, position, &self.start.index)?;
         self.steps.split.push(base_offset);
-        // While segments are being opened the broker does not know this one yet, and leaves it.
+        // While segments are still being opened, this segment is not registered yet, so the broker
+        // does not delete it.
         if self.opened_below.is_none() {
             self.segments.remove(&base_offset);
         }
@@ -210,7 +214,8 @@ impl<D: Directory> Loader<'_, D> {
     }
 
     fn load_producers(&mut self, offsets: (i64, i64)) -> Result<(), Failure> {
-        // Of the snapshots that match no segment only the newest stays, if it follows them all.
+        // Of the snapshots that match no segment, only the newest is kept, and only if it is past
+        // all segments.
         let is_stray = |offset: &i64| !self.segments.contains_key(offset);
         let last_base = self.segments.keys().next_back().copied();
         let newest_stray = self.snapshots.keys().copied().rfind(is_stray);

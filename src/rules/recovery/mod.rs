@@ -1,7 +1,9 @@
-//! What a broker does to a partition's directory when it starts, as Kafka 4.4's `LogLoader` does it.
+//! Predicts what a broker does to a partition's directory at startup, following Kafka 4.4's
+//! `LogLoader`.
 //!
-//! [`load`] goes through the same steps on a picture of the directory, and changes no file. It reads
-//! only the bytes that the broker would, and not even those where a [`Proof`] already tells.
+//! [`load`] runs the same steps on an in-memory model of the directory, and changes no file. It
+//! reads only the bytes that the broker would read, and skips those that a [`Proof`] already
+//! covers.
 
 pub mod broker;
 mod frames;
@@ -35,7 +37,7 @@ pub trait Directory {
     /// The open transactions in a producer snapshot, or `None` if it is corrupt.
     fn open_transactions(&self, snapshot: File) -> io::Result<Option<Vec<OpenTxn>>>;
 
-    /// What is already known of the segment at `base_offset`.
+    /// What an earlier read has established about the segment at `base_offset`.
     fn proof(&self, base_offset: i64) -> Option<Proof>;
 }
 
@@ -46,15 +48,15 @@ pub struct OpenTxn {
     pub first_offset: i64,
 }
 
-/// The word of an earlier read that a `.log` file holds nothing but good batches, in order and in
-/// range, which break no rule for producers.
+/// The result of an earlier read: the `.log` file contains only valid batches, in order and in
+/// range, with valid producer state. Recovery need not read that file again.
 #[derive(Clone, Copy, Debug)]
 pub struct Proof {
     pub next_offset: i64,
     pub batches: u64,
-    /// Where the zeros of a preallocated file begin, or else its length.
+    /// The position where the zeros of a preallocated file begin, or else the file's length.
     pub data_bytes: u64,
-    /// Every entry of its `.index` and `.txnindex` is true as well.
+    /// Every entry of the `.index` and `.txnindex` matches the batches too.
     pub indexes_true: bool,
 }
 
@@ -62,7 +64,8 @@ pub struct Proof {
 #[derive(Clone, Copy, Debug)]
 pub struct Start {
     pub clean_shutdown: bool,
-    /// These two are from the checkpoint files, and 0 where those have no line.
+    /// This field and the next come from the checkpoint files. They are 0 if the partition has no
+    /// line there.
     pub recovery_point: i64,
     pub log_start_offset: i64,
     /// The directory's name ends in `-delete`.
@@ -77,12 +80,12 @@ impl Start {
     }
 }
 
-/// How a load ends, and what it has done on the way.
+/// The result of loading a log, and the steps that the load took.
 #[derive(Clone, Debug)]
 pub struct Load {
     /// The log's first and next offset.
     pub offsets: Result<(i64, i64), Failure>,
-    /// By how much the `.log` files are shorter than before, those that are gone included.
+    /// The bytes by which the `.log` files shrink, including deleted files.
     pub truncated_bytes: u64,
     pub steps: Steps,
 }
@@ -94,32 +97,34 @@ impl Load {
     }
 }
 
-/// The things that a load does. Segments are named by their base offsets, in ascending order.
+/// The changes that a load makes. Segments are identified by their base offsets, in ascending
+/// order.
 #[derive(Clone, Debug, Default)]
 pub struct Steps {
     /// Segments that are read in full and get new indexes.
     pub recovered: Vec<i64>,
-    /// Segments that are recovered only for want of an `.index` or a sane `.txnindex`.
+    /// Segments that are recovered only because the `.index` is missing or the `.txnindex` is
+    /// invalid.
     pub reindexed: Vec<i64>,
     pub cuts: Vec<Cut>,
-    /// Segments that are deleted because they follow a cut.
+    /// Segments that are deleted because they follow a truncated segment.
     pub dropped: Vec<i64>,
     /// Segments that are split because their offsets overflow their indexes.
     pub split: Vec<i64>,
     /// `.log.swap` files that become segments.
     pub swapped: Vec<i64>,
-    /// Segments that those replace.
+    /// Segments that the swap files replace.
     pub replaced: Vec<i64>,
     /// The log ends before its start offset, so every segment is deleted.
     pub emptied: bool,
 }
 
-/// A segment that loses its end.
+/// A segment that is truncated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cut {
     pub file: File,
     pub position: u64,
-    /// The cause is not a bad batch, but offsets that make an index entry go backwards.
+    /// The cause is an index entry whose offset would decrease, and not a corrupt batch.
     pub backwards: bool,
 }
 
@@ -139,19 +144,20 @@ pub struct Failure {
 pub enum Effect {
     /// It exits.
     Exit,
-    /// It takes the log directory offline, and exits if that was its last or holds the metadata log.
+    /// The broker takes the log directory offline. It exits if that directory was its last or holds
+    /// the metadata log.
     DirOffline,
-    /// It is klogscan that could not read the file, so nothing is known.
+    /// klogscan could not read the file, so the effect is unknown.
     Unknown,
 }
 
 impl Failure {
-    /// A file that makes the broker exit.
+    /// A failure that makes the broker exit.
     pub fn exit(file: impl Display, position: Option<u64>, why: impl Display) -> Self {
         Self { file: file.to_string(), position, why: why.to_string(), effect: Effect::Exit }
     }
 
-    /// A file that could not be read here.
+    /// A failure of klogscan to read a file.
     pub fn unknown(file: impl Display, cause: impl Display) -> Self {
         let why = format!("it could not be read: {cause}");
         Self { effect: Effect::Unknown, ..Self::exit(file, None, why) }

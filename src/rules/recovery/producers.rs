@@ -1,7 +1,7 @@
 //! The part of the producer state that can fail a load: which transactions are open.
 //!
-//! Sequences and epochs are only logged during a load, so they are left out. The whole state is in
-//! [`crate::rules::producer_state`].
+//! During a load, Kafka only logs errors in sequences and epochs, so they are not modelled here.
+//! The complete state is in [`crate::rules::producer_state`].
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -27,9 +27,10 @@ pub type Snapshots = BTreeMap<i64, Snapshot>;
 pub struct Producers {
     /// The first offset of each producer's open transaction.
     open: HashMap<i64, i64>,
-    /// Kafka also files them by first offset alone, so that two with the same one collide.
+    /// Kafka also indexes open transactions by first offset alone, so two with the same first
+    /// offset collide.
     started: BTreeMap<i64, i64>,
-    /// The first offset of the oldest transaction that a replay saw end.
+    /// The first offset of the oldest transaction that ended during the replay.
     oldest_ended: Option<i64>,
     /// The offset of the last abort marker that a recovery has put in the `.txnindex`.
     last_abort: Option<i64>,
@@ -38,8 +39,8 @@ pub struct Producers {
 }
 
 impl Producers {
-    /// The state at `end_offset`, from the latest good snapshot and the batches after it. Those
-    /// batches are read without a check of their CRCs.
+    /// The state at `end_offset`, from the latest valid snapshot and the batches after it. Kafka
+    /// does not check the CRCs of those batches.
     pub fn rebuild(
         dir: &impl Directory,
         segments: &BTreeMap<i64, Segment>,
@@ -120,7 +121,8 @@ impl Producers {
         Ok(())
     }
 
-    /// Takes a batch that recovery has found good. False if the segment is cut after it.
+    /// Applies a batch that recovery has validated. Returns false if the segment is truncated after
+    /// it.
     pub fn recover(
         &mut self,
         frames: &mut Frames<impl Input>,
@@ -134,7 +136,7 @@ impl Producers {
         Ok(good)
     }
 
-    /// False for a control batch whose record is malformed.
+    /// Returns false for a control batch whose record is malformed.
     fn apply(
         &mut self,
         frames: &mut Frames<impl Input>,
@@ -173,7 +175,8 @@ impl Producers {
         self.started.insert(txn.first_offset, txn.producer_id);
     }
 
-    /// Ends a producer's transaction, if it has one, and says what is wrong with that.
+    /// Ends a producer's open transaction, if there is one, and reports the error that Kafka would
+    /// raise.
     fn end(&mut self, producer_id: i64, offset: i64, indexed: bool) -> Option<&'static str> {
         let first_offset = self.open.remove(&producer_id)?;
         if indexed && self.last_abort.replace(offset) >= Some(offset) {
@@ -189,7 +192,7 @@ impl Producers {
         self.started.keys().next().copied().into_iter().chain(self.oldest_ended)
     }
 
-    /// Writes a snapshot, unless the log has not grown since the last.
+    /// Writes a snapshot, unless the log has not grown since the last snapshot.
     pub fn take_snapshot(&mut self, snapshots: &mut Snapshots) {
         if self.end_offset > self.snapshot_offset {
             let txn =

@@ -12,11 +12,11 @@ use crate::rules::index::IndexLimits;
 /// Kafka searches the last 8 KiB of an index first, which matters once entries are out of order.
 const WARM_ENTRIES: u64 = 8192 / OffsetEntry::SIZE as u64;
 
-/// A segment as the broker holds it.
+/// A segment as the broker represents it in memory.
 #[derive(Clone, Debug)]
 pub struct Segment {
     pub base_offset: i64,
-    /// Its bytes are the `size_bytes` from `start` in `file`.
+    /// The segment consists of `size_bytes` from `start` in this file.
     pub file: File,
     pub start: u64,
     pub size_bytes: u64,
@@ -27,17 +27,17 @@ pub struct Segment {
 /// Where a segment's offset index is.
 #[derive(Clone, Debug)]
 pub enum Index {
-    /// In a file, where every slot counts as an entry, even one of zeros.
+    /// In a file. Every slot counts as an entry, even a slot of zeros.
     Stored(File),
-    /// Written during this load. If the batches are in order only the last entry is kept, since the
-    /// others change no look-up.
+    /// Rebuilt during this load. If the batches are in order, only the last entry is kept, since
+    /// the others do not change the result of any lookup.
     Built(Vec<OffsetEntry>),
 }
 
 /// Why the recovery of a segment ends early.
 #[derive(Debug)]
 pub enum Interruption {
-    /// An index entry would go backwards.
+    /// An index entry would have a lower offset than the previous entry.
     Backwards(Failure),
     /// A batch's last offset is below the base offset, or 2^31 or more above it.
     Overflow {
@@ -89,7 +89,8 @@ impl Segment {
         Ok(Frames::new(reader, self.file, self.start, self.size_bytes))
     }
 
-    /// The proof that no read of this segment can fail or go astray.
+    /// The segment's proof, if it shows that no read of the segment can fail or return the wrong
+    /// batch.
     pub fn harmless(&self) -> Option<Proof> {
         let trusted = |proof: &Proof| proof.indexes_true || matches!(self.index, Index::Built(_));
         self.proof.filter(|proof| proof.data_bytes == self.size_bytes && trusted(proof))
@@ -100,7 +101,7 @@ impl Segment {
         (0..=i32::MAX.into()).contains(&offset.wrapping_sub(self.base_offset))
     }
 
-    /// The batch at which a read of `offset` starts, or of the index's last offset if `None`.
+    /// The batch at which a read of `offset` starts. With `None`, the index's last offset is used.
     pub fn translate<D: Directory>(
         &self,
         dir: &D,
@@ -118,11 +119,11 @@ impl Segment {
                 self.look_up(slots, offset, |slot| read_slot(&mut input, *file, slot))?
             }
         };
-        // Kafka reads a position as signed, and takes a negative one as the start.
+        // Kafka reads the position as a signed number, and treats a negative position as 0.
         frames.search(offset, if position > i32::MAX as u64 { 0 } else { position })
     }
 
-    /// The offset sought, and the position that the index gives for it.
+    /// The target offset, and the position that the index returns for it.
     fn look_up(
         &self,
         slots: u64,
@@ -152,7 +153,7 @@ impl Segment {
         Ok((offset, entry(low)?.position))
     }
 
-    /// The offset after its last batch, as far as the index and the length fields lead.
+    /// The offset after the last batch that can be reached through the index and the length fields.
     pub fn next_offset(&self, dir: &impl Directory) -> Result<i64, Failure> {
         if self.size_bytes == 0 {
             return Ok(self.base_offset);
@@ -170,7 +171,7 @@ impl Segment {
         Ok(frames.header(&last)?.last_offset.wrapping_add(1))
     }
 
-    /// Whether its files pass the few tests that the broker makes at every start.
+    /// Whether the segment passes Kafka's `sanityCheck`, which runs at every start.
     pub fn is_sane(&self, dir: &impl Directory, listing: &Listing) -> Result<bool, Failure> {
         if !matches!(self.index, Index::Stored(_)) {
             return Ok(false);
@@ -195,7 +196,8 @@ impl Segment {
         Ok(true)
     }
 
-    /// Checks every batch, rebuilds the indexes, and cuts the segment at the first bad batch.
+    /// Checks every batch, rebuilds the indexes, and truncates the segment at the first invalid
+    /// batch.
     pub fn recover(
         &mut self,
         dir: &impl Directory,
@@ -244,7 +246,8 @@ impl Segment {
         indexes.close(&frames, valid_bytes)
     }
 
-    /// Empties the segment, or rather cuts it at the first batch that reaches its base offset.
+    /// Truncates the segment at the first batch that reaches its base offset, which usually empties
+    /// it.
     pub fn truncate_to_base(&mut self, dir: &impl Directory) -> Result<(), Failure> {
         let first = self.translate(dir, &mut self.frames(dir)?, Some(self.base_offset))?;
         self.size_bytes = first.map_or(self.size_bytes, |frame| frame.position);

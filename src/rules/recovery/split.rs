@@ -1,17 +1,19 @@
-//! The split of a segment whose offsets have outgrown its indexes, which old cleaners could cause.
+//! Splits a segment whose offsets overflow its indexes. Old versions of the cleaner could write
+//! such segments.
 
 use super::indexes::NewIndexes;
 use super::segment::{Interruption, Segment};
 use super::{Directory, Failure};
 use crate::rules::index::IndexLimits;
 
-/// Only a file made for the purpose splits into more parts than this.
+/// Only a deliberately crafted file splits into more parts than this.
 pub const MAX_PARTS: usize = 10_000;
 
-/// The segments that replace one in which recovery met an offset out of range, at `position`.
+/// The segments that replace a segment in which recovery found an out-of-range offset at
+/// `position`.
 ///
-/// Kafka splits only if the segment's *last* batch is too far ahead. A wild offset anywhere else
-/// fails the load.
+/// Kafka splits only if the segment's *last* batch is too far ahead. An out-of-range offset
+/// anywhere else fails the load.
 pub fn split(
     dir: &impl Directory,
     segment: &Segment,

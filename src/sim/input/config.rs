@@ -32,7 +32,7 @@ impl<'a> Overrides<'a> {
                 _ => field.text()?.to_owned(),
             };
             self.0.push(Override { key, field, value });
-            // One by one, so that a long list of unknown keys ends at its first.
+            // Keys are checked one by one, so that a long list of unknown keys fails at the first.
             self.check_last()?;
         }
         let pairs = self.0.iter().map(|given| (given.field.name, given.value.as_str()));
@@ -56,7 +56,7 @@ impl<'a> Overrides<'a> {
         let Err(refusal) = validate([(given.field.name, given.value.as_str())], true) else {
             return Ok(());
         };
-        // A refusal that suggests another key is about the key, and so is one that has no value.
+        // The error points at the key if it suggests another key, or if there is no value.
         let of_key = refusal.help.is_some() || !refusal.message.contains(given.value.trim());
         let error = if of_key { given.key } else { given.field.node }.origin.error(refusal.message);
         Err(refusal.help.into_iter().fold(error, Error::with_help))

@@ -97,7 +97,8 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    /// An error that points at the value. `complaint` goes on from the field's name.
+    /// An error that points at the value. `complaint` continues a sentence that starts with the
+    /// field's name.
     pub fn error(self, complaint: impl Display) -> Error {
         self.node.origin.error(format_args!("`{}` {complaint}", self.name))
     }

@@ -36,7 +36,7 @@ const FIELDS: [&str; 20] = [
 /// The lengths and counts that a batch can state.
 const INT: RangeInclusive<i64> = 0..=i32::MAX as i64;
 const POSITIVE_INT: RangeInclusive<i64> = 1..=i32::MAX as i64;
-/// Far above the ids that a new cluster hands out, so that its producers do not meet these.
+/// Far above the producer ids that a new cluster assigns, so that they do not collide.
 const FIRST_PRODUCER_ID: i64 = 1_000_000;
 
 /// Reads the `traffic` of a scenario.

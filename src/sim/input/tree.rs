@@ -31,12 +31,13 @@ impl Node {
         matches!(self.content_of(outer), Some(Content::Map(all)) if all.iter().any(|(key, _)| key.names(field)))
     }
 
-    /// Whether this is the key of `field`. A field that ends in `_ms` may be written without that.
+    /// Whether this is the key of `field`. The `_ms` suffix of a field's name is optional.
     pub fn names(&self, field: &str) -> bool {
         self.text().is_some_and(|key| key == field || Some(key) == field.strip_suffix("_ms"))
     }
 
-    /// Gives a field of this map a value. Anything but a map is left for the reader to refuse.
+    /// Sets a field of this map. A node that is not a map is left unchanged, for the reader to
+    /// reject.
     pub fn set(&mut self, field: &str, value: Node) {
         let origin = value.origin.clone();
         if let Some(place) = self.entry(field, &origin) {

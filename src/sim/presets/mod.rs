@@ -1,10 +1,11 @@
-//! Ready-made scenarios. Each ends at the present, so that a scan judges its files as they stand.
+//! Built-in scenarios. Each ends at the current time, so that its files can be scanned without
+//! `--now`.
 
 /// A scenario that is built in.
 #[derive(Debug)]
 pub struct Preset {
     pub name: &'static str,
-    /// What there is to see, without a full stop.
+    /// What the scenario shows, without a full stop.
     pub summary: &'static str,
     /// The scenario, in YAML.
     pub text: &'static str,

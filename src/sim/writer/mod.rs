@@ -44,7 +44,7 @@ struct Destination<'a> {
     output: OutputDir,
     /// Its name once it is finished.
     out: &'a Path,
-    /// One broker holds every partition, so this is so if any job says it.
+    /// Set if any job has a running broker, since one broker holds every partition.
     running: bool,
     /// The partitions so far, in lower case, as some file systems see them.
     names: HashSet<String>,

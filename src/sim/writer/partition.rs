@@ -15,7 +15,7 @@ use crate::format::snapshot;
 use crate::rules::producer_state::ProducerState;
 use crate::settings::LogConfig;
 
-/// The files that go when a segment is deleted.
+/// The files that are removed when a segment is deleted.
 const SEGMENT_FILES: [FileKind; 5] = [
     FileKind::Log,
     FileKind::OffsetIndex,
@@ -26,8 +26,9 @@ const SEGMENT_FILES: [FileKind; 5] = [
 
 /// Writes segments, their indexes, producer snapshots and leader epochs as a broker would.
 ///
-/// The caller decides when to roll, and keeps to what a segment can hold: rising offsets within
-/// 2^31 of its base, and under 2 GiB. Each `now_ms` becomes the mtime of what that step changes.
+/// The caller decides when to roll, and must respect a segment's limits: increasing offsets within
+/// 2^31 of its base offset, and under 2 GiB. Each `now_ms` becomes the mtime of the files that the
+/// step changes.
 pub struct PartitionWriter {
     dir: PathBuf,
     /// Each segment takes its index settings from here when it is begun.
@@ -74,7 +75,7 @@ impl PartitionWriter {
         }
         self.end_offset = base_offset;
         self.active = Some(SegmentWriter::create(&self.dir, base_offset, &self.config, now_ms)?);
-        // Producers that the caller has put in are known only by a snapshot.
+        // Producers that the caller has added are recorded only in a snapshot.
         self.snapshot_due |= first && !self.followed && self.producers.producers().len() > 0;
         self.take_snapshot(now_ms)
     }
@@ -91,7 +92,7 @@ impl PartitionWriter {
         self.active.as_mut().map_or(Ok(()), |active| active.append(batch, now_ms))
     }
 
-    /// Follows a batch's producer and leader epoch without writing it, as for a batch that comes
+    /// Updates the producer state and leader epoch for a batch without writing it, as for a batch
     /// before the first segment.
     #[inline]
     pub fn note(&mut self, header: &Header, marker: Option<TxnMarker>) {
@@ -146,7 +147,7 @@ impl PartitionWriter {
 
     /// Moves the log's start up, and forgets the leader epochs that end before it.
     pub fn start_at(&mut self, start_offset: i64) {
-        // Without a snapshot, a broker takes the log's start for the place of the last one.
+        // Without a snapshot, a broker assumes that the last snapshot was at the log start offset.
         self.snapshot_due &= self.snapshot_offset.is_some() || start_offset < self.end_offset;
         let Some(epochs) = &mut self.epochs else { return };
         let begun = epochs.partition_point(|epoch| epoch.start_offset <= start_offset);
@@ -175,7 +176,7 @@ impl PartitionWriter {
         self.write_epochs(now_ms)
     }
 
-    /// Whether a snapshot is due. It then counts as taken.
+    /// Whether a snapshot is due. If so, marks it as taken.
     fn claim_snapshot(&mut self) -> bool {
         if self.snapshot_due {
             self.snapshot_offset = Some(self.end_offset);
@@ -207,7 +208,8 @@ mod tests {
     use super::*;
     use crate::format::names::FileName;
 
-    /// The batches of a real broker's transactional partition give its other files back.
+    /// From the batches of a real broker's transactional partition, the writer reproduces its other
+    /// files.
     #[test]
     fn rebuilds_a_recorded_partition() {
         let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/broker-4.4/payments-0");

@@ -1,5 +1,5 @@
-//! Partitions from given batches. They are taken as a follower takes them: with their own offsets
-//! and timestamps, and none refused. Segments roll by the usual rules, and nothing is deleted.
+//! Writes partitions from given batches. Like a follower, it keeps their offsets and timestamps and
+//! rejects none. Segments roll by the usual rules, and nothing is deleted.
 
 use std::iter::Peekable;
 
@@ -55,7 +55,7 @@ fn partition(
     let first = batches.peek().and_then(|first| first.as_ref().ok());
     let own_name = first.and_then(|batch| batch.partition.clone());
     let start_offset = first.map_or(0, |batch| batch.spec.base_offset);
-    // The broker's clock is taken to be each batch's timestamp.
+    // Each batch's timestamp is used as the broker's clock.
     let first_timestamp = first.and_then(|batch| Some(batch.records.first()?.timestamp));
     let mut now_ms = first_timestamp.filter(|ms| *ms >= 0).unwrap_or(scenario.start_ms);
     let mut end_ms = now_ms;

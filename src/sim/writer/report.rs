@@ -91,7 +91,7 @@ pub struct AppliedFault {
     pub partition: String,
     /// The name of the file.
     pub file: String,
-    /// The first byte that is changed or gone.
+    /// The position of the first byte that is changed or removed.
     pub position: Option<u64>,
     /// The base offset of the first batch that is hit.
     pub offset: Option<i64>,

@@ -93,7 +93,7 @@ impl SegmentWriter {
         self.end(lengths, now_ms)
     }
 
-    /// `lengths` are the least of the log, the offset index and the time index.
+    /// `lengths` are the minimum lengths of the log, the offset index and the time index.
     fn end(self, lengths: (u64, u64, u64), now_ms: i64) -> Result<()> {
         self.log.finish()?.close(lengths.0, self.modified_ms)?;
         self.offset_index.close(lengths.1, now_ms)?;

@@ -89,7 +89,8 @@ impl Worker {
         let (full, chunks) = sync_channel::<Vec<u8>>(SPARE_CHUNKS);
         let (give_back, empty) = sync_channel(SPARE_CHUNKS + 1);
         let work = move || {
-            // Nobody takes a chunk back once the last is handed over, which is no failure.
+            // After the last chunk is handed over, nobody receives the spare chunks. That is not an
+            // error.
             (0..SPARE_CHUNKS).for_each(|_| drop(give_back.send(Vec::new())));
             for mut chunk in chunks {
                 file.write(&chunk)?;

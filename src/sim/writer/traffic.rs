@@ -45,12 +45,12 @@ pub(super) fn write(
     layout.partitions.clone().zip(0..).map(one).collect()
 }
 
-/// Plays the scenario without files, to see that what is left at its end fits on the disk, and
-/// returns the offset at which that begins. Where a codec would have to run twice, everything is
-/// written instead, and deleted in its turn.
+/// Simulates the scenario without files first, to check that the segments left at its end fit on
+/// the disk, and returns the offset at which those segments begin. If that would run a codec twice,
+/// every segment is written instead, and deleted when it expires.
 fn rehearse(scenario: &Scenario, destination: &Destination<'_>) -> Result<i64> {
     let effort = Effort::of(scenario);
-    // Where the free space is unknown, a write that fails will tell.
+    // If the free space is unknown, a full disk shows up as a failed write.
     let free = fs4::available_space(destination.output.path()).unwrap_or(u64::MAX);
     if effort.compresses || (effort.plain_bytes < free as f64 && !may_delete(scenario)) {
         return Ok(0);
@@ -72,7 +72,7 @@ fn rehearse(scenario: &Scenario, destination: &Destination<'_>) -> Result<i64> {
     Ok(kept.first().map_or(0, |segment| segment.base_offset))
 }
 
-/// False only where it is plain that retention takes nothing.
+/// False only if retention certainly deletes nothing.
 fn may_delete(scenario: &Scenario) -> bool {
     let limits = Limits::local(&scenario.config);
     let backdated_ms =

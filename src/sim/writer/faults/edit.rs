@@ -1,4 +1,4 @@
-//! The changes to files that faults are made of.
+//! The edits to files that make up a fault.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
@@ -37,7 +37,7 @@ impl Edit {
         Self { file: kind.name_at(offset), change }
     }
 
-    /// The first byte that is changed or gone.
+    /// The position of the first byte that is changed or removed.
     pub fn position(&self) -> Option<u64> {
         match self.change {
             Change::Resize(position) | Change::Overwrite(position, _) => Some(position),
@@ -45,7 +45,7 @@ impl Edit {
         }
     }
 
-    /// Edits sorted by this leave a trace of each, where they meet in one file.
+    /// The order in which edits of one file are applied, so that no edit hides another.
     pub fn order(&self) -> u8 {
         match self.change {
             Change::Resize(_) => 0,

@@ -1,7 +1,7 @@
 //! Named, seeded damage to a partition that has just been written.
 //!
-//! Every fault picks its place in the intact files, and only then are they changed, so that no
-//! fault has to read what another has broken.
+//! Every fault chooses its position in the intact files before any file is changed, so that no
+//! fault has to read what another has damaged.
 
 mod edit;
 mod site;

@@ -11,7 +11,7 @@ use crate::format::names::FileKind;
 use crate::sim::random::Dice;
 use crate::sim::writer::report::{WrittenPartition, WrittenSegment};
 
-/// An intact partition, and one fault's say in where it falls.
+/// An intact partition, with the constraints and the random numbers that place one fault in it.
 pub struct Site<'a> {
     pub dir: &'a Path,
     pub partition: &'a WrittenPartition,
@@ -29,7 +29,7 @@ pub struct Located {
 }
 
 impl Site<'_> {
-    /// The places in the list of the segments that have batches and may be picked.
+    /// The indexes of the segments that have batches and may be picked.
     fn candidates(&self) -> impl DoubleEndedIterator<Item = usize> {
         let segments = &self.partition.segments;
         let allowed = |segment: &WrittenSegment| {
@@ -38,7 +38,7 @@ impl Site<'_> {
         (0..segments.len()).filter(move |index| allowed(&segments[*index]))
     }
 
-    /// The place in the list of a random segment that `fits`.
+    /// The index of a random segment that `fits`.
     pub fn pick_index(&mut self, fits: impl Fn(&Self, usize) -> bool) -> Option<usize> {
         let fitting: Vec<usize> = self.candidates().filter(|index| fits(self, *index)).collect();
         self.dice.pick(&fitting).copied()

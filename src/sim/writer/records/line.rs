@@ -42,7 +42,7 @@ struct LineHeader {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
 pub struct LineBatch {
-    /// Records in a row that have the same one make a batch.
+    /// Consecutive records with the same base offset form one batch.
     pub base_offset: Option<i64>,
     pub last_offset: Option<i64>,
     magic: Option<u8>,
@@ -80,7 +80,8 @@ impl Line {
 }
 
 impl LineBatch {
-    /// Such a batch, of only `first`. Without a leader epoch it has `earlier_epoch`.
+    /// The spec of such a batch with only the record `first`. Without a leader epoch, it uses
+    /// `earlier_epoch`.
     pub fn spec(&self, first: &GivenRecord, earlier_epoch: i32) -> BatchSpec {
         let own =
             |value: Option<i32>| value.unwrap_or(if self.producer_id.is_some() { 0 } else { -1 });

@@ -149,7 +149,7 @@ impl Reader {
         Ok(())
     }
 
-    /// Ends the open batch. It keeps the last offset that it had, as far as that is before `limit`.
+    /// Ends the open batch. The batch keeps its original last offset, but ends before `limit`.
     fn close(&mut self, limit: i64) -> Option<GivenBatch> {
         let OpenBatch { mut batch, described, .. } = self.open.take()?;
         if let Some(last_offset) = described.last_offset.filter(|_| self.keeps_range(&batch.spec)) {
