@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The release of Kafka that klogscan is held to. Nothing is built from this file. -->
+<!-- The jars of one Kafka release, which `run` chooses. Nothing is built from this file. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>klogscan</groupId>
@@ -28,4 +28,22 @@
       <version>1.7.36</version>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The checks use methods that the Jackson of releases before 3.7 lacks. -->
+    <profile>
+      <id>newer-jackson</id>
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>com.fasterxml.jackson</groupId>
+            <artifactId>jackson-bom</artifactId>
+            <version>2.16.2</version>
+            <type>pom</type>
+            <scope>import</scope>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+    </profile>
+  </profiles>
 </project>

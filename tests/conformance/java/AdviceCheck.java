@@ -1,3 +1,4 @@
+// Step: advice, from Kafka 4.4
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;

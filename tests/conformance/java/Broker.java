@@ -20,9 +20,11 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
-/** A one-node KRaft cluster on loopback, whose metadata lies apart from its log directory. */
+/** A one-node cluster on loopback, whose metadata lies apart from its log directory. */
 final class Broker {
     static final String CLUSTER_ID = "Y29uZm9ybWFuY2Utc3VpdA";
+    /** KRaft was not ready for production before 3.3. */
+    static final boolean ZOOKEEPER = !Harness.atLeast("3.3");
     private static final int PATIENCE_SECONDS = 180;
 
     /** The folder above all of its directories. */
@@ -34,6 +36,7 @@ final class Broker {
     private final Path output = Harness.SCRATCH.resolve("server.log");
     private final Map<String, String> topicIds = new HashMap<>();
     private volatile Process process;
+    private volatile Process zookeeper;
 
     Broker() throws Exception {
         try (ServerSocket one = loopback(); ServerSocket other = loopback()) {
@@ -41,6 +44,7 @@ final class Broker {
             controller = "127.0.0.1:" + other.getLocalPort();
         }
         Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
+        if (ZOOKEEPER) startZooKeeper();
         format(logDir.toString());
     }
 
@@ -49,13 +53,24 @@ final class Broker {
         format(logDir + "," + dir);
     }
 
+    private void startZooKeeper() throws Exception {
+        Path config = Files.write(Harness.SCRATCH.resolve("zookeeper.properties"), List.of(
+            "dataDir=" + Harness.SCRATCH.resolve("zookeeper"), "clientPortAddress=127.0.0.1",
+            "clientPort=" + controller.split(":")[1], "admin.enableServer=false"));
+        zookeeper = Harness.kafka(Harness.SCRATCH.resolve("zookeeper.log"), "warn",
+            "org.apache.zookeeper.server.ZooKeeperServerMain", List.of(config.toString()));
+    }
+
     private void format(String logDirs) throws Exception {
-        Files.write(properties, List.of("node.id=1", "process.roles=broker,controller",
-            "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller,
-            "advertised.listeners=PLAINTEXT://" + address, "controller.listener.names=CONTROLLER",
-            "controller.quorum.voters=1@" + controller, "log.dirs=" + logDirs,
-            "metadata.log.dir=" + home.resolve("metadata"), "log.retention.ms=-1",
-            "log.cleaner.dedupe.buffer.size=2097152", "auto.create.topics.enable=false"));
+        Files.write(properties, ZOOKEEPER
+            ? List.of("broker.id=1", "listeners=PLAINTEXT://" + address, "zookeeper.connect=" + controller,
+                "zookeeper.connection.timeout.ms=" + 1000 * PATIENCE_SECONDS)
+            : List.of("node.id=1", "process.roles=broker,controller",
+                "listeners=PLAINTEXT://" + address + ",CONTROLLER://" + controller, "controller.listener.names=CONTROLLER",
+                "controller.quorum.voters=1@" + controller, "metadata.log.dir=" + home.resolve("metadata")));
+        Files.write(properties, List.of("advertised.listeners=PLAINTEXT://" + address, "log.dirs=" + logDirs, "log.retention.ms=-1",
+            "log.cleaner.dedupe.buffer.size=2097152", "auto.create.topics.enable=false"), StandardOpenOption.APPEND);
+        if (ZOOKEEPER) return;
         process = Harness.kafka(output, "error", "kafka.tools.StorageTool",
             List.of("format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config", properties.toString()));
         awaitExit();
@@ -77,9 +92,9 @@ final class Broker {
 
     /** Replaces the whole log directory with one that klogscan writes from a scenario for each topic. */
     void write(Map<String, ObjectNode> scenarios, boolean running) throws Exception {
-        // The controller has assigned each replica to this directory by its id.
+        // The cluster knows this directory by the ids in this file.
         Path identity = logDir.resolve("meta.properties");
-        List<String> directoryId = Files.readAllLines(identity).stream().filter(line -> line.startsWith("directory.id")).toList();
+        byte[] ids = Files.readAllBytes(identity);
         Harness.remove(logDir);
         List<Object> command = new ArrayList<>(List.of("write", "--cluster-id", CLUSTER_ID));
         if (running) command.add("--running");
@@ -89,7 +104,7 @@ final class Broker {
         }
         command.add(logDir);
         Harness.output(command.toArray());
-        Files.write(identity, directoryId, StandardOpenOption.APPEND);
+        Files.write(identity, ids);
     }
 
     void start() throws Exception {
@@ -99,7 +114,7 @@ final class Broker {
     /** False if the broker exits instead. */
     boolean starts() throws Exception {
         process = Harness.kafka(output, "info", "kafka.Kafka", List.of(properties.toString()));
-        for (int tries = 0; !log().contains("Kafka Server started"); tries++) {
+        for (int tries = 0; !log().contains(ZOOKEEPER ? "[KafkaServer id=1] started" : "Kafka Server started"); tries++) {
             if (!process.isAlive()) return false;
             Harness.require(tries < 5 * PATIENCE_SECONDS, "the broker neither starts nor exits:\n" + log());
             Thread.sleep(200);
@@ -139,6 +154,7 @@ final class Broker {
 
     private void kill() {
         if (process != null) process.destroyForcibly().onExit().join();
+        if (zookeeper != null) zookeeper.destroyForcibly().onExit().join();
     }
 
     private static ServerSocket loopback() throws IOException {

@@ -1,3 +1,4 @@
+// Step: broker, from Kafka 2.8
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;
@@ -44,7 +45,7 @@ final class BrokerCheck {
     }
 
     public static void main(String[] arguments) throws Exception {
-        BrokerCheck check = new BrokerCheck(Path.of(arguments[0]));
+        BrokerCheck check = new BrokerCheck(Harness.CONFORMANCE.resolve("broker"));
         check.broker.createTopics(check.topics.keySet(), Map.of());
         Map<Path, byte[]> clean = check.write(false);
         check.dumpLog(clean);
@@ -85,7 +86,7 @@ final class BrokerCheck {
         // The tool cannot read an index without entries, whoever wrote it.
         List<String> files = contents.keySet().stream().filter(file -> contents.get(file).length > 0).map(Path::toString).toList();
         Path output = Harness.SCRATCH.resolve("dump-log.txt");
-        Process tool = Harness.kafka(output, "warn", "org.apache.kafka.tools.DumpLogSegments",
+        Process tool = Harness.kafka(output, "warn", Harness.tool("DumpLogSegments"),
             List.of("--deep-iteration", "--files", String.join(",", files)));
         int status = tool.waitFor();
         List<String> lines = Files.readAllLines(output);

@@ -1,3 +1,4 @@
+// Step: engine, from Kafka 4.4
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,10 +14,9 @@ final class EngineCheck {
         "rolls: time_index_full", "rolls: retention", "deletions: start_offset", "deletions: size", "deletions: time",
         "refused batches", "aborted transactions");
 
-    /** The arguments are the first seed and the number of scenarios. */
     public static void main(String[] arguments) throws Exception {
-        long first = Long.parseLong(arguments[0]);
-        int count = Integer.parseInt(arguments[1]);
+        long first = Harness.number("FIRST_SEED", 0);
+        long count = Harness.number("SCENARIOS", 1000);
         Map<String, Integer> met = new TreeMap<>();
         int failures = 0;
         for (long seed = first; seed < first + count && failures < 5; seed++) {

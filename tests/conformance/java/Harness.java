@@ -13,6 +13,27 @@ import java.util.stream.Stream;
 final class Harness {
     static final ObjectMapper JSON = new ObjectMapper();
     static final Path SCRATCH = Path.of(System.getenv("SCRATCH"));
+    static final Path CONFORMANCE = Path.of(System.getenv("CONFORMANCE"));
+    /** The release under test, such as 3.9.1. */
+    static final String VERSION = System.getenv("KAFKA_VERSION");
+
+    /** Whether the release under test is this one, such as "3.7", or later. */
+    static boolean atLeast(String release) {
+        return Runtime.Version.parse(VERSION.replaceAll("(\\.0)+$", "")).compareTo(Runtime.Version.parse(release.replaceAll("(\\.0)+$", ""))) >= 0;
+    }
+
+    /** A number from the environment. */
+    static long number(String variable, long otherwise) {
+        return Long.parseLong(System.getenv().getOrDefault(variable, Long.toString(otherwise)));
+    }
+
+    /** The full name of a tool's class, such as DumpLogSegments. Tools have moved between packages. */
+    static String tool(String name) {
+        return Stream.of("org.apache.kafka.tools.", "org.apache.kafka.tools.consumer.group.", "org.apache.kafka.tools.reassign.",
+                "kafka.tools.", "kafka.admin.").map(place -> place + name)
+            .filter(full -> ClassLoader.getSystemResource(full.replace('.', '/') + ".class") != null)
+            .findFirst().orElseThrow(() -> new AssertionError("Kafka " + VERSION + " has no " + name));
+    }
 
     /** Runs klogscan, which must succeed, and returns what it printed. */
     static byte[] output(Object... arguments) throws Exception {
