@@ -13,7 +13,7 @@ use crate::base::error::{Error, Result};
 use crate::base::rate::parse_bytes_per_second;
 use crate::base::units::{clock_ms, parse_size, parse_time};
 use crate::format::record::DEFAULT_DECOMPRESSED_CAP;
-use crate::ingest::{Options, input};
+use crate::ingest::{Options, described, input};
 use crate::model::Depth;
 use crate::settings::Settings;
 use crate::source::{Disk, ReadOptions};
@@ -102,7 +102,11 @@ impl InputArgs {
                 ));
         }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
-        let captures = with_progress(disk, || input::read(paths, disk, &options))?;
+        let mut captures = with_progress(disk, || input::read(paths, disk, &options))?;
+        described::attach(&mut captures, &settings);
+        for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
+            broker.topic_filter.clone_from(&options.topics);
+        }
         Ok(Inputs { captures, now, settings })
     }
 

@@ -13,10 +13,11 @@ use crate::commands::scan;
 use crate::commands::scan::view::View;
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
+use crate::findings::cluster;
 use crate::findings::overview::Overview;
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
-use crate::state::cluster::{CapturesByBroker, Comparison};
+use crate::state::cluster::{CapturesByBroker, Clusters, Comparison};
 use crate::state::outcome::Question;
 
 /// When `--topic` leaves no more partitions than this, they are listed without being asked for.
@@ -89,9 +90,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     let looks = CapturesByBroker::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
     let (mut report, lags) = super::overview::report(&case, &looks.latest, question);
-    let mut comparison = Comparison::of(&looks, &lags);
-    report.findings.append(&mut comparison.findings);
-    let conclusion = Conclusion::of(&case, &looks.latest, report.findings);
+    let clusters = Clusters::of(&looks.latest);
+    let restarts: Vec<_> = clusters.0.iter().map(|cluster| cluster.restart(&|_| None)).collect();
+    let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
+    cluster::add(&mut report.findings, &clusters, &restarts);
+    let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
+        .with_unchecked(cluster::unchecked(&clusters));
     report.findings = conclusion.findings().to_vec();
 
     if let Some(path) = &args.html {
@@ -112,7 +116,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         if args.partitions {
             doc.budget(usize::MAX);
         }
-        scan::cluster::draw(doc, &comparison, view);
+        scan::cluster::draw(doc, &comparison, conclusion.findings(), view);
         scan::view::draw(doc, &report, view);
     })
 }

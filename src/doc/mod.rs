@@ -4,6 +4,7 @@
 //! escape the text, choose the layout, and say what they left out.
 
 mod block;
+pub mod cluster;
 pub mod drawing;
 mod findings;
 pub mod html;

@@ -4,12 +4,11 @@ use super::scan;
 use crate::commands::{compaction, diff, groups, plan, producers};
 use crate::findings::Code;
 use crate::settings;
-use crate::state::cluster;
 
 const AREAS: &[&[&Code]] = &[
     scan::CODES,
     super::integrity::CODES,
-    cluster::CODES,
+    super::cluster::CODES,
     compaction::CODES,
     diff::CODES,
     groups::CODES,

@@ -2,6 +2,7 @@
 
 pub mod assemble;
 pub mod batches;
+pub mod described;
 mod edges;
 pub mod input;
 pub mod keys;

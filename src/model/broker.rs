@@ -1,5 +1,8 @@
 //! The facts of log directories, of the brokers that own them, and of one look at them.
 
+use std::sync::Arc;
+
+use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use super::metadata::{ClusterMetadata, DirectoryId};
@@ -63,6 +66,12 @@ pub struct Broker {
     pub dirs: Vec<LogDir>,
     /// `None` if no KRaft metadata log was found.
     pub metadata: Option<ClusterMetadata>,
+    /// The leaders and replicas from `kafka-topics --describe`, if the user gave its output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub described: Option<Arc<ClusterMetadata>>,
+    /// The topics that `--topic` chose. `None` is all topics.
+    #[serde(skip)]
+    pub topic_filter: Option<GlobSet>,
     /// `None` if `__consumer_offsets` was not read.
     pub offsets: Option<GroupOffsets>,
     /// Its replicas of `__remote_log_metadata`.

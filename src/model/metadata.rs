@@ -38,6 +38,9 @@ pub fn release_of(level: i16) -> Option<KafkaVersion> {
 pub struct ClusterMetadata {
     /// Why the replay is incomplete, if it is. The settings are then unknown.
     pub unreadable: Option<String>,
+    /// The log has no record at all, as on a node that was formatted and has not yet joined.
+    #[serde(default)]
+    pub is_empty: bool,
     /// The level of the `metadata.version` feature.
     pub metadata_version: Option<i16>,
     pub topics: BTreeMap<String, TopicMetadata>,
@@ -119,8 +122,10 @@ pub struct Quorum {
     pub voters: Vec<i32>,
     /// The voter that led the quorum when this copy ends.
     pub leader: Option<i32>,
-    /// The voters are stored in the log (KIP-853), and not in `controller.quorum.voters`.
-    pub dynamic: bool,
+    /// In a dynamic quorum (KIP-853), the `directory.id` that each voter must have. Empty if the
+    /// voters are set by `controller.quorum.voters`.
+    #[serde(default)]
+    pub directories: BTreeMap<i32, DirectoryId>,
 }
 
 /// The `directory.id` of a log directory.
@@ -163,6 +168,13 @@ pub enum Lookup<'a> {
     Absent,
     /// The copy is damaged, or the partition was left out of it.
     Unknown,
+}
+
+impl<'a> Lookup<'a> {
+    /// The assignment, if the partition is known to exist.
+    pub fn assignment(self) -> Option<&'a Assignment> {
+        if let Self::Assigned(assignment) = self { Some(assignment) } else { None }
+    }
 }
 
 impl ClusterMetadata {

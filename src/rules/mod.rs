@@ -3,6 +3,7 @@
 
 pub mod append;
 pub mod cleaner;
+pub mod election;
 pub mod index;
 pub mod next_roll;
 pub mod producer_state;
@@ -11,3 +12,4 @@ pub mod retention;
 pub mod roll;
 pub mod steady;
 pub mod tiering;
+pub mod truncation;

@@ -135,6 +135,7 @@ pub struct Settings {
     pub(super) defaults: Layer,
     pub(super) disk: DiskSettings,
     pub(super) nodes: Vec<NodeConfig>,
+    pub(super) described: Arc<Vec<super::described::DescribedPartition>>,
     pub(super) pools: Vec<BrokerPool>,
     /// The release, and who said so.
     release: Option<(Release, String)>,

@@ -5,6 +5,7 @@
 
 mod altered;
 mod codes;
+mod described;
 mod internal;
 mod keys;
 mod layers;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::PartitionView;
+use super::cluster::best_logs;
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, Resolved, Scope, Settings};
@@ -38,19 +39,18 @@ impl Inputs {
     }
 
     /// The same brokers, with other settings in place of the user's.
-    pub fn nodes_under(&self, settings: &Settings) -> Vec<BrokerView<'_>> {
+    pub fn nodes_under<'a>(&'a self, settings: &Settings) -> Vec<BrokerView<'a>> {
         let brokers: Vec<_> = self
             .captures
             .iter()
             .flat_map(|capture| capture.brokers.iter().map(move |broker| (capture, broker)))
             .collect();
-        let node = |(capture, broker)| BrokerView {
-            capture,
-            broker,
-            now_ms: self.now_of(capture),
-            settings: with_captured(settings.clone(), capture, broker),
+        let nodes: Vec<&Broker> = brokers.iter().map(|(_, broker)| *broker).collect();
+        let node = |((capture, broker), metadata): ((&'a Capture, &'a Broker), _)| {
+            let settings = with_captured(settings.clone(), capture, broker, metadata);
+            BrokerView { capture, broker, metadata, now_ms: self.now_of(capture), settings }
         };
-        brokers.into_par_iter().map(node).collect()
+        brokers.into_par_iter().zip(best_logs(&nodes)).map(node).collect()
     }
 
     fn now_of(&self, capture: &Capture) -> i64 {
@@ -77,6 +77,8 @@ impl Inputs {
 pub struct BrokerView<'a> {
     pub capture: &'a Capture,
     pub broker: &'a Broker,
+    /// The cluster's best copy of the metadata log, which may be another node's.
+    pub metadata: Option<&'a ClusterMetadata>,
     pub now_ms: i64,
     /// The user's settings and the disk's.
     pub settings: Settings,
@@ -115,12 +117,20 @@ impl<'a> BrokerView<'a> {
 }
 
 /// Adds what a bundle has kept, and what a broker's disk says, to the user's settings.
-fn with_captured(mut settings: Settings, capture: &Capture, broker: &Broker) -> Settings {
+fn with_captured(
+    mut settings: Settings,
+    capture: &Capture,
+    broker: &Broker,
+    metadata: Option<&ClusterMetadata>,
+) -> Settings {
     if let Some(saved) = &capture.settings {
         settings.restore(saved);
     }
-    if let Some(metadata) = &broker.metadata {
+    if let Some(metadata) = metadata {
         add_metadata(&mut settings, metadata);
+    } else if broker.metadata.is_some() {
+        // The controllers have lost the history that this node's partitions belong to.
+        settings.set_disk(DiskSettings::Unreadable);
     }
     if let Some((release, source)) = super::release::from_disk(broker) {
         settings.infer_release(release, source);

@@ -8,6 +8,7 @@ use super::offsets;
 use super::report::Checked;
 use crate::base::text::count;
 use crate::base::units::{KIB, MIB, size};
+use crate::findings::cluster::orphan::CODE as ORPHAN;
 use crate::findings::files::damage::UNREADABLE_BYTES;
 use crate::findings::integrity::{
     OFFSETS_MISSING, START_LOSES_RECORDS, START_REFUSED, VOLUME_FULL,
@@ -18,7 +19,6 @@ use crate::model::{Broker, LogDir, Origin, Segment};
 use crate::rules::recovery::Effect;
 use crate::rules::recovery::broker::Stray;
 use crate::settings::Certainty;
-use crate::state::cluster::ORPHAN;
 use crate::state::{BrokerView, PartitionView};
 
 /// What a start writes at the least: checkpoints, and a few blocks for each partition.

@@ -76,6 +76,10 @@ impl Cost {
             Action::AbortTransaction { .. } => {
                 Self::unknown("read_committed consumers never get the transaction's own records.")
             }
+            Action::ElectUnclean { lost_records: Some(records), .. } => Self::losing(*records),
+            Action::ElectUnclean { lost_records: None, .. } => {
+                Self::unknown("The input does not have every replica of the partition.")
+            }
             Action::RemoveDirectories { paths } => advisor.cost_of_removal(paths),
             Action::RemoveIndex { path } => advisor.cost_of_recovery(path),
             Action::ResetToEarliest { .. }
@@ -84,6 +88,7 @@ impl Cost {
             Action::MoveReplicas { .. }
             | Action::MoveDirectories { .. }
             | Action::RemoveLeftovers { .. }
+            | Action::TakeOwnership { .. }
             | Action::Inspect { .. } => Self::lossless(Risk::None),
         }
     }

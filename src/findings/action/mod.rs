@@ -60,6 +60,11 @@ pub enum Action {
     RemoveIndex { path: String },
     /// Writes a `partition.metadata` file.
     WriteTopicId { path: String, topic_id: String },
+    /// Forces the election of a partition without a leader. The controller chooses the first live
+    /// replica, which is `leader`. `lost_records` are those that only other replicas have.
+    ElectUnclean { topic: String, partition: i32, leader: i32, lost_records: Option<u64> },
+    /// Gives directories and all their files to the broker's user, and lets that user write them.
+    TakeOwnership { paths: Vec<String>, user: u32, group: u32 },
     /// Changes nothing that exists.
     Inspect { inspection: Inspection },
 }

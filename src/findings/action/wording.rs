@@ -119,6 +119,15 @@ impl Action {
                 let content = encode_topic_id(topic_id).replace('\n', "\\n");
                 format!("printf {} > {}", shell_word(&content), path_word(path))
             }
+            Self::ElectUnclean { topic, partition, .. } => format!(
+                "{} --election-type unclean {} --partition {partition}",
+                tool("kafka-leader-election"),
+                option("--topic", topic),
+            ),
+            Self::TakeOwnership { paths, user, group } => {
+                let paths = path_words(paths);
+                format!("chown -R {user}:{group} {paths}\nchmod -R u+rwX {paths}")
+            }
             Self::Inspect { inspection } => inspect(inspection),
         }
     }

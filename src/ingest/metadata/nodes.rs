@@ -15,7 +15,8 @@ pub struct NodeChanges {
     controllers: BTreeMap<i32, Option<Stamped<bool>>>,
     voters: Option<Stamped<Vec<i32>>>,
     leader: Option<Stamped<i32>>,
-    dynamic: bool,
+    /// The voters of a dynamic quorum, with their directory ids.
+    directories: Option<Stamped<BTreeMap<i32, DirectoryId>>>,
 }
 
 #[derive(Debug, Default)]
@@ -89,7 +90,14 @@ impl NodeChanges {
                 self.leader = stamp.on(message.data.int32("leaderId"));
                 self.voters = stamp.on(voters());
             }
-            "KraftVoters" => (self.voters, self.dynamic) = (stamp.on(voters()), true),
+            "KraftVoters" => {
+                let voter = |voter: &Struct| {
+                    let directory = voter.uuid("voterDirectoryId")?.try_into().ok()?;
+                    Some((voter.int32("voterId")?, directory))
+                };
+                self.voters = stamp.on(voters());
+                self.directories = stamp.on(message.data.structs("voters").map(voter).collect());
+            }
             _ => {}
         }
     }
@@ -104,7 +112,7 @@ impl NodeChanges {
         }
         keep_later(&mut self.voters, other.voters);
         keep_later(&mut self.leader, other.leader);
-        self.dynamic |= other.dynamic;
+        keep_later(&mut self.directories, other.directories);
     }
 
     /// The registered brokers and the quorum. If the replayed records include no election, the
@@ -119,7 +127,7 @@ impl NodeChanges {
         let leader = self.leader.map(|leader| leader.value);
         let brokers =
             self.brokers.into_iter().filter_map(|(id, broker)| Some((id, broker.into_model()?)));
-        (brokers.collect(), Quorum { voters, leader, dynamic: self.dynamic })
+        (brokers.collect(), Quorum { voters, leader, directories: value(self.directories) })
     }
 }
 

@@ -211,6 +211,7 @@ impl Replay {
         let lost_snapshot =
             self.lost_snapshot.filter(|(end, _)| *end > reached || (*end > cut && gap.is_some()));
         let fault = self.fault.filter(|(offset, _)| *offset >= cut);
+        let is_empty = reached == 0 && fault.is_none() && lost_snapshot.is_none();
         let unreadable = lost_snapshot.or(fault).map(|(_, why)| why).or(gap);
 
         let history_from_ms = match runs.first() {
@@ -228,7 +229,7 @@ impl Replay {
         }
         let mut model = changes.into_model(history_from_ms);
         self.selection.note_omissions(&mut model);
-        ClusterMetadata { unreadable, as_of_ms, created_ms, end, ..model }
+        ClusterMetadata { unreadable, is_empty, as_of_ms, created_ms, end, ..model }
     }
 }
 

@@ -20,7 +20,8 @@ pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
 /// have not been read.
 pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
     broker.dirs.iter_mut().for_each(|dir| dir.whole = false);
-    if let Some(metadata) = &mut broker.metadata {
+    let described = broker.described.as_mut().map(std::sync::Arc::make_mut);
+    for metadata in broker.metadata.iter_mut().chain(described) {
         let before = metadata.topics.len();
         metadata.topics.retain(|name, _| wanted(name));
         add_count(&mut metadata.omitted_topics, before - metadata.topics.len());

@@ -70,7 +70,8 @@ impl Pseudonyms {
     fn broker(&mut self, broker: &mut Broker) {
         self.cluster_id(&mut broker.cluster_id);
         broker.dirs.iter_mut().for_each(|dir| self.log_dir(dir));
-        if let Some(metadata) = &mut broker.metadata {
+        let described = broker.described.as_mut().map(std::sync::Arc::make_mut);
+        for metadata in broker.metadata.iter_mut().chain(described) {
             let topics = take(&mut metadata.topics).into_iter();
             metadata.topics = topics.map(|(name, topic)| (self.topic(&name), topic)).collect();
         }

@@ -6,6 +6,7 @@
 use super::intake::{Intake, Pair};
 use crate::base::pattern;
 use crate::settings::Scope;
+use crate::settings::described::DescribedPartition;
 use crate::settings::keys::Spelling;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
@@ -79,6 +80,18 @@ pub fn topic_line(intake: &mut Intake<'_>, text: &str, line: usize) -> bool {
         return false;
     };
     let scope = intake.topic(&found[1], line);
+    if pattern!(r"\sPartition: ").is_match(text) {
+        match DescribedPartition::parse(&found[1], text) {
+            Some(partition) => intake.settings.add_described(partition),
+            None => intake.remark(
+                &crate::settings::codes::SKIPPED_INPUT,
+                crate::findings::Severity::Warning,
+                line,
+                "This partition's line lacks its leader, replicas or ISR, so it was skipped. \
+                 Redirect the output to a file, so that no terminal wraps it.",
+            ),
+        }
+    }
     if let Some(counts) =
         pattern!(r"PartitionCount: ?(\d+)\s+ReplicationFactor: ?(\d+)").captures(text)
     {

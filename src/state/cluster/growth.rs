@@ -97,7 +97,8 @@ impl<'a> Growth<'a> {
         partitions.iter().for_each(|partition| total.add(&partition.change));
         partitions.retain(PartitionChange::is_change);
         partitions.sort_by_key(|partition| -partition.change.net_bytes());
-        let (from_ms, until_ms) = (seen_ms(before), seen_ms(after));
+        let (from_ms, until_ms) =
+            (seen_ms(before.capture, before.now_ms), seen_ms(after.capture, after.now_ms));
         let seconds = until_ms.abs_diff(from_ms) as f64 / SECOND as f64;
         Self {
             broker: broker_name(after.broker),

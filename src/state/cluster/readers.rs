@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::replicas::Replicated;
-use crate::state::BrokerView;
+use super::{Node, Replicated};
 use crate::state::groups::Lag;
 
 /// A group that no one broker's files can tell about.
@@ -27,7 +26,7 @@ pub struct RemoteGroup<'a> {
 
 /// The groups of one cluster that read a partition which is not where their offsets are.
 pub fn remote_groups<'a>(
-    nodes: &[&BrokerView<'a>],
+    nodes: &[Node<'a>],
     partitions: &[Replicated<'a>],
     lags: &[Lag],
 ) -> Vec<RemoteGroup<'a>> {
@@ -51,6 +50,10 @@ pub fn remote_groups<'a>(
             sum.partitions_unread += 1;
             continue;
         };
+        if partitions[found].replicas.is_empty() {
+            sum.partitions_unread += 1;
+            continue;
+        }
         let holders = || partitions[found].replicas.iter().map(|replica| &replica.node);
         if !holders().any(|holder| home.contains(holder)) {
             *is_remote = true;

@@ -1,25 +1,37 @@
-//! Bundles, clusters and growth as text. The sentences and tables serve the HTML page too.
+//! Clusters and growth in a scan's report.
 
 pub mod brokers;
 pub mod growth;
 
 use super::view::View;
 use crate::doc::Doc;
+use crate::doc::cluster::{open_with, start_order, troubled_partitions};
+use crate::findings::Finding;
+use crate::findings::cluster::Headline;
 use crate::state::cluster::Comparison;
 
-/// The growth of so many brokers is spelled out, unless all are asked for.
+/// The growth of this many brokers is shown, unless all are asked for.
 const GROWING_BROKERS: usize = 3;
 
-/// Draws what comes before the scan of the newest looks: nothing for one look at one broker.
-pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, view: View) {
-    let every = view.all || view.partitions;
+/// Adds what comes before the scan of the newest captures. A healthy single broker gets nothing.
+pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, findings: &[Finding], view: View) {
+    let worst = findings.first().map(|finding| finding.severity);
+    match Headline::of(findings).filter(|headline| Some(headline.first.severity) >= worst) {
+        Some(headline) => open_with(doc, &headline.text, headline.first),
+        None if comparison.clusters.is_empty() => {}
+        None => _ = doc.lead_with(findings),
+    }
     for cluster in &comparison.clusters {
+        start_order(doc, cluster);
         answer(doc, &brokers::answer(cluster));
+    }
+    for cluster in &comparison.clusters {
+        troubled_partitions(doc, cluster.cluster);
         brokers::brokers(doc, cluster, view.all);
-        brokers::replicas(doc, cluster, every);
+        brokers::replicas(doc, cluster, view.all || view.partitions);
         brokers::groups(doc, cluster);
     }
-    let shown = if view.all { usize::MAX } else { GROWING_BROKERS };
+    let shown = doc.limit(GROWING_BROKERS);
     for change in comparison.growth.iter().take(shown) {
         answer(doc, &growth::answer(change));
         growth::partitions(doc, change);
@@ -27,15 +39,18 @@ pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, view: View) {
     doc.more(comparison.growth.len(), shown, "broker");
     if !comparison.growth.is_empty() {
         doc.gap();
-        doc.note("What follows is about the newest capture only.");
+        doc.note("The rest of this report is about the newest capture only.");
     }
-    doc.gap();
 }
 
+/// Adds sentences to the opening. The first is the verdict, unless the report has worse news.
 fn answer(doc: &mut Doc, sentences: &[String]) {
-    doc.gap();
-    doc.verdict(&sentences[0]);
-    if sentences.len() > 1 {
-        doc.text(&sentences[1..].join(" "));
+    let mut rest = sentences;
+    if !doc.has_verdict() {
+        doc.verdict(&sentences[0]);
+        rest = &sentences[1..];
+    }
+    if !rest.is_empty() {
+        doc.text(rest.join(" "));
     }
 }

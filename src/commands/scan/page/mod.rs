@@ -26,7 +26,7 @@ const TIMELINE_ROWS: usize = 12;
 /// Adds the whole page.
 pub fn draw(doc: &mut Doc, report: &Overview<'_>, comparison: &Comparison<'_>) {
     let view = View { partitions: false, all: true };
-    cluster::draw(doc, comparison, view);
+    cluster::draw(doc, comparison, &report.findings, view);
     if !doc.has_verdict() {
         opening::draw(doc, report);
     }
