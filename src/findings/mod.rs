@@ -13,6 +13,7 @@ pub mod registry;
 pub mod retention;
 pub mod scan;
 pub mod scenario;
+pub mod start;
 pub mod traps;
 mod verdict;
 

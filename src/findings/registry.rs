@@ -17,6 +17,7 @@ const AREAS: &[&[&Code]] = &[
     settings::CODES,
     super::handles::CODES,
     super::scenario::CODES,
+    super::start::CODES,
     super::traps::CODES,
 ];
 
