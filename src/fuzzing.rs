@@ -165,9 +165,12 @@ pub fn replay_metadata(name: &str, log: &[u8]) {
 
 /// Gathers the commits in a segment of `__consumer_offsets`.
 pub fn digest_offsets(log: &[u8]) {
-    let mut digester = offsets::Digester::new(Decoder::new(CAP));
-    walker(log, None).for_each(|step| step.for_each(|event| digester.note(event)));
-    black_box(offsets::assemble([(0, digester.finish())]));
+    for mut digest in [offsets::Digest::default(), offsets::Digest::in_order()] {
+        let mut decoder = Decoder::new(CAP);
+        walker(log, None).for_each(|step| step.for_each(|event| digest.note(event, &mut decoder)));
+        digest.end_file();
+        black_box(offsets::assemble([(0, digest)]));
+    }
 }
 
 /// Draws an error with its excerpt, whose span must lie in the text.

@@ -11,6 +11,7 @@ use crate::base::text::{decode, printable};
 use crate::findings::Conclusion;
 use crate::findings::files::directory::of_problem;
 use crate::ingest::offsets::find_next_records;
+use crate::ingest::transactions::{self, Search};
 use crate::ingest::{Groups, Options};
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
 use crate::model::{Capture, Depth, Origin};
@@ -155,8 +156,9 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
         ..Options::default()
     };
     let disk = args.input.read.disk();
-    let case = args.input.load(&disk, &args.paths, options, settings)?;
+    let mut case = args.input.load(&disk, &args.paths, options, settings)?;
     args.input.require_match(&case)?;
+    transactions::add(&disk, &mut case.captures, Search::Complete);
     let nodes = case.nodes();
     let time_of = |capture| nodes.iter().find(|node| std::ptr::eq(node.capture, capture));
     let times: Vec<_> =

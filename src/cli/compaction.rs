@@ -14,6 +14,7 @@ use crate::commands::compaction;
 use crate::findings::Conclusion;
 use crate::ingest;
 use crate::ingest::replay::has_files;
+use crate::ingest::transactions::{self, Search};
 use crate::model::Depth;
 use crate::state::Inputs;
 
@@ -73,10 +74,15 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let (typed, key) = args.followed()?.unzip();
     let disk = args.input.read.disk();
-    let read =
-        ingest::Options { depth: Some(Depth::Edges), needs_files: true, ..Default::default() };
-    let case = args.input.load(&disk, &args.paths, read, args.settings.load()?)?;
+    let read = ingest::Options {
+        depth: Some(Depth::Edges),
+        needs_files: true,
+        groups: ingest::Groups::Always,
+        ..Default::default()
+    };
+    let mut case = args.input.load(&disk, &args.paths, read, args.settings.load()?)?;
     args.input.require_match(&case)?;
+    with_progress(&disk, || transactions::add(&disk, &mut case.captures, Search::Complete));
     let options = compaction::Options {
         records: args.depth.is_none_or(|depth| depth == Depth::Records),
         key,

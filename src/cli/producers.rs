@@ -7,7 +7,6 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::commands::producers;
-use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
 
@@ -46,9 +45,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let options = Options { depth: Some(Depth::Edges), needs_files: true, ..Options::default() };
     let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
-    let (report, findings) = with_progress(&disk, || producers::report(&disk, &case, args.depth));
-    let conclusion = Conclusion::of(&case, &case.nodes(), findings);
+    let (report, conclusion) = with_progress(&disk, || producers::report(&disk, &case, args.depth));
     args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-        producers::view::draw(doc, &report, conclusion.findings(), args.output.all)
+        producers::view::draw(doc, &report, conclusion.findings())
     })
 }

@@ -13,8 +13,9 @@ use crate::commands::scan;
 use crate::commands::scan::view::View;
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
-use crate::findings::cluster;
 use crate::findings::overview::Overview;
+use crate::findings::{cluster, producers};
+use crate::ingest::transactions::{self, Search};
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
 use crate::state::cluster::{CapturesByBroker, Clusters, Comparison};
@@ -82,11 +83,10 @@ struct Document<'a> {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
-    // A metric that vanished as `__consumer_offsets` grew would silence its alert.
-    let groups = if args.prometheus { Groups::Always } else { Groups::IfSmall };
-    let options = Options { depth: args.depth, groups, ..Options::default() };
-    let case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
+    let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
+    let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
+    transactions::add(&disk, &mut case.captures, Search::AtScanDepth);
     let looks = CapturesByBroker::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
     let (mut report, lags) = super::overview::report(&case, &looks.latest, question);
@@ -95,7 +95,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
     cluster::add(&mut report.findings, &clusters, &restarts);
     let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
-        .with_unchecked(cluster::unchecked(&clusters));
+        .with_unchecked(cluster::unchecked(&clusters))
+        .with_unchecked(producers::transactions::unsearched(
+            report.partitions.iter().map(|it| &it.log),
+        ));
     report.findings = conclusion.findings().to_vec();
 
     if let Some(path) = &args.html {

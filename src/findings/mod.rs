@@ -1,6 +1,7 @@
 //! What klogscan can notice, and the actions that fix it.
 
 pub mod action;
+pub mod cleaner;
 pub mod cluster;
 mod conclusion;
 pub mod files;
@@ -9,6 +10,7 @@ pub mod groups;
 pub mod handles;
 pub mod integrity;
 pub mod overview;
+pub mod producers;
 pub mod registry;
 pub mod retention;
 pub mod scan;

@@ -1,7 +1,7 @@
 //! Every kind of finding, for `klogscan explain` and the manual.
 
 use super::scan;
-use crate::commands::{compaction, diff, groups, plan, producers};
+use crate::commands::{compaction, diff, groups, plan};
 use crate::findings::Code;
 use crate::settings;
 
@@ -13,7 +13,8 @@ const AREAS: &[&[&Code]] = &[
     diff::CODES,
     groups::CODES,
     plan::CODES,
-    producers::CODES,
+    super::cleaner::CODES,
+    super::producers::CODES,
     settings::CODES,
     super::handles::CODES,
     super::scenario::CODES,

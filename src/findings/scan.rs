@@ -71,6 +71,9 @@ pub fn of_node(node: &BrokerView<'_>, verdicts: &[Assessment<'_>]) -> Vec<Findin
         findings.extend(found.into_iter().flatten());
     }
     findings.extend(siblings::find(verdicts));
+    let served = || verdicts.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
+    findings.extend(served().flat_map(super::producers::transactions::find_all));
+    findings.extend(super::cleaner::find_in(node, served()));
     findings
 }
 

@@ -130,7 +130,7 @@ pub fn local(places: Places, mount: &Mount<'_>, options: &Options) -> Capture {
         };
         let offsets_logs = partition_dirs(dirs, is_offsets);
         if options.groups != Groups::Skip && !offsets_logs.is_empty() {
-            broker.offsets = offsets::read(mount, &offsets_logs, options.groups);
+            broker.offsets = Some(offsets::read(mount, &offsets_logs));
         }
     };
     let mut capture = assemble::capture(mount, places, Origin::Directory, options, complete);

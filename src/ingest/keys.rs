@@ -4,6 +4,7 @@
 //! and the caller reads the log again for each range that was set aside.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, Hasher};
 
 use twox_hash::XxHash3_128;
 
@@ -25,6 +26,24 @@ impl KeyHash {
     }
 }
 
+/// A map that uses a [`KeyHash`] as it is, without hashing it again.
+pub type KeyMap<V> = HashMap<KeyHash, V, BuildHasherDefault<LastWord>>;
+
+/// Keeps the second half of a [`KeyHash`]. The first half chooses the slice, so its low bits are
+/// the same for all keys of a table.
+#[derive(Debug, Default)]
+pub struct LastWord(u64);
+
+impl Hasher for LastWord {
+    fn finish(&self) -> u64 {
+        self.0
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.last_chunk().map_or(self.0, |word| u64::from_ne_bytes(*word));
+    }
+}
+
 /// The hashes whose low bits under `mask` are `bits`.
 #[derive(Clone, Copy, Debug, Default)]
 struct Slice {
@@ -41,7 +60,7 @@ impl Slice {
 /// A value for each key of one slice of all hashes.
 #[derive(Debug)]
 pub struct KeyTable<V> {
-    entries: HashMap<KeyHash, V>,
+    entries: KeyMap<V>,
     capacity: usize,
     slice: Slice,
     set_aside: Vec<Slice>,
@@ -54,7 +73,12 @@ impl<V: Default> KeyTable<V> {
         let bucket_bytes = (size_of::<(KeyHash, V)>() as u64 + 1) * 3 / 2;
         let buckets = 1u64 << (budget_bytes / bucket_bytes).max(1).ilog2();
         let capacity = usize::try_from(buckets / 8 * 7).unwrap_or(usize::MAX).max(LEAST_KEYS);
-        Self { entries: HashMap::new(), capacity, slice: Slice::default(), set_aside: Vec::new() }
+        Self {
+            entries: KeyMap::default(),
+            capacity,
+            slice: Slice::default(),
+            set_aside: Vec::new(),
+        }
     }
 
     /// A table whose only slice is that of one key.
@@ -102,7 +126,7 @@ impl<V: Default> KeyTable<V> {
 
     /// Empties the table and moves on to a slice that was set aside. False if there is none.
     pub fn next_slice(&mut self) -> bool {
-        self.entries = HashMap::new();
+        self.entries = KeyMap::default();
         self.set_aside.pop().map(|slice| self.slice = slice).is_some()
     }
 }

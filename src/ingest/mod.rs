@@ -17,6 +17,7 @@ pub mod replay;
 pub mod stream;
 pub mod tally;
 mod timeline;
+pub mod transactions;
 pub mod tree;
 
 use globset::GlobSet;
@@ -53,7 +54,5 @@ impl Options {
 pub enum Groups {
     #[default]
     Skip,
-    /// Unless `__consumer_offsets` has grown so large that it would hold up the answer.
-    IfSmall,
     Always,
 }

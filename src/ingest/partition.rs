@@ -104,6 +104,7 @@ pub fn named(dir: &Path) -> Partition {
         last_epoch: None,
         earlier_epochs: Vec::new(),
         snapshot_producers: None,
+        transactions: None,
         metadata_snapshots: Vec::new(),
         has_confluent_tier_state: false,
         remote: Default::default(),

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::findings::{Finding, Severity};
 use crate::format::batch::Batch;
 use crate::format::damage::{Cause, Damage};
 use crate::format::index::AbortedTxn;
@@ -58,24 +57,14 @@ impl Faults {
         self.kept.iter().filter_map(|(_, damage)| damage.first_offset())
     }
 
-    /// A finding for each place that was kept, worded by `describe`.
-    pub fn findings(
-        &self,
-        partition: &Partition,
-        describe: fn(&Damage) -> Finding,
-    ) -> Vec<Finding> {
-        let finding = |(segment, damage): &(usize, Damage)| {
-            let mut finding = describe(damage).in_partition(&partition.name);
-            if is_last_write(partition, *segment, damage) {
-                finding.severity = Severity::Info;
-            }
-            finding.in_file(partition.file(&partition.segments[*segment].log_name()))
-        };
-        self.kept.iter().map(finding).collect()
+    /// The places that were kept, each with the index of its segment.
+    pub fn places(&self) -> &[(usize, Damage)] {
+        &self.kept
     }
 }
 
-fn is_last_write(partition: &Partition, segment: usize, damage: &Damage) -> bool {
+/// Whether the damage is a last write that was cut short, and so was never acknowledged.
+pub fn is_last_write(partition: &Partition, segment: usize, damage: &Damage) -> bool {
     damage.cause == Cause::TornTail && segment + 1 == partition.segments.len()
 }
 

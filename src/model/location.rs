@@ -17,6 +17,13 @@ pub enum Location {
     Unpacked(Arc<UnpackedArchive>),
 }
 
+impl Location {
+    /// Whether the files are on this machine, at the paths that reports show.
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Local)
+    }
+}
+
 /// An archive in a temporary folder, which is removed when the last user of it is dropped.
 #[derive(Debug)]
 pub struct UnpackedArchive {

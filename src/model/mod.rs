@@ -14,6 +14,7 @@ mod partition;
 pub mod remote;
 mod segment;
 mod timeline;
+pub mod transactions;
 
 pub use broker::*;
 pub use listing::*;

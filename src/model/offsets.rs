@@ -1,6 +1,8 @@
 //! The offsets that consumer groups have committed. Only names and numbers are kept from the
 //! records.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 /// The state of the `__consumer_offsets` partitions on one broker.
@@ -19,13 +21,13 @@ pub struct GroupOffsets {
 /// The next offset that a group will read from a partition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Commit {
-    pub group: String,
-    pub topic: String,
+    pub group: Arc<str>,
+    pub topic: Arc<str>,
     pub partition: i32,
     pub offset: i64,
     pub committed_ms: Option<i64>,
     /// The topic id at the time of the commit. Only recent brokers record it.
-    pub topic_id: Option<String>,
+    pub topic_id: Option<Arc<str>>,
     /// The partition of `__consumer_offsets` that holds it. `None` if the user gave it.
     pub log_partition: Option<i32>,
     /// `None` unless the topic's own log was read.
@@ -46,7 +48,7 @@ pub enum NextRecord {
 /// One group's share of `__consumer_offsets`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Group {
-    pub name: String,
+    pub name: Arc<str>,
     /// The partition of `__consumer_offsets` that holds it.
     pub log_partition: i32,
     /// The number of members in the coordinator's last record for the group.
@@ -66,4 +68,7 @@ pub struct OffsetsLog {
     pub end_offset: i64,
     /// Damaged places, and commits that could not be decoded. Each may hide a newer commit.
     pub faults: u64,
+    /// A file or the directory could not be read to its end.
+    #[serde(default)]
+    pub unreadable: bool,
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::remote::RemoteLookup;
+use super::transactions::Transactions;
 use super::{Location, Segment};
 use crate::format::checkpoint::EpochStart;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC, Stage};
@@ -39,6 +40,9 @@ pub struct Partition {
     pub earlier_epochs: Vec<EpochStart>,
     /// How many producers the newest producer snapshot holds.
     pub snapshot_producers: Option<u64>,
+    /// Its open transactions. `None` if they were not searched for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transactions: Option<Box<Transactions>>,
     /// The snapshots of a KRaft metadata log.
     pub metadata_snapshots: Vec<MetadataSnapshot>,
     /// It has `.tierstate` files, which Confluent's tiered storage writes.

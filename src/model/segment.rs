@@ -149,6 +149,9 @@ pub struct Counts {
     pub batches_without_timestamp: u64,
     /// For the batches that were decompressed: their size on disk, and their uncompressed size.
     pub opened_bytes: (u64, u64),
+    /// Some batch is part of a transaction. Bundles keep [`super::Partition::transactions`] instead.
+    #[serde(skip)]
+    pub transactional: bool,
 }
 
 impl Counts {
@@ -157,6 +160,7 @@ impl Counts {
         let add = |sum: &mut u64, more: u64| *sum = sum.saturating_add(more);
         add(&mut self.batches, other.batches);
         add(&mut self.records, other.records);
+        self.transactional |= other.transactional;
         add(&mut self.bytes, other.bytes);
         add(&mut self.batches_without_timestamp, other.batches_without_timestamp);
         add(&mut self.opened_bytes.0, other.opened_bytes.0);

@@ -12,4 +12,5 @@ pub mod retention;
 pub mod roll;
 pub mod steady;
 pub mod tiering;
+pub mod transaction;
 pub mod truncation;

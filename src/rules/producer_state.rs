@@ -54,9 +54,9 @@ pub fn is_expired(producer: &ProducerEntry, now_ms: i64, expiration_ms: i64) -> 
 /// The state that a snapshot holds.
 impl FromIterator<ProducerEntry> for ProducerState {
     fn from_iter<T: IntoIterator<Item = ProducerEntry>>(entries: T) -> Self {
-        let producers: BTreeMap<_, _> = entries.into_iter().map(|p| (p.producer_id, p)).collect();
-        let open = |p: &ProducerEntry| Some((p.current_txn_first_offset?, p.producer_id));
-        Self { open: producers.values().filter_map(open).collect(), producers }
+        let mut state = Self::default();
+        entries.into_iter().for_each(|producer| state.load(producer));
+        state
     }
 }
 
@@ -118,9 +118,30 @@ impl ProducerState {
         self.producers.values()
     }
 
+    /// The entry of one producer.
+    pub fn get(&self, producer_id: i64) -> Option<&ProducerEntry> {
+        self.producers.get(&producer_id)
+    }
+
+    /// How many transactions are open.
+    pub fn open_count(&self) -> usize {
+        self.open.len()
+    }
+
+    /// Adds an entry of a snapshot.
+    pub fn load(&mut self, producer: ProducerEntry) {
+        self.open.extend(producer.current_txn_first_offset.map(|at| (at, producer.producer_id)));
+        self.producers.insert(producer.producer_id, producer);
+    }
+
+    /// Forgets the producers that `unwanted` chooses, except those with an open transaction.
+    pub fn forget(&mut self, unwanted: impl Fn(&ProducerEntry) -> bool) {
+        self.producers.retain(|_, it| it.current_txn_first_offset.is_some() || !unwanted(it));
+    }
+
     /// Forgets the producers that [have expired](is_expired).
     pub fn expire(&mut self, now_ms: i64, expiration_ms: i64) {
-        self.producers.retain(|_, producer| !is_expired(producer, now_ms, expiration_ms));
+        self.forget(|producer| is_expired(producer, now_ms, expiration_ms));
     }
 }
 

@@ -132,8 +132,8 @@ impl Columns {
         };
         let group = self.group.and_then(|at| cells.get(at..=at + shift)).map(|name| name.join(" "));
         let commit = Commit {
-            group: group.unwrap_or_else(|| named.to_owned()),
-            topic: cells[self.topic + shift].to_owned(),
+            group: group.unwrap_or_else(|| named.to_owned()).into(),
+            topic: cells[self.topic + shift].into(),
             partition,
             offset,
             ..Commit::default()

@@ -1,6 +1,7 @@
 //! What a scan means: verdicts, forecasts and findings.
 
 pub mod assessment;
+pub mod cleaner;
 pub mod clock;
 pub mod cluster;
 pub mod forecast;
@@ -8,10 +9,12 @@ pub mod groups;
 pub mod inputs;
 pub mod outcome;
 pub mod partition;
+pub mod producer_ids;
 mod rate;
 mod release;
 pub mod remote;
 mod rolled;
+pub mod transactions;
 pub mod whole_log;
 
 pub use assessment::Assessment;

@@ -94,7 +94,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let options = Options {
             depth: args.depth,
             timelines: true,
-            groups: Groups::IfSmall,
+            groups: Groups::Always,
             ..Options::default()
         };
         let case = args.input.load(&disk, &args.paths, options, settings.clone())?;

@@ -1,17 +1,16 @@
 //! Two reads of a log that give each record its fate: the first maps keys, and the second judges.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
 
-use super::subject::Subject;
 use crate::format::batch::{HEADER_SIZE, Header};
 use crate::format::record::Record;
-use crate::format::snapshot::ProducerEntry;
 use crate::ingest::keys::{KeyHash, KeyTable};
 use crate::ingest::replay::{Faults, Replay, Visit, aborted_transactions};
+use crate::ingest::transactions::Snapshots;
 use crate::rules::cleaner::pass::{BatchState, Removal, Transactions, leaves_header};
+use crate::rules::producer_state::ProducerState;
 use crate::source::Disk;
+use crate::state::cleaner::CleanerView;
 
 /// What is kept of a key that is in the cleanable range, or has a tombstone. Offsets are stored
 /// plainly, with -1 for none, to keep it small.
@@ -78,26 +77,28 @@ pub struct Judged<'a> {
 impl Judged<'_> {
     /// When it leaves the log, if nothing more is written. Of later passes, only the one that takes
     /// in its key's tombstone is foreseen.
-    pub fn goes_at_ms(&self, subject: &Subject<'_>) -> Option<i64> {
+    pub fn goes_at_ms(&self, cleaner: &CleanerView<'_>) -> Option<i64> {
         let by_offset =
-            self.removal.map(|_| subject.selection.first_dirty_offset).or(self.erased_by);
-        subject.gone_at_ms(self.segment, by_offset)
+            self.removal.map(|_| cleaner.selection.first_dirty_offset).or(self.erased_by);
+        cleaner.gone_at_ms(self.segment, by_offset)
     }
 }
 
 /// Judges the records of one log.
 pub struct Judge<'a> {
     disk: &'a Disk,
-    subject: &'a Subject<'a>,
-    producers: HashMap<i64, &'a ProducerEntry>,
+    cleaner: &'a CleanerView<'a>,
+    producers: ProducerState,
     transactions: Transactions,
 }
 
 impl<'a> Judge<'a> {
     /// Reads the log's transaction indexes.
-    pub fn new(disk: &'a Disk, subject: &'a Subject<'a>) -> Self {
-        let producers = subject.producers.producers().map(|it| (it.producer_id, it)).collect();
-        Self { disk, subject, producers, transactions: transactions_from(disk, subject, 0) }
+    pub fn new(disk: &'a Disk, cleaner: &'a CleanerView<'a>) -> Self {
+        let log = cleaner.log;
+        let mut producers = Snapshots::list(disk, log.partition).current().state;
+        producers.expire(log.now_ms, log.config().producer_id_expiration_ms);
+        Self { disk, cleaner, producers, transactions: transactions_from(disk, cleaner, 0) }
     }
 
     /// Gives `each` the records in the table's slice, which may narrow first. Returns about how
@@ -109,7 +110,7 @@ impl<'a> Judge<'a> {
     ) -> (f64, Faults) {
         self.map_keys(table);
         let (mut transactions, mut freed) = (self.transactions.clone(), 0.0);
-        let faults = Replay::new(self.disk, self.subject.log.partition).for_each(|visit| {
+        let faults = Replay::new(self.disk, self.cleaner.log.partition).for_each(|visit| {
             let marker = visit.marker();
             let dead = transactions.is_dead(&visit.batch.header, marker);
             freed += self.judge_batch(visit, dead, table, &mut each);
@@ -118,17 +119,17 @@ impl<'a> Judge<'a> {
     }
 
     fn map_keys(&self, table: &mut KeyTable<Key>) {
-        let (disk, subject) = (self.disk, self.subject);
-        let first_dirty = subject.selection.first_dirty_offset;
-        let cleanable = first_dirty..subject.pass_end().unwrap_or(first_dirty);
+        let (disk, cleaner) = (self.disk, self.cleaner);
+        let first_dirty = cleaner.selection.first_dirty_offset;
+        let cleanable = first_dirty..cleaner.pass_end().unwrap_or(first_dirty);
         // The cleaner follows transactions afresh from where the index sends it, which can be in
         // the middle of a segment.
-        let mut near = Replay::near(disk, subject.log.partition, first_dirty);
+        let mut near = Replay::near(disk, cleaner.log.partition, first_dirty);
         let start =
             near.next_with(|visit| (visit.segment, visit.batch.position)).unwrap_or_default();
-        let mut as_mapped = transactions_from(disk, subject, start.0);
+        let mut as_mapped = transactions_from(disk, cleaner, start.0);
         let mut transactions = self.transactions.clone();
-        Replay::new(disk, subject.log.partition).for_each(|visit| {
+        Replay::new(disk, cleaner.log.partition).for_each(|visit| {
             let (header, marker) = (visit.batch.header, visit.marker());
             let committed = !transactions.is_dead(&header, marker) && !self.is_undecided(&header);
             let maps = (visit.segment, visit.batch.position) >= start
@@ -154,7 +155,7 @@ impl<'a> Judge<'a> {
 
     /// Whether a batch belongs to a transaction that is still open.
     fn is_undecided(&self, header: &Header) -> bool {
-        let open = || self.producers.get(&header.producer_id)?.current_txn_first_offset;
+        let open = || self.producers.get(header.producer_id)?.current_txn_first_offset;
         header.is_transactional() && open().is_some_and(|first| first <= header.base_offset)
     }
 
@@ -165,12 +166,12 @@ impl<'a> Judge<'a> {
         table: &mut KeyTable<Key>,
         each: &mut impl FnMut(&Judged<'_>),
     ) -> f64 {
-        let (subject, header, segment) = (self.subject, visit.batch.header, visit.segment);
+        let (cleaner, header, segment) = (self.cleaner, visit.batch.header, visit.segment);
         let header = &header;
-        let past_horizon = subject.pass.is_past_horizon(header, subject.mtime_ms(segment));
+        let past_horizon = cleaner.pass.is_past_horizon(header, cleaner.mtime_ms(segment));
         let state = BatchState { control: header.is_control(), dead, past_horizon };
         let committed = !state.control && !dead && !self.is_undecided(header);
-        let in_pass = Some(header.last_offset) < subject.pass_end();
+        let in_pass = Some(header.last_offset) < cleaner.pass_end();
         let (mut all_bytes, mut removed_bytes) = (0, 0);
         visit.records(|record| {
             all_bytes += record.bytes.len();
@@ -202,15 +203,15 @@ impl<'a> Judge<'a> {
         if removed_bytes < all_bytes {
             return body_bytes as f64 * removed_bytes as f64 / all_bytes as f64;
         }
-        let producer = self.producers.get(&header.producer_id).copied();
-        let stays = leaves_header(header, producer, self.subject.high_watermark);
+        let producer = self.producers.get(header.producer_id);
+        let stays = leaves_header(header, producer, self.cleaner.high_watermark);
         (if stays { body_bytes } else { header.size_bytes }) as f64
     }
 
     fn stage(&self, offset: i64, segment: usize, past_horizon: bool) -> Stage {
-        let selection = &self.subject.selection;
+        let selection = &self.cleaner.selection;
         match () {
-            () if self.subject.log.is_active(segment) => Stage::Active,
+            () if self.cleaner.log.is_active(segment) => Stage::Active,
             () if offset >= selection.first_uncleanable_offset => Stage::Held,
             () if past_horizon => Stage::Expired,
             () if offset >= selection.first_dirty_offset => Stage::Dirty,
@@ -219,8 +220,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn transactions_from(disk: &Disk, subject: &Subject<'_>, segment: usize) -> Transactions {
-    let partition = subject.log.partition;
+fn transactions_from(disk: &Disk, cleaner: &CleanerView<'_>, segment: usize) -> Transactions {
+    let partition = cleaner.log.partition;
     let aborted = aborted_transactions(disk, partition, segment);
     Transactions::new(&aborted, partition.log_start_offset().unwrap_or(0))
 }

@@ -4,9 +4,7 @@
 
 pub mod classify;
 pub mod erasure;
-mod stall;
-pub mod status;
-mod subject;
+mod reason;
 mod survey;
 mod trace;
 pub mod view;
@@ -17,24 +15,22 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::classify::Stage;
-use self::stall::Peers;
-pub use self::status::CleanerStatus;
-pub use self::subject::Policy;
-use self::subject::Subject;
 pub use self::survey::Survey;
 pub use self::trace::{KeyState, Occurrence, Trace};
-use crate::findings::files::damage::of_damage;
+use crate::findings::files::damage::of_replay;
+use crate::findings::producers::transactions;
 use crate::findings::scan::of_case;
-use crate::findings::{Action, Code, Finding, Fix, Severity};
+use crate::findings::{self, Code, Finding, Severity};
 use crate::format::names::Stage as FileStage;
 use crate::ingest::replay::{Faults, has_files};
 use crate::rules::cleaner::{Barrier, dirty_ratio};
 use crate::settings::Certainty;
 use crate::source::Disk;
+use crate::state::cleaner::{CleanerStatus, CleanerView, Policy, stall};
 use crate::state::{BrokerView, Inputs, PartitionView};
 
 /// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[&stall::STALLED, &erasure::VALUES_ON_DISK];
+pub const CODES: &[&Code] = &[&erasure::VALUES_ON_DISK];
 
 /// What to find out.
 #[derive(Debug)]
@@ -103,6 +99,8 @@ pub struct Compaction {
     pub records: Option<Survey>,
     pub key: Option<Trace>,
     #[serde(skip)]
+    cause: String,
+    #[serde(skip)]
     faults: Option<Faults>,
 }
 
@@ -118,7 +116,7 @@ pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Fin
         report.not_compacted += others.iter().filter(|log| log.is_served()).count();
         let (mut partitions, found) = of_node(disk, node, &logs, options);
         if node.settings.has_overrides() {
-            add_standings_without_set(disk, node, options, &mut partitions);
+            add_standings_without_set(node, options, &mut partitions);
         }
         report.partitions.extend(partitions);
         findings.extend(found);
@@ -139,33 +137,30 @@ fn of_node(
     logs: &[PartitionView<'_>],
     options: &Options,
 ) -> (Vec<Compaction>, Vec<Finding>) {
-    let subjects =
-        logs.par_iter().map(|it| Subject::new(disk, node, it, options.first_dirty_offset));
-    let subjects: Vec<Subject<'_>> = subjects.flatten().collect();
+    let cleaners = logs.par_iter().map(|it| CleanerView::new(node, it, options.first_dirty_offset));
+    let cleaners: Vec<CleanerView<'_>> = cleaners.flatten().collect();
     if options.records {
         let bytes = logs.iter().map(|log| log.partition.log_bytes()).fold(0, u64::saturating_add);
         disk.expect(bytes.saturating_mul(2));
     }
     let key_bytes =
-        options.key_bytes / subjects.len().clamp(1, rayon::current_num_threads()) as u64;
-    let read = |subject| Compaction::of(subject).with_records(disk, subject, options, key_bytes);
-    let partitions: Vec<Compaction> = subjects.par_iter().map(read).collect();
-    let peers = Peers {
-        stalled: partitions.iter().filter(|it| it.stalled_since_ms.is_some()).count(),
-        cleaned_until_ms: partitions.iter().filter_map(|it| it.cleaned_until_ms).max(),
-    };
-    let findings =
-        partitions.iter().zip(&subjects).flat_map(|(it, of)| it.findings(disk, of, peers));
-    let findings = findings.collect();
+        options.key_bytes / cleaners.len().clamp(1, rayon::current_num_threads()) as u64;
+    let read = |cleaner| Compaction::of(cleaner).with_records(disk, cleaner, options, key_bytes);
+    let partitions: Vec<Compaction> = cleaners.par_iter().map(read).collect();
+    let damaged =
+        |index: usize| partitions[index].faults.iter().flat_map(Faults::offsets).collect();
+    let mut findings = findings::cleaner::find(&cleaners, damaged);
+    findings.extend(partitions.iter().zip(&cleaners).flat_map(|(it, of)| it.findings(of)));
     (partitions, findings)
 }
 
 impl Compaction {
-    fn of(subject: &Subject<'_>) -> Self {
-        let (log, partition, selection) = (subject.log, subject.log.partition, &subject.selection);
-        let stalled_since_ms = stall::stalled_since_ms(subject);
+    fn of(cleaner: &CleanerView<'_>) -> Self {
+        let (log, partition, selection) = (cleaner.log, cleaner.log.partition, &cleaner.selection);
+        let stalled_since_ms = stall::stalled_since_ms(cleaner);
         let standing =
-            stalled_since_ms.map_or_else(|| CleanerStatus::of(subject), |_| CleanerStatus::Stalled);
+            stalled_since_ms.map_or_else(|| CleanerStatus::of(cleaner), |_| CleanerStatus::Stalled);
+        let cause = reason::cause(standing, cleaner);
         let leftovers = partition.leftovers.iter().filter(|it| it.stage != FileStage::Live);
         Self {
             name: partition.name.clone(),
@@ -173,7 +168,8 @@ impl Compaction {
             topic: partition.topic.clone(),
             partition: partition.partition,
             standing,
-            reason: standing.explain(subject),
+            reason: format!("{} {cause}", reason::headline(standing)),
+            cause,
             standing_without_set: None,
             chosen: selection.trigger.is_some(),
             first_dirty_offset: selection.first_dirty_offset,
@@ -185,13 +181,13 @@ impl Compaction {
             cleanable_bytes: selection.cleanable_bytes,
             uncleanable_bytes: log.bytes_of(selection.cleanable.end..log.states.len()),
             leftover_bytes: leftovers.map(|it| it.usage.disk_bytes()).fold(0, u64::saturating_add),
-            cleaned_until_ms: stall::cleaned_until_ms(subject),
+            cleaned_until_ms: stall::cleaned_until_ms(cleaner),
             stalled_since_ms,
-            next_pass_at_ms: subject.pass_times.iter().flatten().next().copied(),
-            erasure_bound_ms: erasure::bound_ms(subject),
-            policy_assumed: subject.policy == Policy::TakenAsCompact,
+            next_pass_at_ms: cleaner.pass_times.iter().flatten().next().copied(),
+            erasure_bound_ms: erasure::bound_ms(cleaner),
+            policy_assumed: cleaner.policy == Policy::TakenAsCompact,
             settings_assumed: log.settings.certainty(stall::KEYS) != Certainty::Known,
-            checkpoint_assumed: !subject.checkpoint_known,
+            checkpoint_assumed: !cleaner.checkpoint_known,
             records: None,
             key: None,
             faults: None,
@@ -201,48 +197,40 @@ impl Compaction {
     fn with_records(
         self,
         disk: &Disk,
-        subject: &Subject<'_>,
+        cleaner: &CleanerView<'_>,
         options: &Options,
         key_bytes: u64,
     ) -> Self {
-        let wanted = subject.policy != Policy::Other || options.list_survivors;
+        let wanted = cleaner.policy != Policy::Other || options.list_survivors;
         match &options.key {
-            _ if !options.records || !has_files(subject.node.capture) => self,
+            _ if !options.records || !has_files(cleaner.node.capture) => self,
             Some(key) => {
-                let (trace, faults) = Trace::of(disk, subject, key);
+                let (trace, faults) = Trace::of(disk, cleaner, key);
                 Self { key: Some(trace), faults: Some(faults), ..self }
             }
             None if wanted => {
-                let (survey, faults) = Survey::of(disk, subject, key_bytes, options.list_survivors);
+                let (survey, faults) = Survey::of(disk, cleaner, key_bytes, options.list_survivors);
                 Self { records: Some(survey), faults: Some(faults), ..self }
             }
             None => self,
         }
     }
 
-    fn findings(&self, disk: &Disk, subject: &Subject<'_>, peers: Peers) -> Vec<Finding> {
-        let faults = self.faults.as_ref();
+    fn findings(&self, cleaner: &CleanerView<'_>) -> Vec<Finding> {
+        let blocking =
+            cleaner.open.as_ref().filter(|_| self.limited_by == Barrier::LastStableOffset);
         let found = [
-            self.stalled_since_ms.map(|since| stall::finding(disk, subject, since, peers, faults)),
-            hanging(subject).filter(|_| self.limited_by == Barrier::LastStableOffset),
-            self.records.as_ref().and_then(|it| erasure::of_log(subject, &it.erased, it.estimated)),
-            self.key.as_ref().and_then(|trace| erasure::of_key(subject, trace)),
+            blocking.and_then(|open| transactions::find(cleaner.log, open)),
+            self.records.as_ref().and_then(|it| erasure::of_log(cleaner, &it.erased, it.estimated)),
+            self.key.as_ref().and_then(|trace| erasure::of_key(cleaner, trace)),
         ];
-        let damage = faults.map(|faults| faults.findings(subject.log.partition, of_damage));
+        let damage = self.faults.as_ref().map(|faults| of_replay(cleaner.log.partition, faults));
         found.into_iter().flatten().chain(damage.unwrap_or_default()).collect()
     }
 }
 
-/// Whether an abort is safe takes the coordinator's view, which `producers` adds.
-fn hanging(subject: &Subject<'_>) -> Option<Finding> {
-    let finding = subject.open.as_ref()?.finding(subject.log)?;
-    let action = Action::klogscan(["producers", &subject.log.partition.path]);
-    Some(Finding { fixes: vec![Fix::new("See how to end it.", action)], ..finding })
-}
-
 /// Adds to each partition how it stands without the values of `--set`.
 fn add_standings_without_set(
-    disk: &Disk,
     node: &BrokerView<'_>,
     options: &Options,
     partitions: &mut [Compaction],
@@ -251,7 +239,7 @@ fn add_standings_without_set(
     let logs: HashMap<&String, &PartitionView<'_>> =
         logs.iter().map(|it| (&it.partition.path, it)).collect();
     partitions.par_iter_mut().for_each(|partition| {
-        let subject = Subject::new(disk, node, logs[&partition.path], options.first_dirty_offset);
-        partition.standing_without_set = subject.as_ref().map(CleanerStatus::of);
+        let cleaner = CleanerView::new(node, logs[&partition.path], options.first_dirty_offset);
+        partition.standing_without_set = cleaner.as_ref().map(CleanerStatus::of);
     });
 }

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::classify::{Judge, Judged, Stage};
-use super::subject::Subject;
 use crate::ingest::keys::KeyTable;
 use crate::ingest::replay::Faults;
 use crate::rules::cleaner::keys_per_pass;
 use crate::rules::cleaner::pass::Removal;
 use crate::source::Disk;
+use crate::state::cleaner::CleanerView;
 
 /// After this many slices of the keys, each read twice, the rest is estimated from them.
 const MAX_SLICES: u32 = 16;
@@ -84,16 +84,16 @@ impl Survey {
     /// reads as exact figures need.
     pub fn of(
         disk: &Disk,
-        subject: &Subject<'_>,
+        cleaner: &CleanerView<'_>,
         key_bytes: u64,
         list_survivors: bool,
     ) -> (Self, Faults) {
-        let (judge, mut table) = (Judge::new(disk, subject), KeyTable::new(key_bytes));
+        let (judge, mut table) = (Judge::new(disk, cleaner), KeyTable::new(key_bytes));
         let mut survey =
             Self { surviving_offsets: list_survivors.then(Vec::new), ..Self::default() };
         let (mut freed, mut share, mut slices) = (0.0, 0.0, 0);
         let faults = loop {
-            let (bytes, faults) = judge.run(&mut table, |judged| survey.count(subject, judged));
+            let (bytes, faults) = judge.run(&mut table, |judged| survey.count(cleaner, judged));
             survey.pass.dirty_keys += table.values().filter(|it| it.is_mapped()).count() as u64;
             survey.erased.keys +=
                 table.values().filter(|it| it.is_erased_with_value()).count() as u64;
@@ -109,7 +109,7 @@ impl Survey {
             survey.scale(1.0 / share);
         }
         survey.surviving_offsets.iter_mut().for_each(|offsets| offsets.sort_unstable());
-        let setting = |key| subject.log.settings.number(key).unwrap_or(1);
+        let setting = |key| cleaner.log.settings.number(key).unwrap_or(1);
         let per_pass = keys_per_pass(
             setting("log.cleaner.dedupe.buffer.size"),
             setting("log.cleaner.threads"),
@@ -118,9 +118,9 @@ impl Survey {
         (survey, faults)
     }
 
-    fn count(&mut self, subject: &Subject<'_>, judged: &Judged<'_>) {
+    fn count(&mut self, cleaner: &CleanerView<'_>, judged: &Judged<'_>) {
         self.records += 1;
-        let removed_now = judged.removal.is_some() && subject.selection.trigger.is_some();
+        let removed_now = judged.removal.is_some() && cleaner.selection.trigger.is_some();
         if let Some(offsets) = self.surviving_offsets.as_mut().filter(|_| !removed_now) {
             offsets.push(judged.record.offset);
         }
@@ -131,7 +131,7 @@ impl Survey {
             self.tombstones.count(stage, judged.header.delete_horizon_ms());
         }
         if let Some(tombstone_offset) = judged.erased_by {
-            let goes_at_ms = judged.goes_at_ms(subject);
+            let goes_at_ms = judged.goes_at_ms(cleaner);
             self.erased.count(ErasedValue {
                 offset: judged.record.offset,
                 tombstone_offset,

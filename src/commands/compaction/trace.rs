@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 use serde::Serialize;
 
 use super::classify::{Judge, Judged, Stage};
-use super::subject::Subject;
 use crate::format::names::{self, FileKind, FileName};
 use crate::format::walker::Event;
 use crate::ingest::keys::{KeyHash, KeyTable};
 use crate::ingest::replay::Faults;
 use crate::source::{Disk, PartitionFiles};
+use crate::state::cleaner::CleanerView;
 
 /// How many of a key's records are listed. The rest are counted.
 const MAX_LISTED: usize = 100;
@@ -62,20 +62,20 @@ pub struct Occurrence {
 
 impl Trace {
     /// Reads the log, and the segments beside it that are no longer or not yet part of it.
-    pub fn of(disk: &Disk, subject: &Subject<'_>, key: &[u8]) -> (Self, Faults) {
+    pub fn of(disk: &Disk, cleaner: &CleanerView<'_>, key: &[u8]) -> (Self, Faults) {
         let mut trace = Self { values_go_at_ms: Some(i64::MIN), ..Self::default() };
         let mut table = KeyTable::only(KeyHash::of(key));
-        let (_, faults) = Judge::new(disk, subject).run(&mut table, |judged| {
+        let (_, faults) = Judge::new(disk, cleaner).run(&mut table, |judged| {
             if judged.record.key == Some(key) && !judged.header.is_control() {
-                trace.note(subject, judged);
+                trace.note(cleaner, judged);
             }
         });
-        let partition = subject.log.partition;
+        let partition = cleaner.log.partition;
         let unlisted = partition.problems.iter().any(|problem| problem.unreadable);
         trace.complete = trace.search_leftovers(&PartitionFiles::of(disk, partition), key)
             && faults.is_empty()
             && !unlisted
-            && !subject.log.config().remote_storage_enable;
+            && !cleaner.log.config().remote_storage_enable;
         trace.values_go_at_ms = trace.values_go_at_ms.filter(|_| trace.values > 0);
         if trace.values > 0 || !trace.leftover_files.is_empty() {
             trace.state = trace.state.max(KeyState::ValuesRemain);
@@ -83,8 +83,8 @@ impl Trace {
         (trace, faults)
     }
 
-    fn note(&mut self, subject: &Subject<'_>, judged: &Judged<'_>) {
-        let (record, goes_at_ms) = (judged.record, judged.goes_at_ms(subject));
+    fn note(&mut self, cleaner: &CleanerView<'_>, judged: &Judged<'_>) {
+        let (record, goes_at_ms) = (judged.record, judged.goes_at_ms(cleaner));
         let tombstone = record.value.is_none();
         if tombstone {
             self.tombstones += 1;
@@ -101,7 +101,7 @@ impl Trace {
         self.records.push_back(Occurrence {
             offset: record.offset,
             timestamp: record.timestamp,
-            file: subject.log.partition.segments[judged.segment].log_name(),
+            file: cleaner.log.partition.segments[judged.segment].log_name(),
             tombstone,
             committed: judged.committed,
             stage: judged.stage,

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
+use super::reason::{headline, label};
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{duration, short_time, size, time};
 use crate::commands::compaction::erasure::when;
-use crate::commands::compaction::{
-    CleanerStatus, Compaction, KeyState, Occurrence, Report, Stage, Survey,
-};
-use crate::doc::{Doc, Table};
+use crate::commands::compaction::{Compaction, KeyState, Occurrence, Report, Stage, Survey};
+use crate::doc::{Doc, SHORT_REPORT, Table};
 use crate::findings::Finding;
+use crate::state::cleaner::CleanerStatus;
 
 const MAX_ROWS: usize = 20;
 
@@ -17,18 +17,24 @@ const MAX_ROWS: usize = 20;
 pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], key: Option<&str>) {
     match (key, &report.partitions[..]) {
         (Some(key), _) => one_key(doc, report, key),
-        (None, [partition]) => one_partition(doc, partition, report.now_ms),
-        (None, _) => overview(doc, report),
+        (None, [partition]) => one_partition(doc, partition, found, report.now_ms),
+        (None, _) => overview(doc, report, found),
     }
     doc.findings(found);
     doc.gap();
     notes(report).iter().for_each(|note| doc.note(note));
 }
 
-fn one_partition(doc: &mut Doc, partition: &Compaction, now_ms: i64) {
-    doc.verdict(format!("{}: {}", partition.name, partition.reason));
+fn one_partition(doc: &mut Doc, partition: &Compaction, found: &[Finding], now_ms: i64) {
+    doc.budget(SHORT_REPORT);
+    if doc.lead_with(found) {
+        doc.line("Cleaner", &partition.reason);
+    } else {
+        doc.all_clear(format!("{}: {}", partition.name, headline(partition.standing)));
+        doc.line("Cause", &partition.cause);
+    }
     if let Some(today) = changed_by_set(partition) {
-        doc.text(format!("Without --set: {}.", today.label()));
+        doc.line("Today", format!("Without --set: {}.", label(today)));
     }
     if partition.standing == CleanerStatus::NotCompacted {
         return;
@@ -131,8 +137,9 @@ fn erasure(partition: &Compaction) -> String {
     text
 }
 
-fn overview(doc: &mut Doc, report: &Report) {
+fn overview(doc: &mut Doc, report: &Report, found: &[Finding]) {
     use CleanerStatus::*;
+    doc.lead_with(found);
     let mut partitions: Vec<&Compaction> = report.partitions.iter().collect();
     if partitions.is_empty() {
         let text = "No partition here is known to be compacted. If one is, give its settings with \
@@ -158,13 +165,13 @@ fn overview(doc: &mut Doc, report: &Report) {
     } else {
         String::new()
     };
-    doc.verdict(format!("{}: {standings}.{frees}", count(partitions.len(), "partition")));
+    doc.all_clear(format!("{}: {standings}.{frees}", count(partitions.len(), "partition")));
     let changed = partitions
         .iter()
-        .filter_map(|it| Some(format!("{} ({})", it.name, changed_by_set(it)?.label())));
+        .filter_map(|it| Some(format!("{} ({})", it.name, label(changed_by_set(it)?))));
     let changed = list(changed, 3);
     if !changed.is_empty() {
-        doc.text(format!("Without --set, these stand otherwise: {changed}."));
+        doc.text(format!("Without --set, these differ: {changed}."));
     }
     partitions.sort_by_key(|it| {
         Reverse((it.standing == Stalled, it.cleanable_bytes, it.uncleanable_bytes))
@@ -190,7 +197,7 @@ fn overview_row(partition: &Compaction) -> Vec<String> {
     let ratio = partition.cleanable_ratio.map_or("-".to_owned(), |ratio| format!("{ratio:.2}"));
     vec![
         partition.name.clone(),
-        partition.standing.label().to_owned(),
+        label(partition.standing).to_owned(),
         size(partition.clean_bytes),
         size(partition.cleanable_bytes.saturating_add(partition.uncleanable_bytes)),
         format!("{ratio}/{:.2}", partition.min_cleanable_ratio),
@@ -294,7 +301,7 @@ fn notes(report: &Report) -> Vec<String> {
     ];
     let compacted =
         || report.partitions.iter().filter(|it| it.standing != CleanerStatus::NotCompacted);
-    let mut first = format!("Judged at {}.", time(report.now_ms));
+    let mut first = format!("Evaluated at {}.", time(report.now_ms));
     if report.not_compacted > 0 {
         first +=
             &format!(" Left out as not compacted: {}.", count(report.not_compacted, "partition"));

@@ -12,14 +12,14 @@ use serde::Serialize;
 
 pub use self::pair::Pair;
 use crate::base::error::{Error, Result};
-use crate::commands::compaction::Policy;
-use crate::findings::files::damage::of_damage;
+use crate::findings::files::damage::of_replay;
 use crate::findings::scan::of_case;
 use crate::findings::{Code, Finding, Severity};
 use crate::format::names::DirState;
 use crate::ingest::replay::has_files;
 use crate::model::Partition;
 use crate::source::Disk;
+use crate::state::cleaner::Policy;
 use crate::state::{BrokerView, Inputs, PartitionView};
 
 /// The kinds of finding raised here.
@@ -160,7 +160,7 @@ impl<'a> Comparison<'a> {
         let mut findings: Vec<Finding> = finding::of(self).into_iter().collect();
         for pair in &self.pairs {
             for (place, faults) in pair.replicas.iter().zip(&pair.faults) {
-                let mut found = faults.findings(self.replicas[*place].partition, of_damage);
+                let mut found = of_replay(self.replicas[*place].partition, faults);
                 found.retain(|damage| !findings.contains(damage));
                 findings.extend(found);
             }

@@ -73,6 +73,7 @@ impl Cost {
             Action::DeleteRecords { topic, partition, before } => {
                 advisor.cost_of_delete_records(topic, *partition, *before)
             }
+            Action::AbortTransaction { records: Some(records), .. } => Self::losing(*records),
             Action::AbortTransaction { .. } => {
                 Self::unknown("read_committed consumers never get the transaction's own records.")
             }

@@ -42,6 +42,8 @@ pub enum Action {
         producer_id: i64,
         producer_epoch: i16,
         coordinator_epoch: i32,
+        /// The records that the transaction has in the partition, if they are known.
+        records: Option<u64>,
     },
     /// Moves a stopped group's commit to the log start offset.
     ResetToEarliest { group: String, topic: String, partition: i32 },

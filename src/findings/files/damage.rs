@@ -3,6 +3,8 @@
 use crate::base::text::count;
 use crate::findings::{Code, Finding, Fix, Severity, Unchecked};
 use crate::format::damage::{Cause, Damage};
+use crate::ingest::replay::{Faults, is_last_write};
+use crate::model::Partition;
 use crate::state::PartitionView;
 
 pub const CRC_MISMATCH: Code = Code {
@@ -78,6 +80,18 @@ pub fn of_damage(damage: &Damage) -> Finding {
         _ => None,
     };
     finding.leaving(gap).at_offset(damage.first_offset()).holding(damage.length).with_fix(fix)
+}
+
+/// The damage that a replay of `partition` has met.
+pub fn of_replay(partition: &Partition, faults: &Faults) -> Vec<Finding> {
+    let finding = |(segment, damage): &(usize, Damage)| {
+        let mut finding = of_damage(damage).in_partition(&partition.name);
+        if is_last_write(partition, *segment, damage) {
+            finding.severity = Severity::Info;
+        }
+        finding.in_file(partition.file(&partition.segments[*segment].log_name()))
+    };
+    faults.places().iter().map(finding).collect()
 }
 
 /// Reports the damage in each segment, and segments that overlap the next.

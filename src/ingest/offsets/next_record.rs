@@ -32,7 +32,7 @@ pub fn find_next_records(disk: &Disk, brokers: &mut [Broker], given: &mut [Commi
         }
     }
     commits.into_par_iter().filter(|commit| commit.next_record.is_none()).for_each(|commit| {
-        let known = replicas.get(&(commit.topic.as_str(), commit.partition));
+        let known = replicas.get(&(&*commit.topic, commit.partition));
         let longest = known.into_iter().flatten().max_by_key(|replica| replica.log_end_offset());
         commit.next_record = longest.and_then(|replica| next_record(disk, replica, commit.offset));
     });

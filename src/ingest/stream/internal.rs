@@ -9,7 +9,7 @@ use crate::format::names::{DirName, DirState, FileKind, OFFSETS_TOPIC};
 use crate::format::walker::Event;
 use crate::ingest::assemble::{Listed, is_metadata_log};
 use crate::ingest::input::partition_dirs;
-use crate::ingest::offsets::{Digest, Digester};
+use crate::ingest::offsets::Digest;
 use crate::ingest::remote::RemoteReplay;
 use crate::ingest::{Groups, metadata, offsets};
 use crate::model::Broker;
@@ -66,32 +66,23 @@ impl<'a> InternalLogs<'a> {
         }
         let is_needed = is_segment && self.offsets_partition(name_of(dir)).is_some();
         if is_needed {
-            let digest = self.digest(path, body, observe);
-            let earlier = self.offsets.entry(dir.to_owned()).or_default();
-            *earlier = std::mem::take(earlier).merge(digest);
+            let digest = self.offsets.entry(dir.to_owned()).or_default();
+            let (mut walker, mut decoder) =
+                (self.source.walker(path, body), self.source.disk.decoder());
+            while let Some(event) = walker.next_event() {
+                observe(&event);
+                digest.note(&event, &mut decoder);
+            }
+            drop(walker);
+            digest.end_file();
+            if !body.is_whole() {
+                digest.note_unreadable();
+            }
         }
         is_needed
     }
 
-    fn digest(
-        &self,
-        path: &Path,
-        body: &mut Body<'_>,
-        observe: &mut dyn FnMut(&Event<'_>),
-    ) -> Digest {
-        let mut digester = Digester::new(self.source.disk.decoder());
-        let mut walker = self.source.walker(path, body);
-        while let Some(event) = walker.next_event() {
-            observe(&event);
-            digester.note(&event);
-        }
-        drop(walker);
-        let digest = digester.finish();
-        if body.is_whole() { digest } else { digest.merge(Digest::unreadable()) }
-    }
-
-    /// The number of a directory that holds group offsets, if those were asked for. Their size is
-    /// no reason to pass over them, since their bytes go by in any case.
+    /// The number of a directory that holds group offsets, if those were asked for.
     fn offsets_partition(&self, dir_name: &str) -> Option<i32> {
         let name =
             DirName::parse(dir_name).filter(|_| self.source.options.groups != Groups::Skip)?;

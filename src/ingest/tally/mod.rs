@@ -110,6 +110,7 @@ impl Tally {
         }
         let counts = &mut self.counts;
         counts.batches += 1;
+        counts.transactional |= header.is_transactional();
         counts.bytes += header.size_bytes as u64;
         counts.largest_batch_bytes = counts.largest_batch_bytes.max(header.size_bytes as u64);
         counts.batches_without_timestamp += u64::from(header.max_timestamp < 0);

@@ -15,7 +15,7 @@ impl Tally {
         else {
             return false;
         };
-        let (mut batches, mut records, mut largest) = (0, 0, 0);
+        let (mut batches, mut records, mut largest, mut attributes) = (0, 0, 0, 0);
         let (mut lowest, mut highest) = (self.min_timestamp, self.peak.timestamp);
         let mut peak_position = self.peak.position;
         for Batch { header, position, .. } in run.batches() {
@@ -27,6 +27,7 @@ impl Tally {
                 return false;
             }
             batches += 1;
+            attributes |= header.attributes;
             records += header.record_count.max(0) as u64;
             largest = largest.max(header.size_bytes as u64);
             lowest = lowest.min(header.first_timestamp() as u64);
@@ -40,6 +41,7 @@ impl Tally {
 
         let counts = &mut self.counts;
         counts.batches += batches;
+        counts.transactional |= attributes & attribute::TRANSACTIONAL != 0;
         counts.formats[2] += batches;
         counts.codecs[codec as usize] += batches;
         counts.records += records;

@@ -34,9 +34,8 @@ pub fn keep_mentions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {
     }
     if let Some(offsets) = &mut broker.offsets {
         offsets.commits.retain(|commit| wanted(&commit.topic));
-        let readers: HashSet<&String> =
-            offsets.commits.iter().map(|commit| &commit.group).collect();
-        offsets.groups.retain(|group| readers.contains(&group.name));
+        let readers: HashSet<&str> = offsets.commits.iter().map(|commit| &*commit.group).collect();
+        offsets.groups.retain(|group| readers.contains(&*group.name));
     }
 }
 

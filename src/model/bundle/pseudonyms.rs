@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use crate::format::names::{DirName, DirState, FileKind, FileName};
 use crate::model::offsets::GroupOffsets;
+use crate::model::transactions::CoordinatorLookup;
 use crate::model::{Broker, Capture, FileProblem, LogDir, Partition};
 use crate::settings::is_internal;
 
@@ -85,10 +86,13 @@ impl Pseudonyms {
 
     fn offsets(&mut self, offsets: &mut GroupOffsets) {
         for commit in &mut offsets.commits {
-            commit.group = self.of("group", &commit.group);
-            commit.topic = self.topic(&commit.topic);
+            commit.group = self.of("group", &commit.group).into();
+            commit.topic = self.topic(&commit.topic).into();
         }
-        offsets.groups.iter_mut().for_each(|group| group.name = self.of("group", &group.name));
+        offsets
+            .groups
+            .iter_mut()
+            .for_each(|group| group.name = self.of("group", &group.name).into());
         offsets.groups.sort_by(|a, b| a.name.cmp(&b.name));
         offsets.commits.sort_by(|a, b| (&a.group, &a.topic).cmp(&(&b.group, &b.topic)));
     }
@@ -125,6 +129,11 @@ impl Pseudonyms {
         partition.path = format!("{dir}/{}", partition.name);
         for segment in &mut partition.segments {
             segment.file_name = segment.file_name.take().map(|name| self.file(&name));
+        }
+        for open in partition.transactions.iter_mut().flat_map(|found| &mut found.open) {
+            if let CoordinatorLookup::Found(record) = &mut open.coordinator {
+                record.transactional_id = self.of("producer", &record.transactional_id);
+            }
         }
         self.problems(&mut partition.problems, &partition.path);
     }

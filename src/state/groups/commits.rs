@@ -98,7 +98,7 @@ impl<'a> Commits<'a> {
                 let own = log.dir.meta.as_ref().and_then(|meta| meta.cluster_id.as_deref());
                 own.zip(source.cluster_id).is_none_or(|(own, theirs)| own == theirs)
             };
-            let known = replicas.get(&(commit.topic.as_str(), commit.partition));
+            let known = replicas.get(&(&*commit.topic, commit.partition));
             let log = known.into_iter().flatten().filter(in_cluster).max_by_key(|log| {
                 (log.partition.log_end_offset(), Reverse(log.partition.log_start_offset()))
             });
@@ -121,12 +121,12 @@ impl<'a> Commits<'a> {
         self.commits.iter().for_each(|(_, commit)| *live.entry(&commit.group).or_default() += 1);
         let total = self.groups.iter().map(|(_, group)| group.bytes).fold(0, u64::saturating_add);
         let writer = |(_, group): &(Source<'_>, &Group)| Writer {
-            group: group.name.clone(),
+            group: group.name.to_string(),
             offsets_partition: group.log_partition,
             records: group.records,
             bytes: group.bytes,
             share: group.bytes as f64 / total.max(1) as f64,
-            live_commits: live.get(group.name.as_str()).copied().unwrap_or(0),
+            live_commits: live.get(&*group.name).copied().unwrap_or(0),
         };
         let mut writers: Vec<Writer> = self.groups.iter().map(writer).collect();
         writers.sort_by_key(|writer| Reverse(writer.bytes));

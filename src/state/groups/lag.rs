@@ -100,8 +100,8 @@ impl Lag {
     /// Sets a commit against the log of its partition, if that is at hand.
     pub fn new(commit: &Commit, log: Option<&PartitionView<'_>>) -> Self {
         let mut lag = Self {
-            group: commit.group.clone(),
-            topic: commit.topic.clone(),
+            group: commit.group.to_string(),
+            topic: commit.topic.to_string(),
             partition: commit.partition,
             committed_offset: commit.offset,
             committed_at_ms: commit.committed_ms,
@@ -129,7 +129,7 @@ impl Lag {
         self.log_start_offset =
             if tiered { partition.checkpoints.log_start } else { Some(local_start) };
         self.log_end_offset = partition.log_end_offset();
-        let ids = commit.topic_id.as_ref().zip(partition.topic_id.as_ref());
+        let ids = commit.topic_id.as_deref().zip(partition.topic_id.as_deref());
         if ids.is_some_and(|(then, now)| then != now) {
             self.status = Status::EarlierTopic;
             return;

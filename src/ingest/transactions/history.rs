@@ -4,9 +4,8 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::Serialize;
 
-use super::state::Snapshots;
-use crate::base::text::count;
-use crate::findings::{Code, Finding, Severity};
+use super::sample::{IdSample, MAX_IDS};
+use super::snapshots::Snapshots;
 use crate::format::batch::Header;
 use crate::ingest::replay::{Faults, Replay, Visit};
 use crate::model::Partition;
@@ -15,21 +14,6 @@ use crate::source::Disk;
 
 /// How many aborted ranges and sequence gaps are listed for a partition. The rest are counted.
 const MAX_LISTED: usize = 1000;
-/// How many producer ids are followed in a partition, which takes about 50 MiB.
-const MAX_IDS: usize = 900_000;
-
-/// A producer's sequence numbers do not follow on.
-pub const SEQUENCE_GAP: Code = Code {
-    name: "sequence-gap",
-    summary: "An idempotent producer's sequence numbers skip or go back",
-    meaning: "Within one epoch, each batch of a producer starts at the sequence number after its \
-              last. A broker checks this only while it remembers the producer. A skip means that \
-              records which the producer sent are not in this log, as after an unclean leader \
-              election; a step back means that some were written twice. Breaks that compaction, \
-              deletion or damage can explain are not reported, nor is a new start at zero.",
-    action: "Compare the replicas with `klogscan diff`, and look for a leader change or for \
-             OutOfOrderSequenceException in the logs from that time.",
-};
 
 /// The transactions and sequences of one partition.
 #[derive(Debug, Default, Serialize)]
@@ -83,8 +67,8 @@ pub struct Seen {
 #[derive(Debug, Default)]
 pub struct SeenIds {
     pub by_id: HashMap<i64, Seen>,
-    /// There were more than could be followed.
-    pub capped: bool,
+    /// The ids that were followed.
+    pub sample: IdSample,
 }
 
 #[derive(Default)]
@@ -107,32 +91,10 @@ impl History {
         partition: &Partition,
         snapshots: &Snapshots<'_>,
     ) -> (Self, SeenIds, Faults) {
-        let open =
-            snapshots.at_start().into_iter().filter(|p| p.current_txn_first_offset.is_some());
+        let open = snapshots.open_at_start().into_iter();
         let mut walk = Walk { state: open.collect(), ..Walk::default() };
         let faults = Replay::new(disk, partition).for_each(|visit| walk.batch(visit));
         (walk.history, walk.ids, faults)
-    }
-
-    /// The finding about its sequence gaps, if it has any.
-    pub fn finding(&self, partition: &Partition) -> Option<Finding> {
-        let gap = self.sequence_gaps.first()?;
-        let skipped = gap.sequence.wrapping_sub(gap.expected_sequence) & i32::MAX;
-        let effect = match skipped < i32::MAX / 2 {
-            true => format!("the log lacks {} that it sent", count(skipped, "record")),
-            false => "records are repeated".to_owned(),
-        };
-        let more = match self.sequence_gap_count {
-            1 => String::new(),
-            all => format!(" The log has {all} such breaks."),
-        };
-        let message = format!(
-            "At offset {}, producer {} (epoch {}) has sequence {} where {} is due, so \
-             {effect}.{more}",
-            gap.offset, gap.producer_id, gap.producer_epoch, gap.sequence, gap.expected_sequence,
-        );
-        let finding = Finding::new(&SEQUENCE_GAP, Severity::Warning, message);
-        Some(finding.in_partition(&partition.name).at_offset(gap.offset))
     }
 }
 
@@ -149,7 +111,7 @@ impl Walk {
         if header.is_transactional() {
             self.transaction(visit);
         }
-        if !header.is_control() {
+        if !header.is_control() && self.ids.sample.has(header.producer_id) {
             self.sequence(&header);
         }
     }
@@ -184,7 +146,7 @@ impl Walk {
         }
         // Only open transactions matter here, and the state must not grow with the log.
         if self.state.producers().len() > 2 * self.open.len() + MAX_LISTED {
-            self.state = self.state.open_transactions().copied().collect();
+            self.state.forget(|_| true);
         }
     }
 
@@ -197,8 +159,12 @@ impl Walk {
             last_offset: header.last_offset,
         };
         let Some(before) = self.ids.by_id.get_mut(&header.producer_id) else {
-            self.ids.capped = self.ids.by_id.len() == MAX_IDS;
-            self.ids.by_id.extend((!self.ids.capped).then_some((header.producer_id, now)));
+            let SeenIds { by_id, sample } = &mut self.ids;
+            by_id.insert(header.producer_id, now);
+            if by_id.len() > MAX_IDS {
+                sample.narrow();
+                *by_id = by_id.drain().filter(|(id, _)| sample.has(*id)).collect();
+            }
             return;
         };
         let expected_sequence = before.last_sequence.wrapping_add(1) & i32::MAX;

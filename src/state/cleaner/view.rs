@@ -1,15 +1,11 @@
 //! One log as the cleaner sees it, now and later.
 
-use crate::commands::producers::state::Snapshots;
-use crate::commands::producers::{OpenTransaction, state};
 use crate::format::names::DirState;
-use crate::ingest::replay::has_files;
 use crate::model::Origin;
 use crate::rules::cleaner::pass::Pass;
 use crate::rules::cleaner::{CleanerLog, CleanerSegment, Selection};
-use crate::rules::producer_state::ProducerState;
 use crate::settings::{Certainty, DiskSettings, KafkaVersion, Level};
-use crate::source::Disk;
+use crate::state::transactions::{OpenTransaction, last_stable_offset};
 use crate::state::{BrokerView, PartitionView};
 
 /// The first release that stamps delete horizons.
@@ -42,7 +38,7 @@ impl Policy {
 }
 
 /// A log with all that the cleaner's rules need.
-pub struct Subject<'a> {
+pub struct CleanerView<'a> {
     pub node: &'a BrokerView<'a>,
     pub log: &'a PartitionView<'a>,
     pub policy: Policy,
@@ -55,26 +51,23 @@ pub struct Subject<'a> {
     /// The first dirty offset is from a checkpoint, or known to have none.
     pub checkpoint_known: bool,
     pub high_watermark: i64,
-    /// Empty without the files.
-    pub producers: ProducerState,
     /// The oldest open transaction.
     pub open: Option<OpenTransaction>,
     /// For each segment, when a pass first takes it in, if nothing more is written.
     pub pass_times: Vec<Option<i64>>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> CleanerView<'a> {
     /// `None` for a directory without segments. `first_dirty` replaces the checkpoint.
     pub fn new(
-        disk: &Disk,
         node: &'a BrokerView<'a>,
         log: &'a PartitionView<'a>,
         first_dirty: Option<i64>,
     ) -> Option<Self> {
         let (partition, config, state) = (log.partition, log.config(), log.state());
         let log_start_offset = partition.log_start_offset()?;
-        let (producers, open) =
-            if has_files(node.capture) { producers(disk, log) } else { Default::default() };
+        let open = OpenTransaction::all_in(log).next();
+        let oldest_open = open.as_ref().map(|open| open.first_offset);
         let segments =
             partition.segments.iter().zip(&log.states).map(|(segment, state)| CleanerSegment {
                 base_offset: state.base_offset,
@@ -88,7 +81,7 @@ impl<'a> Subject<'a> {
             segments: &segments,
             log_start_offset,
             log_end_offset: state.log_end_offset,
-            last_stable_offset: state::last_stable_offset(partition, &producers, high_watermark),
+            last_stable_offset: last_stable_offset(partition, oldest_open, high_watermark),
             checkpoint: first_dirty.or(partition.checkpoints.first_dirty),
         };
         let has_contents = node.capture.origin != Origin::Listing;
@@ -102,7 +95,7 @@ impl<'a> Subject<'a> {
                 .map_or(0, |ms| ms.saturating_sub(config.delete_retention_ms)),
             stamps_horizons: node.settings.version() >= FIRST_WITH_HORIZONS,
         };
-        let mut subject = Self {
+        let mut cleaner = Self {
             node,
             log,
             policy: Policy::of(node, log),
@@ -113,14 +106,13 @@ impl<'a> Subject<'a> {
             checkpoint_known: first_dirty.is_some() || (log.dir.is_brokers && has_contents),
             segments,
             high_watermark,
-            producers,
             open,
         };
-        if !subject.is_cleaned() {
-            subject.selection.trigger = None;
-            subject.pass_times.fill(None);
+        if !cleaner.is_cleaned() {
+            cleaner.selection.trigger = None;
+            cleaner.pass_times.fill(None);
         }
-        Some(subject)
+        Some(cleaner)
     }
 
     /// Whether a cleaner works on this log at all.
@@ -144,8 +136,8 @@ impl<'a> Subject<'a> {
         self.log.partition.segments[segment].mtime_ms.unwrap_or(self.log.now_ms)
     }
 
-    /// When a record in `segment` goes, if nothing more is written: with its segment, or by the pass
-    /// that takes in the record at `by_offset`, which supersedes it.
+    /// When a record in `segment` is deleted, if nothing more is written: with its segment, or by
+    /// the pass that reaches the record at `by_offset`, which supersedes it.
     pub fn gone_at_ms(&self, segment: usize, by_offset: Option<i64>) -> Option<i64> {
         let by_segment = by_offset.and_then(|offset| self.log.segment_of(offset));
         let by_pass = by_segment.and_then(|by| self.pass_times[by.max(segment)]);
@@ -156,13 +148,4 @@ impl<'a> Subject<'a> {
             .chain(by_retention.filter(|_| self.policy != Policy::TakenAsCompact))
             .min()
     }
-}
-
-fn producers(disk: &Disk, log: &PartitionView<'_>) -> (ProducerState, Option<OpenTransaction>) {
-    let snapshots = Snapshots::list(disk, log.partition);
-    let (mut state, _) = snapshots.current();
-    state.expire(log.now_ms, log.config().producer_id_expiration_ms);
-    let oldest = state.open_transactions().next();
-    let open = oldest.and_then(|producer| OpenTransaction::of(disk, log, &snapshots, producer));
-    (state, open)
 }
