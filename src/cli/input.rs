@@ -28,13 +28,21 @@ const PATIENCE: Duration = Duration::from_millis(700);
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadArgs {
-    /// Use at most this many threads [default: one per core, up to 16]
+    /// Compute on at most this many threads [default: one per core, up to 16]
+    ///
+    /// On a slow disk, up to 64 reads are in flight at once, whatever this number is.
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 
     /// Read no faster than this, as in 50MiB/s or 3GB/min
     #[arg(long, value_name = "RATE", value_parser = parse_read_limit)]
     pub read_limit: Option<u64>,
+
+    /// Make no more than this many disk requests a second, as in 500/s
+    ///
+    /// A request is a read of up to 256 KiB, a directory listing, or a look at 16 files' sizes.
+    #[arg(long, value_name = "RATE", value_parser = parse_request_limit)]
+    pub request_limit: Option<u64>,
 
     /// Do not decompress a batch to more than this [default: 128MiB]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
@@ -51,6 +59,7 @@ impl ReadArgs {
         let cap = self.max_decompressed.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
         Disk::new(ReadOptions {
             bytes_per_second: self.read_limit,
+            requests_per_second: self.request_limit,
             decompressed_cap: cap.unwrap_or(DEFAULT_DECOMPRESSED_CAP),
         })
     }
@@ -147,6 +156,11 @@ fn parse_read_limit(text: &str) -> Result<u64, String> {
         0 => Err("a rate of zero would never finish".into()),
         rate => Ok(rate),
     }
+}
+
+fn parse_request_limit(text: &str) -> Result<u64, String> {
+    let number = text.strip_suffix("/s").unwrap_or(text).parse().ok();
+    number.filter(|rate| *rate > 0).ok_or("give a whole number above zero, as in 500/s".into())
 }
 
 /// Runs `work`. If that takes long and standard error is a terminal, shows there how much `disk`

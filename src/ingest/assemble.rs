@@ -8,8 +8,7 @@ use rayon::prelude::*;
 
 use super::locate::{Chosen, Place, Places, is_brokers, is_partition};
 use super::tree::Tree;
-use super::{Options, partition};
-use crate::base::units::GIB;
+use super::{Options, depth, partition};
 use crate::format::checkpoint::{self, Malformed};
 use crate::format::names::{DirName, DirState, FileKind, METADATA_TOPIC, REMOTE_INDEX_CACHE};
 use crate::model::{
@@ -17,14 +16,13 @@ use crate::model::{
 };
 use crate::source::folder::{FileEntry, Folder};
 
-/// Unless told otherwise, a scan reads every batch up to this much log, and only edges above it.
-pub const DEEP_SCAN_BYTES: u64 = GIB;
-
 /// A log directory, with what is needed to give it to a broker.
 pub struct Listed {
     pub dir: LogDir,
     /// The names of all of its partition directories, asked for or not.
     pub partition_names: Vec<String>,
+    /// The entries that could not be examined, and that a broker would pass over.
+    unexamined: Vec<FileProblem>,
 }
 
 impl Listed {
@@ -55,30 +53,22 @@ pub fn is_metadata_log(name: &str) -> bool {
 /// and fills in the broker's metadata and group offsets.
 pub fn capture(
     tree: &dyn Tree,
-    found: Places,
+    mut found: Places,
     origin: Origin,
     options: &Options,
     mut complete: impl FnMut(&mut Vec<Listed>, &mut Broker),
 ) -> Capture {
-    let mut listed: Vec<Listed> =
-        found.places.iter().map(|place| list(tree, place, options)).collect();
-    let mut partitions: Vec<&mut Partition> =
-        listed.iter_mut().flat_map(|listed| &mut listed.dir.partitions).collect();
-    let bytes = partitions
-        .iter()
-        .map(|partition| partition::chosen_bytes(partition))
-        .fold(0, u64::saturating_add);
-    let depth = options.depth.unwrap_or(if bytes <= DEEP_SCAN_BYTES {
-        Depth::Batches
-    } else {
-        Depth::Edges
+    let mut listed: Vec<Listed> = Vec::new();
+    let mut depth = Depth::Edges;
+    tree.overlap(&mut || {
+        listed = found.places.par_iter().map(|place| list(tree, place, options)).collect();
+        depth = read_segments(tree, &mut listed, options);
     });
-    if !options.lists_only {
-        if depth > Depth::Edges {
-            tree.expect(bytes);
-        }
-        partitions.par_iter_mut().for_each(|partition| partition::read(tree, partition, depth));
-    }
+    found.problems.extend(listed.iter_mut().flat_map(|it| std::mem::take(&mut it.unexamined)));
+    let partitions = || listed.iter().flat_map(|listed| &listed.dir.partitions);
+    found.problems.retain(|it| !partitions().any(|partition| partition.problems.contains(it)));
+    found.problems.sort_by(|a, b| a.path.cmp(&b.path));
+    found.problems.dedup();
     let newest_mtime_ms = listed.iter().filter_map(|listed| listed.dir.newest_mtime_ms()).max();
 
     let mut nodes: Vec<Vec<Listed>> = Vec::new();
@@ -112,6 +102,25 @@ pub fn capture(
     }
 }
 
+/// Reads the segments of every listed partition, and returns the depth.
+fn read_segments(tree: &dyn Tree, listed: &mut [Listed], options: &Options) -> Depth {
+    let mut partitions: Vec<&mut Partition> =
+        listed.iter_mut().flat_map(|listed| &mut listed.dir.partitions).collect();
+    let sizes =
+        || partitions.iter().flat_map(|it| it.chosen_segments()).map(|(_, it)| it.size_bytes);
+    let depth = options.depth.unwrap_or_else(|| depth::by_cost(sizes()));
+    if !options.lists_only {
+        if depth > Depth::Edges {
+            tree.expect(sizes().fold(0, u64::saturating_add));
+        }
+        partitions.par_iter_mut().with_max_len(1).for_each(|partition| {
+            tree.read_segments(partition, depth);
+            partition::settle(partition);
+        });
+    }
+    depth
+}
+
 /// Keeps the missing partitions that were asked for, and that have no directory in any state on any
 /// of the node's volumes.
 fn keep_missing_partitions(dirs: &mut [Listed], options: &Options) {
@@ -135,7 +144,12 @@ fn keep_missing_partitions(dirs: &mut [Listed], options: &Options) {
 pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     let path = &place.dir;
     // The folder around a copied partition may be closed to this user, and is then not needed.
-    let mut folder = tree.list(path).unwrap_or_default();
+    let mut unexamined = Vec::new();
+    let mut folder = tree.list(path).unwrap_or_else(|cause| {
+        unexamined
+            .extend(place.chosen.is_none().then(|| FileProblem::unreadable(path, None, cause)));
+        Folder::default()
+    });
     folder.dirs.sort();
     let mut dir = LogDir {
         path: path.display().to_string(),
@@ -156,8 +170,10 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
     };
     let chosen: Vec<Chosen> = place.chosen.clone().unwrap_or_else(every);
     let must_hold_log = dir.whole && !dir.is_brokers;
-    let listed =
-        chosen.par_iter().filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
+    let listed = chosen
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(|chosen| list_partition(tree, chosen, options, must_hold_log));
     dir.partitions = listed.collect();
     dir.partitions
         .sort_by(|a, b| (&a.topic, a.partition, a.state).cmp(&(&b.topic, b.partition, b.state)));
@@ -170,7 +186,15 @@ pub fn list(tree: &dyn Tree, place: &Place, options: &Options) -> Listed {
         dir.checkpoint_mtime_ms = folder.files.iter().filter_map(|file| file.mtime_ms).max();
         read_own_files(tree, path, &folder, &mut dir);
     }
-    Listed { dir, partition_names }
+    for (name, why) in &folder.failures {
+        let problem = partition::unreadable_file(path, name, why);
+        if problem.kind.is_some_and(FileKind::marks_log_dir) {
+            dir.problems.push(problem);
+        } else if dir.whole && DirName::parse(name).is_none_or(|name| options.wants(&name.topic)) {
+            unexamined.push(problem);
+        }
+    }
+    Listed { dir, partition_names, unexamined }
 }
 
 /// A partition, unless it is of another topic or has gone.

@@ -1,6 +1,5 @@
 //! Reads every batch of a segment, on several threads if it is large.
 
-use std::io;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -11,7 +10,6 @@ use crate::format::index::OffsetEntry;
 use crate::format::walker::Step;
 use crate::model::{Coverage, Depth, LogFacts};
 use crate::source::index_file::IndexFile;
-use crate::source::window::CHUNK;
 
 /// The share of a segment that one task reads. It does not depend on the number of threads, and so
 /// neither does the result.
@@ -57,21 +55,22 @@ pub fn read<O: Observer>(
     index: Option<&IndexFile<'_, OffsetEntry>>,
     depth: Depth,
     observer: impl Fn(u64) -> O + Sync,
-) -> io::Result<(LogFacts, Vec<O::Output>)> {
+) -> (LogFacts, Vec<O::Output>) {
     let walk = |range: Range<u64>, last_offset| {
         let observer = observer(range.start);
         walk(file, range, last_offset, depth, observer)
     };
     let ranges = index.map_or_else(Vec::new, |index| ranges(index, file.size_bytes));
     if ranges.len() < 2 {
-        return walk(0..file.size_bytes, None).map(|part| (part.facts, vec![part.observed]));
+        let part = walk(0..file.size_bytes, None);
+        return (part.facts, vec![part.observed]);
     }
     let parts: Vec<_> =
         ranges.par_iter().with_max_len(1).map(|range| walk(range.clone(), None)).collect();
 
     let mut parts = parts.into_iter();
     let Part { mut facts, end: mut position, observed } =
-        parts.next().expect("there are two parts or more")?;
+        parts.next().expect("there are two parts or more");
     let mut outputs = vec![observed];
     for (part, range) in parts.zip(&ranges[1..]) {
         let joins = |Part { facts: next, .. }: &Part<_>| {
@@ -81,15 +80,12 @@ pub fn read<O: Observer>(
                 && begins_well
                 && next.first.map(|first| first.base_offset) > facts.last_offset
         };
-        let next = match part.ok().filter(joins) {
-            Some(part) => part,
-            None => walk(position..range.end, facts.last_offset)?,
-        };
+        let next = if joins(&part) { part } else { walk(position..range.end, facts.last_offset) };
         append(&mut facts, next.facts);
         outputs.push(next.observed);
         position = next.end;
     }
-    Ok((facts, outputs))
+    (facts, outputs)
 }
 
 fn ranges(index: &IndexFile<'_, OffsetEntry>, size_bytes: u64) -> Vec<Range<u64>> {
@@ -112,8 +108,8 @@ fn walk<O: Observer>(
     last_offset: Option<i64>,
     depth: Depth,
     mut observer: O,
-) -> io::Result<Part<O::Output>> {
-    let mut walker = file.walker(CHUNK)?;
+) -> Part<O::Output> {
+    let mut walker = file.walker();
     walker.seek(range.start, last_offset);
     walker.stop_at(range.end);
     let mut tally = file.tally(depth);
@@ -122,5 +118,5 @@ fn walk<O: Observer>(
         observer.note(step);
     });
     let (facts, end) = (tally.finish(Coverage::Whole), walker.position());
-    Ok(Part { facts, end, observed: observer.finish() })
+    Part { facts, end, observed: observer.finish() }
 }

@@ -14,22 +14,28 @@ use crate::source::index_file::IndexFile;
 
 /// The size of each read: an index interval and a batch or two.
 const READ_AHEAD: usize = 8 << 10;
+/// A file up to this size is read with one request instead of two.
+const ONE_READ: usize = 3 * READ_AHEAD;
 /// Of a larger batch only the header is read, unless it is in the tail.
 const WHOLE_BATCH: usize = 32 << 10;
 /// How far past an index entry to look for the batch that the time index names.
 const SEARCH_BYTES: usize = 40 << 10;
 
-/// The facts, or `None` if the indexes are implausible. The time index of the `active` segment
-/// lacks its closing entry.
+/// The facts, given the last entry of each index. `None` if the indexes are implausible. The time
+/// index of the `active` segment lacks its closing entry.
 pub fn read(
     file: &SegmentFile<'_>,
     index: &IndexFile<'_, OffsetEntry>,
+    last_entry: Option<OffsetEntry>,
     time_entry: Option<TimeEntry>,
     active: bool,
 ) -> Option<LogFacts> {
-    let mut walker = file.walker(READ_AHEAD).ok()?;
-    let last_entry = index.last().filter(|entry| entry.position > 0);
-    let Some(last_entry) = last_entry else {
+    let is_small = file.size_bytes <= ONE_READ as u64;
+    let mut walker = file.sampler(if is_small { ONE_READ } else { READ_AHEAD });
+    let Some(last_entry) = last_entry.filter(|entry| entry.position > 0) else {
+        if file.size_bytes > SEARCH_BYTES as u64 {
+            walker = file.walker();
+        }
         let mut tally = file.tally(Depth::Edges);
         tally.walk(&mut walker, file.size_bytes);
         return Some(tally.finish(Coverage::Edges));

@@ -57,7 +57,8 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Cap
         let brokers = captures.iter_mut().flat_map(|capture| &mut capture.brokers);
         let partitions = brokers.flat_map(|it| &mut it.dirs).flat_map(|dir| &mut dir.partitions);
         let readable = partitions.filter(|it| !matches!(it.location, Location::Nowhere));
-        readable.par_bridge().for_each(|partition| super::timeline::add(disk, partition));
+        let readable = readable.collect::<Vec<_>>().into_par_iter().with_max_len(1);
+        disk.overlap(|| readable.for_each(|partition| super::timeline::add(disk, partition)));
     }
     remote::attach(&mut captures);
     Ok(captures)
@@ -93,7 +94,7 @@ fn is_kafka_file(mount: &Mount<'_>, path: &Path, file: &mut File) -> bool {
 fn add_dir(mount: &Mount<'_>, path: &Path, places: &mut Places) -> Result<()> {
     fs::read_dir(path).map_err(|cause| Error::io("list", path, cause))?;
     let mut own = Places::default();
-    own.add_dir(mount, &with_dir(path));
+    mount.disk().overlap(|| own.add_dir(mount, &with_dir(path)));
     if own.places.is_empty() {
         let closed = own
             .problems
@@ -135,7 +136,7 @@ pub fn local(places: Places, mount: &Mount<'_>, options: &Options) -> Capture {
     };
     let mut capture = assemble::capture(mount, places, Origin::Directory, options, complete);
     if options.groups != Groups::Skip {
-        offsets::find_next_records(disk, &mut capture.brokers, &mut []);
+        disk.overlap(|| offsets::find_next_records(disk, &mut capture.brokers, &mut []));
     }
     Capture { bytes_read: disk.bytes_read() - before, ..capture }
 }

@@ -3,45 +3,53 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::batches::Observer;
+use super::running::{confirm_damage, read_consistently};
 use super::tally::Tally;
 use super::tree::Tree;
 use super::{batches, edges};
 use crate::format::damage::{Cause, Damage};
 use crate::format::index::{OffsetEntry, TimeEntry};
 use crate::format::walker::{Event, Walker};
-use crate::model::{Coverage, Depth, FileProblem, IndexFacts, Location, LogFacts, Segment, Volume};
+use crate::model::{
+    Coverage, Depth, FileProblem, IndexFacts, Location, LogFacts, Partition, Segment, Volume,
+};
 use crate::source::folder::{self, Folder};
 use crate::source::index_file::{IndexEntry, IndexFile};
 use crate::source::window::Window;
-use crate::source::{LogWalker, Mount, PartitionFiles};
+use crate::source::{DiskFile, LogWalker, Mount, PartitionFiles};
 
 /// How far into a file of unknown kind to look for a good batch.
 const SNIFFED_BYTES: u64 = 4 << 20;
 
 /// A `.log` file to be read, by as many walkers as it takes.
 pub struct SegmentFile<'a> {
-    files: &'a PartitionFiles<'a>,
-    name: String,
+    file: DiskFile<'a>,
     pub size_bytes: u64,
-    mtime_ms: Option<i64>,
 }
 
 impl<'a> SegmentFile<'a> {
-    /// A walker at the start of the file.
-    pub fn walker(&self, read_ahead: usize) -> io::Result<LogWalker<'a>> {
-        Ok(self.files.open(&self.name)?.walk_in_steps(read_ahead))
+    /// A walker at the start of the file, for a long read.
+    pub fn walker(&self) -> LogWalker<'a> {
+        self.file.clone().walk()
+    }
+
+    /// A walker for a look at a few places.
+    pub fn sampler(&self, read_ahead: usize) -> LogWalker<'a> {
+        self.file.clone().walk_in_steps(read_ahead)
     }
 
     /// An empty tally for this file.
     pub fn tally(&self, depth: Depth) -> Tally {
-        Tally::new(depth, self.mtime_ms, self.files.disk().options().decompressed_cap)
+        Tally::new(depth, self.file.mtime_ms(), self.file.disk().options().decompressed_cap)
     }
 }
 
 /// A segment whose indexes are open.
 pub struct OpenSegment<'a> {
-    file: SegmentFile<'a>,
+    files: &'a PartitionFiles<'a>,
     pub offsets: Option<IndexFile<'a, OffsetEntry>>,
     pub times: Option<IndexFile<'a, TimeEntry>>,
     /// The indexes that could not be opened.
@@ -55,13 +63,7 @@ impl<'a> OpenSegment<'a> {
         let offsets = open_index(files, base_offset, &mut segment.offset_index, &mut problems);
         let times = open_index(files, base_offset, &mut segment.time_index, &mut problems);
         segment.last_time_entry = times.as_ref().and_then(IndexFile::last);
-        let file = SegmentFile {
-            files,
-            name: segment.log_name(),
-            size_bytes: segment.size_bytes,
-            mtime_ms: segment.mtime_ms,
-        };
-        Self { file, offsets, times, problems }
+        Self { files, offsets, times, problems }
     }
 
     /// Fills in the facts of the `.log` file. If that takes a whole walk, returns what the observers
@@ -73,38 +75,61 @@ impl<'a> OpenSegment<'a> {
         active: bool,
         observer: impl Fn(u64) -> O + Sync,
     ) -> Vec<O::Output> {
-        let (file, offsets) = (&self.file, self.offsets.as_ref());
-        let trusted =
-            offsets.filter(|_| depth == Depth::Edges && (active || !segment.has_padded_index()));
-        let edges =
-            trusted.and_then(|index| edges::read(file, index, segment.last_time_entry, active));
-        let result = match edges {
-            Some(facts) => Ok((facts, Vec::new())),
-            None if depth == Depth::Edges && file.size_bytes == 0 => {
-                Ok((file.tally(depth).finish(Coverage::Edges), Vec::new()))
-            }
-            None => batches::read(file, offsets, depth, observer),
-        };
-        match result {
-            Ok((facts, observed)) => {
-                segment.log = facts;
-                return observed;
-            }
-            // A broker has deleted it since it was listed.
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+        if depth == Depth::Edges && segment.size_bytes == 0 {
+            segment.log = LogFacts { coverage: Coverage::Edges, ..LogFacts::default() };
+            return Vec::new();
+        }
+        // The indexes were opened first. If the log is still the listed one, they belong to it.
+        let file = match self.files.open_segment(segment) {
+            Ok(file) => SegmentFile { size_bytes: file.length(), file },
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Vec::new(),
             Err(cause) => {
                 let cause = Cause::ReadFailed { why: cause.to_string() };
-                let damage = vec![Damage::at(0, file.size_bytes, cause, None)];
+                let damage = vec![Damage::at(0, segment.size_bytes, cause, None)];
                 segment.log = LogFacts { damage, ..LogFacts::default() };
+                return Vec::new();
             }
+        };
+        let is_growing = active && self.files.is_live();
+        let may_trust = depth == Depth::Edges && (active || !segment.has_padded_index());
+        let edges = self.offsets.as_ref().filter(|_| may_trust).and_then(|index| {
+            // A broker may have added index entries since the file's length was taken.
+            let (entry, time_entry) = if is_growing {
+                let entry = index.last_where(|entry| entry.position < file.size_bytes);
+                (entry, self.time_entry_up_to(entry.map(|entry| entry.offset)))
+            } else {
+                (index.last(), segment.last_time_entry)
+            };
+            edges::read(&file, index, entry, time_entry, active)
+        });
+        let (facts, observed) = match edges {
+            Some(facts) => (facts, Vec::new()),
+            None => batches::read(&file, self.offsets.as_ref(), depth, observer),
+        };
+        segment.log = facts;
+        confirm_damage(self.files, &file.file, segment);
+        if is_growing {
+            segment.last_time_entry = self.time_entry_up_to(segment.log.last_offset);
         }
-        Vec::new()
+        observed
+    }
+
+    fn time_entry_up_to(&self, offset: Option<i64>) -> Option<TimeEntry> {
+        self.times.as_ref()?.last_where(|entry| Some(entry.offset) <= offset)
     }
 }
 
 impl Tree for Mount<'_> {
     fn list(&self, dir: &Path) -> io::Result<Folder> {
         Mount::list(self, dir)
+    }
+
+    fn outline(&self, dir: &Path) -> io::Result<Folder> {
+        Mount::outline(self, dir)
+    }
+
+    fn overlap(&self, work: &mut (dyn FnMut() + Send)) {
+        self.disk().overlap(work);
     }
 
     fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
@@ -115,9 +140,12 @@ impl Tree for Mount<'_> {
         let sniff = || {
             let file = self.open(path).ok()?;
             let length = file.length();
-            let mut walker = file.clone().walk();
             // A text file of any size is given up on quickly, and a huge first batch still counts.
-            let first = walker.header_at(0).map_or(0, |header| header.size_bytes as u64);
+            let first = file
+                .clone()
+                .walk_in_steps(4096)
+                .header_at(0)
+                .map_or(0, |header| header.size_bytes as u64);
             let length = length.min(SNIFFED_BYTES + if first <= length { first } else { 0 });
             let mut walker = Walker::new(Window::new(file, length), length, None);
             while !matches!(walker.next_event()?, Event::Batch(_)) {}
@@ -126,17 +154,23 @@ impl Tree for Mount<'_> {
         sniff().is_some()
     }
 
-    fn read_segment(
-        &self,
-        dir: &Path,
-        segment: &mut Segment,
-        depth: Depth,
-        active: bool,
-    ) -> Vec<FileProblem> {
-        let files = self.partition(dir);
-        let open = OpenSegment::new(&files, segment);
-        open.read(segment, depth, active, |_| ());
-        open.problems
+    fn read_segments(&self, partition: &mut Partition, depth: Depth) {
+        read_consistently(self.partition(&partition.path), partition, |files, partition| {
+            let (count, only) = (partition.segments.len(), &partition.only_segments);
+            let read = |(index, segment): (usize, &mut Segment)| {
+                let chosen = only.as_ref().is_none_or(|only| only.contains(&segment.base_offset));
+                let open = OpenSegment::new(files, segment);
+                open.read(
+                    segment,
+                    if chosen { depth } else { Depth::Edges },
+                    index + 1 == count,
+                    |_| (),
+                );
+                open.problems
+            };
+            let segments = partition.segments.par_iter_mut().with_max_len(4).enumerate();
+            partition.problems.par_extend(segments.flat_map_iter(read));
+        });
     }
 
     fn location(&self) -> Location {
@@ -177,7 +211,7 @@ fn open_index<'a, E: IndexEntry>(
             *facts = index.facts();
             return Some(index);
         }
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => files.note_change(),
         Err(cause) => {
             let path = files.path_of(&E::KIND.name_at(base_offset));
             problems.push(FileProblem::unreadable(&path, Some(E::KIND), cause));

@@ -1,7 +1,9 @@
 //! Finds the log directories and partitions that a path stands for.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use super::tree::Tree;
 use crate::format::names::{DirName, FileKind, FileName, Stage};
@@ -36,6 +38,8 @@ pub struct Places {
     /// Folders that could not be searched.
     pub problems: Vec<FileProblem>,
     searched: HashSet<PathBuf>,
+    /// The index in `places` of each directory, by its absolute path.
+    place_of: HashMap<PathBuf, usize>,
 }
 
 impl Places {
@@ -68,13 +72,17 @@ impl Places {
     }
 
     fn search(&mut self, tree: &dyn Tree, dir: &Path, depth: usize) {
-        if depth > DEEPEST
-            || self.searched.len() > MAX_FOLDERS
-            || !self.searched.insert(tree.identity(dir))
-        {
+        if depth > DEEPEST || self.searched.len() > MAX_FOLDERS {
             return;
         }
-        let mut folder = match tree.list(dir) {
+        if !self.searched.insert(tree.identity(dir)) {
+            return;
+        }
+        if self.searched.len() > MAX_FOLDERS {
+            let why = format!("the search for log directories stops after {MAX_FOLDERS} folders");
+            return self.problems.push(FileProblem::unreadable(dir, None, why));
+        }
+        let mut folder = match tree.outline(dir) {
             Ok(folder) => folder,
             Err(cause) => return self.problems.push(FileProblem::unreadable(dir, None, cause)),
         };
@@ -86,7 +94,7 @@ impl Places {
         let holds_partition = |name: &String| {
             let path = dir.join(name);
             DirName::parse(name).is_some()
-                && tree.list(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
+                && tree.outline(&path).is_ok_and(|inner| is_partition(tree, &path, &inner))
         };
         if is_partition(tree, dir, &folder) {
             self.add_partition(dir, None);
@@ -95,15 +103,22 @@ impl Places {
             }
         }
         let (copies, others): (Vec<&String>, Vec<&String>) =
-            folder.dirs.iter().partition(|name| holds_partition(name));
-        if !copies.is_empty() {
+            folder.dirs.par_iter().partition(|name| holds_partition(name));
+        if copies.is_empty() {
+            let unreadable = |(name, why): &(String, String)| {
+                FileProblem::unreadable(&dir.join(name), None, why)
+            };
+            self.problems.extend(folder.failures.iter().map(unreadable));
+        } else {
             self.add_whole(dir);
         }
         others.into_iter().for_each(|name| self.search(tree, &dir.join(name), depth + 1));
     }
 
     fn place(&mut self, dir: &Path) -> &mut Place {
-        let index = self.places.iter().position(|place| place.dir == dir).unwrap_or_else(|| {
+        // A glob spells one directory both as `data` and as `./data`.
+        let key = std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned());
+        let index = *self.place_of.entry(key).or_insert_with(|| {
             self.places.push(Place { dir: dir.to_owned(), chosen: Some(Vec::new()) });
             self.places.len() - 1
         });
@@ -116,7 +131,7 @@ impl Places {
 
     fn add_partition(&mut self, path: &Path, file: Option<String>) {
         let Some(chosen) = &mut self.place(&parent(path)).chosen else { return };
-        match (chosen.iter_mut().find(|known| known.path == path), file) {
+        match (chosen.iter_mut().find(|known| known.path.file_name() == path.file_name()), file) {
             (Some(known), Some(file)) => {
                 known.files.iter_mut().for_each(|files| files.push(file.clone()))
             }
@@ -132,10 +147,16 @@ fn names(folder: &Folder) -> impl Iterator<Item = (&str, FileName)> {
     folder.files.iter().filter_map(|file| Some((file.name.as_str(), FileName::parse(&file.name)?)))
 }
 
+/// The same, with the entries that could not be examined.
+fn all_names(folder: &Folder) -> impl Iterator<Item = (&str, FileName)> {
+    let failed = folder.failures.iter().map(|(name, _)| name.as_str());
+    names(folder).chain(failed.filter_map(|name| Some((name, FileName::parse(name)?))))
+}
+
 /// Whether a folder holds the files that a broker keeps beside its partitions. A `.lock` alone
 /// could be anyone's.
 pub fn is_brokers(folder: &Folder) -> bool {
-    names(folder).any(|(_, name)| name.kind.marks_log_dir() && name.kind != FileKind::Lock)
+    all_names(folder).any(|(_, name)| name.kind.marks_log_dir() && name.kind != FileKind::Lock)
 }
 
 /// Whether a folder holds a segment, or any other file that only a partition has.
@@ -149,7 +170,7 @@ pub fn is_partition(tree: &dyn Tree, dir: &Path, folder: &Folder) -> bool {
     let kafkas = |(text, name): (&str, FileName)| {
         own(&name) && (!name.kind.is_numbered() || text.len() > 20)
     };
-    names(folder).any(kafkas)
+    all_names(folder).any(kafkas)
         || names(folder).any(|(text, name)| {
             name.stage == Stage::Live
                 && (unnumbered_log(&name) || own(&name))

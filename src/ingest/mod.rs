@@ -2,6 +2,7 @@
 
 pub mod assemble;
 pub mod batches;
+pub mod depth;
 pub mod described;
 mod edges;
 pub mod input;
@@ -14,6 +15,7 @@ pub mod offsets;
 pub mod partition;
 pub mod remote;
 pub mod replay;
+pub mod running;
 pub mod stream;
 pub mod tally;
 mod timeline;
@@ -27,7 +29,7 @@ use crate::model::Depth;
 /// What to read.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `None` chooses by size: see [`assemble::DEEP_SCAN_BYTES`].
+    /// `None` chooses by the expected cost: see [`depth::by_cost`].
     pub depth: Option<Depth>,
     /// The topics to report on. `None` is all.
     pub topics: Option<GlobSet>,

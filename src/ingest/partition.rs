@@ -1,20 +1,17 @@
 //! Sorts the files of a partition directory into segments, snapshots and leftovers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
-
-use rayon::prelude::*;
 
 use super::assemble::read_small;
 use super::locate::{Chosen, name_of};
 use super::tree::Tree;
+use crate::format::damage::Cause;
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
 use crate::format::{checkpoint, snapshot};
-use crate::model::{
-    Depth, FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment,
-};
-use crate::source::folder::{FileEntry, Folder};
+use crate::model::{FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment};
+use crate::source::folder::{FileEntry, Folder, live_offset};
 
 /// A partition as its listing shows it, with its small files read but not yet its segments.
 pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
@@ -25,6 +22,13 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let unreadable =
         |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
     partition.problems.extend(folder.failures.iter().map(unreadable));
+    let is_chosen = |name| chosen.files.as_ref().is_none_or(|names| names.contains(name));
+    let denied = folder.denied.iter().filter(|(name, _)| is_chosen(name));
+    partition.problems.extend(denied.map(|(name, why)| unreadable_file(dir, name, why)));
+    let misplaced = folder.dirs.iter().filter(|name| live_offset(name, FileKind::Log).is_some());
+    partition
+        .problems
+        .extend(misplaced.map(|name| unreadable_file(dir, name, "it is a directory")));
 
     // A segment under another name has no place in the log around it, and is shown by itself.
     let is_in_log = |name: &str| {
@@ -84,6 +88,11 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     }
     partition.leftovers = leftovers.into_values().collect();
     partition
+}
+
+/// A file in `dir` that cannot be read.
+pub fn unreadable_file(dir: &Path, name: &str, why: &str) -> FileProblem {
+    FileProblem::unreadable(&dir.join(name), FileName::parse(name).map(|name| name.kind), why)
 }
 
 /// An empty partition with what its directory's name tells.
@@ -183,29 +192,6 @@ fn attach(
     true
 }
 
-/// The bytes that a read of every batch asked for would take.
-pub fn chosen_bytes(partition: &Partition) -> u64 {
-    partition.chosen_segments().map(|(_, segment)| segment.size_bytes).fold(0, u64::saturating_add)
-}
-
-/// Reads the segments of a listed partition.
-pub fn read(tree: &dyn Tree, partition: &mut Partition, depth: Depth) {
-    let dir = Path::new(&partition.path);
-    let (count, only) = (partition.segments.len(), &partition.only_segments);
-    let problems =
-        partition.segments.par_iter_mut().enumerate().flat_map_iter(|(index, segment)| {
-            let chosen = only.as_ref().is_none_or(|only| only.contains(&segment.base_offset));
-            tree.read_segment(
-                dir,
-                segment,
-                if chosen { depth } else { Depth::Edges },
-                index + 1 == count,
-            )
-        });
-    partition.problems.par_extend(problems);
-    settle(partition);
-}
-
 /// Completes a partition whose segments have been read.
 pub fn settle(partition: &mut Partition) {
     for segment in partition.segments.iter_mut().filter(|segment| segment.base_offset < 0) {
@@ -214,8 +200,22 @@ pub fn settle(partition: &mut Partition) {
     if !partition.segments.is_sorted_by_key(|segment| segment.base_offset) {
         partition.segments.sort_by_key(|segment| segment.base_offset);
     }
+    drop_repeated_problems(partition);
     let padding = partition.segments.iter().map(padding_bytes).fold(0, u64::saturating_add);
     partition.usage.used_bytes = partition.usage.used_bytes.saturating_sub(padding);
+}
+
+/// The listing and a later read can both find that a file is unreadable.
+fn drop_repeated_problems(partition: &mut Partition) {
+    if partition.problems.is_empty() {
+        return;
+    }
+    let has_failed = |segment: &&Segment| {
+        segment.log.damage.iter().any(|damage| matches!(damage.cause, Cause::ReadFailed { .. }))
+    };
+    let failed = partition.segments.iter().filter(has_failed);
+    let mut seen: HashSet<String> = failed.map(|it| partition.file(&it.log_name())).collect();
+    partition.problems.retain(|problem| !problem.unreadable || seen.insert(problem.path.clone()));
 }
 
 /// The zeros that Kafka has preallocated in a segment's files.

@@ -1,14 +1,13 @@
 //! Reads a partition's batches again, in order and across its segments.
 
-use std::ops::Range;
-
 use crate::format::batch::Batch;
 use crate::format::damage::{Cause, Damage};
 use crate::format::index::AbortedTxn;
+use crate::format::names::FileKind;
 use crate::format::record::{Decoder, Record, TxnMarker};
-use crate::format::walker::Event;
 use crate::model::{Capture, Origin, Partition};
-use crate::source::{Disk, LogWalker, PartitionFiles};
+use crate::source::folder::live_offset;
+use crate::source::{BatchCursor, Disk, Met, PartitionFiles};
 
 /// How many places of damage are kept. The rest are only counted.
 const FAULTS_KEPT: usize = 16;
@@ -21,8 +20,15 @@ pub fn has_files(capture: &Capture) -> bool {
 /// The entries of the `.txnindex` files from one segment on: all that the broker knows of aborts.
 pub fn aborted_transactions(disk: &Disk, partition: &Partition, from: usize) -> Vec<AbortedTxn> {
     let (files, mut aborted) = (PartitionFiles::of(disk, partition), Vec::new());
-    for segment in partition.segments.iter().skip(from) {
-        if let Ok(index) = files.index::<AbortedTxn>(segment.base_offset) {
+    let first = partition.segments.get(from).map_or(i64::MAX, |segment| segment.base_offset);
+    let names = files.names().unwrap_or_default();
+    let offsets = |kind| names.iter().filter_map(move |name| live_offset(name, kind));
+    // The cleaner may have merged that segment into an earlier one since the model was read.
+    let first = offsets(FileKind::Log).filter(|offset| *offset <= first).max().unwrap_or(first);
+    let mut offsets: Vec<i64> = offsets(FileKind::TxnIndex).filter(|at| *at >= first).collect();
+    offsets.sort_unstable();
+    for base_offset in offsets {
+        if let Ok(index) = files.index::<AbortedTxn>(base_offset) {
             // A hole reads as entries, but a marker comes after the batch that it aborts.
             aborted.extend(index.iter().filter(|entry| entry.last_offset != 0));
         }
@@ -37,6 +43,9 @@ pub struct Faults {
     kept: Vec<(usize, Damage)>,
     /// All of them, but for a last write that was cut short, which was never acknowledged.
     pub count: u64,
+    /// A running broker has compacted or deleted batches since the model was read. That is no
+    /// damage, but the checkpoints and snapshots of the model no longer fit the batches.
+    pub rewritten: bool,
 }
 
 impl Faults {
@@ -101,13 +110,8 @@ impl Visit<'_> {
 
 /// A walk through a partition, as far as it reached when it was scanned.
 pub struct Replay<'a> {
-    files: PartitionFiles<'a>,
+    cursor: BatchCursor<'a>,
     partition: &'a Partition,
-    /// The segments not yet opened.
-    ahead: Range<usize>,
-    /// The offset to seek to in the next of them.
-    seek_to: Option<i64>,
-    open: Option<(usize, LogWalker<'a>)>,
     decoder: Decoder,
     pub faults: Faults,
 }
@@ -115,44 +119,32 @@ pub struct Replay<'a> {
 impl<'a> Replay<'a> {
     /// Starts at the first batch on disk.
     pub fn new(disk: &'a Disk, partition: &'a Partition) -> Self {
-        let (ahead, decoder) = (0..partition.segments.len(), disk.decoder());
-        Self {
-            files: PartitionFiles::of(disk, partition),
-            partition,
-            ahead,
-            seek_to: None,
-            open: None,
-            decoder,
-            faults: Faults::default(),
-        }
+        Self::near(disk, partition, i64::MIN)
     }
 
     /// Starts where the broker would to find `offset`: at its batch, or a little before it.
     pub fn near(disk: &'a Disk, partition: &'a Partition, offset: i64) -> Self {
-        let segments = &partition.segments;
-        let first = segments.partition_point(|it| it.base_offset <= offset).saturating_sub(1);
-        let seek_to = segments.get(first).filter(|it| it.base_offset < offset).map(|_| offset);
-        Self { ahead: first..segments.len(), seek_to, ..Self::new(disk, partition) }
+        let cursor = BatchCursor::new(PartitionFiles::of(disk, partition), partition, offset);
+        Self { cursor, partition, decoder: disk.decoder(), faults: Faults::default() }
     }
 
     /// Gives `visit` the next good batch. `None` at the end of the log.
     pub fn next_with<T>(&mut self, visit: impl FnOnce(&mut Visit<'_>) -> T) -> Option<T> {
+        let (mut visit, decoder, faults) = (Some(visit), &mut self.decoder, &mut self.faults);
         loop {
-            let Some((segment, walker)) = &mut self.open else {
-                let segment = self.ahead.next()?;
-                self.open = self.open_segment(segment).map(|walker| (segment, walker));
-                continue;
-            };
-            let (segment, decoder, faults) = (*segment, &mut self.decoder, &mut self.faults);
-            match walker.next_event() {
-                Some(Event::Batch(batch)) => {
-                    return Some(visit(&mut Visit { segment, batch, decoder, faults }));
+            let visited = self.cursor.next_with(|met| match met {
+                Met::Batch(segment, batch) => {
+                    visit.take().map(|visit| visit(&mut Visit { segment, batch, decoder, faults }))
                 }
-                Some(Event::Damage(damage)) => {
+                Met::Damage(segment, damage) => {
                     let counts = !is_last_write(self.partition, segment, &damage);
-                    faults.add(segment, *damage, counts);
+                    faults.add(segment, damage, counts);
+                    None
                 }
-                Some(Event::Padding { .. }) | None => self.open = None,
+            });
+            faults.rewritten = self.cursor.was_rewritten();
+            if let Some(result) = visited? {
+                return Some(result);
             }
         }
     }
@@ -161,26 +153,5 @@ impl<'a> Replay<'a> {
     pub fn for_each(mut self, mut visit: impl FnMut(&mut Visit<'_>)) -> Faults {
         while self.next_with(&mut visit).is_some() {}
         self.faults
-    }
-
-    fn open_segment(&mut self, index: usize) -> Option<LogWalker<'a>> {
-        let segment = &self.partition.segments[index];
-        let name = segment.log_name();
-        let start = self
-            .seek_to
-            .take()
-            .and_then(|offset| self.files.seek(&name, |entry| entry.offset <= offset));
-        match self.files.walk(&name) {
-            Ok(mut walker) => {
-                walker.stop_at(segment.data_bytes());
-                walker.seek(start.map_or(0, |start| start.position), None);
-                Some(walker)
-            }
-            Err(cause) => {
-                let cause = Cause::ReadFailed { why: cause.to_string() };
-                self.faults.add(index, Damage::at(0, segment.size_bytes, cause, None), true);
-                None
-            }
-        }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::format::index::TimeEntry;
 use crate::format::names::FileKind;
-use crate::model::{Depth, FileProblem, IndexFacts, Location, LogFacts, Segment, Volume};
+use crate::model::{Depth, IndexFacts, Location, LogFacts, Partition, Segment, Volume};
 use crate::source::folder::{FileEntry, Folder};
 
 /// Directories and the files in them.
@@ -14,20 +14,24 @@ pub trait Tree: Sync {
     /// What a directory holds.
     fn list(&self, dir: &Path) -> io::Result<Folder>;
 
+    /// The same, for a caller that needs only the names.
+    fn outline(&self, dir: &Path) -> io::Result<Folder> {
+        self.list(dir)
+    }
+
+    /// Runs `work`, whose parallel iterators may have to wait for a disk.
+    fn overlap(&self, work: &mut (dyn FnMut() + Send)) {
+        work();
+    }
+
     /// The bytes of a checkpoint or the like. `None` if the source has no contents.
     fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>>;
 
     /// Whether a file that is not named like a segment holds batches.
     fn holds_batches(&self, path: &Path) -> bool;
 
-    /// Fills in what the files of `segment` say. It comes with its name, sizes and mtime.
-    fn read_segment(
-        &self,
-        dir: &Path,
-        segment: &mut Segment,
-        depth: Depth,
-        active: bool,
-    ) -> Vec<FileProblem>;
+    /// Fills in what the segments of a listed partition say.
+    fn read_segments(&self, partition: &mut Partition, depth: Depth);
 
     /// Where the files can be opened again.
     fn location(&self) -> Location {
@@ -117,7 +121,7 @@ impl Tree for MemoryTree {
     fn list(&self, dir: &Path) -> io::Result<Folder> {
         let folder = self.folders.get(dir).ok_or(io::ErrorKind::NotFound)?;
         let files = folder.files.values().map(|(entry, _)| entry.clone()).collect();
-        Ok(Folder { files, dirs: folder.dirs.clone(), failures: Vec::new() })
+        Ok(Folder { files, dirs: folder.dirs.clone(), ..Folder::default() })
     }
 
     fn small_file(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
@@ -129,13 +133,14 @@ impl Tree for MemoryTree {
         matches!(self.content(path), Some(Content::Log(facts)) if facts.first.is_some())
     }
 
-    fn read_segment(
-        &self,
-        dir: &Path,
-        segment: &mut Segment,
-        _: Depth,
-        _: bool,
-    ) -> Vec<FileProblem> {
+    fn read_segments(&self, partition: &mut Partition, _: Depth) {
+        let dir = Path::new(&partition.path);
+        partition.segments.iter_mut().for_each(|segment| self.fill_in(dir, segment));
+    }
+}
+
+impl MemoryTree {
+    fn fill_in(&self, dir: &Path, segment: &mut Segment) {
         if let Some(Content::Log(facts)) = self.content(&dir.join(segment.log_name())) {
             segment.log = LogFacts::clone(facts);
         }
@@ -151,6 +156,5 @@ impl Tree for MemoryTree {
         {
             (*own, segment.last_time_entry) = (*facts, *last);
         }
-        Vec::new()
     }
 }

@@ -1,43 +1,38 @@
-//! Every read of a local file goes through here, to be counted, paced and kept gentle.
+//! Every request to a local disk goes through here, to be counted, paced and overlapped.
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::live;
-use super::window::{CHUNK, Fetch, Window};
-use crate::format::names::{FileKind, FileName};
+use super::overlap::Overlap;
+use super::{DiskFile, live};
+use crate::format::names::FileKind;
 use crate::format::record::{DEFAULT_DECOMPRESSED_CAP, Decoder};
-use crate::format::walker::Walker;
 
-/// The largest checkpoint file or producer snapshot that is read whole.
-const SMALL_FILE_CAP: u64 = 256 << 20;
-/// A broker maps an index, and reads a producer snapshot into an array, and Java allows neither
-/// more than this. A `.txnindex` is smaller than its segment, which has the same limit.
-const LARGEST_SIDE_FILE: u64 = i32::MAX as u64;
-const TOO_LARGE: &str = "it is far larger than any such file of Kafka's";
-
-/// The user's limits on reading.
+/// The user's limits on reading. The rates hold across all threads.
 #[derive(Clone, Copy, Debug)]
 pub struct ReadOptions {
-    /// Across all threads.
+    /// The most bytes to read in a second.
     pub bytes_per_second: Option<u64>,
+    /// The most requests to make in a second.
+    pub requests_per_second: Option<u64>,
     /// The most that one batch may decompress to.
     pub decompressed_cap: usize,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { bytes_per_second: None, decompressed_cap: DEFAULT_DECOMPRESSED_CAP }
+        Self {
+            bytes_per_second: None,
+            requests_per_second: None,
+            decompressed_cap: DEFAULT_DECOMPRESSED_CAP,
+        }
     }
 }
-
-/// A walk through a `.log` file on disk.
-pub type LogWalker<'a> = Walker<Window<DiskFile<'a>>>;
 
 /// The reader of one run, shared by its threads.
 #[derive(Debug, Default)]
@@ -46,8 +41,9 @@ pub struct Disk {
     bytes_read: AtomicU64,
     bytes_expected: AtomicU64,
     gentle: AtomicBool,
-    /// When the bytes read so far will have been paid for, under a rate limit.
-    paid_until: Mutex<Option<Instant>>,
+    byte_pace: Pace,
+    request_pace: Pace,
+    overlap: OnceLock<Option<Overlap>>,
 }
 
 impl Disk {
@@ -86,10 +82,17 @@ impl Disk {
     pub fn notice_broker(&self, log_dir: &Path) -> bool {
         let locked = live::is_locked(&log_dir.join(FileKind::Lock.name()));
         if locked {
-            self.gentle.store(true, Relaxed);
-            live::lower_io_priority();
+            self.notice_writer();
         }
         locked
+    }
+
+    /// Records that some process changes the files. Its lock may be invisible, as it is over NFS.
+    pub(super) fn notice_writer(&self) {
+        if !self.gentle.swap(true, Relaxed) {
+            live::raise_open_file_limit();
+        }
+        live::lower_io_priority();
     }
 
     /// Whether a running broker has been noticed.
@@ -97,140 +100,59 @@ impl Disk {
         self.gentle.load(Relaxed)
     }
 
+    /// Runs `work` so that its parallel iterators keep many requests in flight on a slow disk.
+    /// Up to 64 of its tasks can run at once, so each should need little memory.
+    pub fn overlap<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match self.overlap.get_or_init(|| Overlap::new(rayon::current_num_threads())) {
+            Some(overlap) => overlap.run(work),
+            None => work(),
+        }
+    }
+
+    /// The pool behind [`Self::overlap`], once that has been used.
+    pub(super) fn pool(&self) -> Option<&Overlap> {
+        self.overlap.get()?.as_ref()
+    }
+
+    /// Makes a system call that may wait for the device, and counts it as `requests` requests.
+    pub(super) fn request<T>(&self, requests: u64, call: impl FnOnce() -> T) -> T {
+        let gentle = self.is_gentle();
+        if gentle {
+            live::lower_io_priority();
+        }
+        self.request_pace.wait(requests, self.options.requests_per_second);
+        match self.pool() {
+            Some(pool) => pool.request(gentle, call),
+            None => call(),
+        }
+    }
+
     /// Counts bytes that were read, and waits if they came faster than the limit.
     pub fn account(&self, bytes: u64) {
         self.bytes_read.fetch_add(bytes, Relaxed);
-        let Some(rate) = self.options.bytes_per_second else { return };
+        self.byte_pace.wait(bytes, self.options.bytes_per_second);
+    }
+
+    /// Opens a local file for reading.
+    pub fn open(&self, path: &Path) -> io::Result<DiskFile<'_>> {
+        DiskFile::new(self, path, self.request(0, || File::open(path))?.into())
+    }
+}
+
+/// Spreads work over time. It holds the moment at which the work so far is within the limit.
+#[derive(Debug, Default)]
+struct Pace(Mutex<Option<Instant>>);
+
+impl Pace {
+    fn wait(&self, amount: u64, per_second: Option<u64>) {
+        let Some(rate) = per_second.filter(|_| amount > 0) else { return };
         let now = Instant::now();
         let until = {
-            let mut paid_until =
-                self.paid_until.lock().unwrap_or_else(|poison| poison.into_inner());
-            let cost = Duration::from_secs_f64(bytes as f64 / rate.max(1) as f64);
+            let mut paid_until = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let cost = Duration::from_secs_f64(amount as f64 / rate.max(1) as f64);
             let until = paid_until.map_or(now, |until| until.max(now)) + cost;
             *paid_until.insert(until)
         };
         std::thread::sleep(until - now);
-    }
-
-    /// Opens a local file for reading. An index or snapshot of an impossible size is refused, since
-    /// reading through a sparse one could take days.
-    pub fn open(&self, path: &Path) -> io::Result<DiskFile<'_>> {
-        use FileKind::{OffsetIndex, ProducerSnapshot, TimeIndex, TxnIndex};
-        let file = File::open(path)?;
-        let length = file.metadata()?.len();
-        let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
-        let is_side_file = name.is_some_and(|name| {
-            matches!(name.kind, OffsetIndex | TimeIndex | TxnIndex | ProducerSnapshot)
-        });
-        if is_side_file && length > LARGEST_SIDE_FILE {
-            return Err(io::Error::other(TOO_LARGE));
-        }
-        let base_offset = name.filter(|name| name.kind == FileKind::Log).and_then(|it| it.offset);
-        Ok(DiskFile { disk: self, file: Arc::new(file), length, base_offset, private: false })
-    }
-}
-
-/// An open file. Clones read the same file, even after a broker has replaced it.
-#[derive(Clone, Debug)]
-pub struct DiskFile<'a> {
-    disk: &'a Disk,
-    file: Arc<File>,
-    length: u64,
-    /// The offset in its name, if it is a segment.
-    base_offset: Option<i64>,
-    /// Only klogscan can change it.
-    private: bool,
-}
-
-impl<'a> DiskFile<'a> {
-    /// Marks a file in klogscan's own temporary folder.
-    pub(super) fn private(self) -> Self {
-        Self { private: true, ..self }
-    }
-
-    /// The reader that opened it.
-    pub fn disk(&self) -> &'a Disk {
-        self.disk
-    }
-
-    /// Its length when it was opened. What a broker appends later is not read.
-    pub fn length(&self) -> u64 {
-        self.length
-    }
-
-    /// Walks its batches.
-    pub fn walk(self) -> LogWalker<'a> {
-        self.walk_in_steps(CHUNK)
-    }
-
-    /// Walks its batches with reads of `read_ahead` bytes, for a look at a few places.
-    pub fn walk_in_steps(self, read_ahead: usize) -> LogWalker<'a> {
-        let (length, base_offset) = (self.length, self.base_offset);
-        Walker::new(Window::new(self, length).with_read_ahead(read_ahead), length, base_offset)
-    }
-
-    /// Reads it from start to end.
-    pub fn reader(self) -> impl io::Read + use<'a> {
-        struct Reader<'a>(DiskFile<'a>, u64);
-        impl io::Read for Reader<'_> {
-            fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-                self.0.read_at(buffer, self.1).inspect(|read| self.1 += *read as u64)
-            }
-        }
-        io::BufReader::with_capacity(CHUNK, Reader(self, 0))
-    }
-
-    /// Reads the whole of a checkpoint file, a producer snapshot or the like.
-    pub fn read_small(&self) -> io::Result<Vec<u8>> {
-        if self.length > SMALL_FILE_CAP {
-            return Err(io::Error::other(TOO_LARGE));
-        }
-        self.read_range(0, self.length as usize)
-    }
-
-    /// Reads some bytes at `position`.
-    pub fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
-        let read = if self.disk.is_gentle() {
-            live::lower_io_priority();
-            live::read_uncached(&self.file, buffer, position)
-        } else {
-            live::read_at(&self.file, buffer, position)
-        }?;
-        self.disk.account(read as u64);
-        Ok(read)
-    }
-
-    /// Reads `length` bytes at `position`, or as many as the file has.
-    pub fn read_range(&self, position: u64, length: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        while bytes.len() < length {
-            let filled = bytes.len();
-            bytes.resize(length.min(filled + CHUNK), 0);
-            let read = self.read_at(&mut bytes[filled..], position + filled as u64)?;
-            bytes.truncate(filled + read);
-            if read == 0 {
-                break;
-            }
-        }
-        Ok(bytes)
-    }
-
-    /// Maps the file if only klogscan can change it. A broker truncates its files, and reading a
-    /// truncated map kills the process with SIGBUS.
-    pub(super) fn map(&self) -> Option<memmap2::Mmap> {
-        // SAFETY: the file is in a private folder, and is not written again once it is unpacked.
-        self.private.then(|| unsafe { memmap2::Mmap::map(&*self.file) }.ok())?
-    }
-}
-
-impl Fetch for DiskFile<'_> {
-    const SEEKS: bool = true;
-
-    fn fetch(&mut self, buffer: &mut [u8], position: u64) -> io::Result<usize> {
-        self.read_at(buffer, position)
-    }
-
-    fn end_of_hole(&mut self, position: u64) -> u64 {
-        live::end_of_hole(&self.file, position)
     }
 }

@@ -1,11 +1,19 @@
 //! The content of one directory, without the content of its files.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::Path;
 
-use crate::format::names::{FileKind, FileName, Stage};
+use rayon::prelude::*;
+
+use super::Disk;
+use crate::format::names::{DirName, FileKind, FileName, Stage};
 use crate::model::{Usage, Volume};
+
+/// So many entries are read from a directory before they are examined.
+const ENTRIES_AT_ONCE: usize = 8192;
+/// One task examines this many entries. ext4 keeps 16 inodes in a block, so that is one request.
+const ENTRIES_PER_REQUEST: usize = 16;
 
 /// What a directory holds, in no particular order.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +23,8 @@ pub struct Folder {
     pub dirs: Vec<String>,
     /// The name and cause of each entry that could not be examined.
     pub failures: Vec<(String, String)>,
+    /// The name and cause of each of Kafka's files in `files` that this user may not read.
+    pub denied: Vec<(String, String)>,
 }
 
 impl Folder {
@@ -60,42 +70,149 @@ impl FileEntry {
             Some(std::os::unix::fs::MetadataExt::blocks(metadata).saturating_mul(512));
         #[cfg(not(unix))]
         let allocated_bytes = None;
-        let mtime = metadata.modified().ok().and_then(|time| jiff::Timestamp::try_from(time).ok());
-        let mtime_ms = mtime.map(jiff::Timestamp::as_millisecond);
-        Self { name, size_bytes: metadata.len(), allocated_bytes, mtime_ms }
+        Self { name, size_bytes: metadata.len(), allocated_bytes, mtime_ms: mtime_ms(metadata) }
     }
 }
 
-/// Lists a directory. Links are followed. Pipes and devices are left out, since opening one can
-/// block, and so is whatever a broker deletes meanwhile.
-pub fn list(dir: &Path) -> io::Result<Folder> {
+pub(super) fn mtime_ms(metadata: &Metadata) -> Option<i64> {
+    Some(jiff::Timestamp::try_from(metadata.modified().ok()?).ok()?.as_millisecond())
+}
+
+/// The entries of a directory, as the system gives them.
+pub(super) fn entries(
+    disk: &Disk,
+    dir: &Path,
+) -> io::Result<impl Iterator<Item = io::Result<DirEntry>>> {
+    // The first entry is read here, because that is the call that waits for the device.
+    let (first, rest) = disk.request(1, || fs::read_dir(dir).map(|mut all| (all.next(), all)))?;
+    Ok(first.into_iter().chain(rest))
+}
+
+/// Whether an entry is a regular file, or a link to one.
+pub(super) fn is_file(entry: &DirEntry) -> bool {
+    entry
+        .file_type()
+        .is_ok_and(|kind| kind.is_file() || kind.is_symlink() && entry.path().is_file())
+}
+
+/// Lists a directory. Links are followed. Whatever a broker deletes meanwhile is left out.
+pub(super) fn list(disk: &Disk, dir: &Path) -> io::Result<Folder> {
+    list_where(disk, dir, |_| true)
+}
+
+/// The same, for the entries whose names are `wanted`.
+pub(super) fn list_where(
+    disk: &Disk,
+    dir: &Path,
+    wanted: impl Fn(&str) -> bool + Sync,
+) -> io::Result<Folder> {
+    let (mut folder, mut entries) = (Folder::default(), entries(disk, dir)?);
+    loop {
+        let mut some: Vec<DirEntry> =
+            entries.by_ref().take(ENTRIES_AT_ONCE).collect::<io::Result<_>>()?;
+        // Neighbouring inodes share a block on disk.
+        #[cfg(unix)]
+        some.sort_unstable_by_key(std::os::unix::fs::DirEntryExt::ino);
+        let examine = |entries: &[DirEntry]| {
+            let mut part = Folder::default();
+            disk.request(1, || entries.iter().for_each(|entry| part.add(entry, &wanted)));
+            part
+        };
+        let parts: Vec<Folder> = some.par_chunks(ENTRIES_PER_REQUEST).map(examine).collect();
+        for mut part in parts {
+            folder.files.append(&mut part.files);
+            folder.dirs.append(&mut part.dirs);
+            folder.failures.append(&mut part.failures);
+            folder.denied.append(&mut part.denied);
+        }
+        if some.len() < ENTRIES_AT_ONCE {
+            folder.failures.sort();
+            folder.denied.sort();
+            return Ok(folder);
+        }
+    }
+}
+
+/// Lists a directory without asking for the sizes and mtimes of its files, which are left at zero.
+pub(super) fn outline(disk: &Disk, dir: &Path) -> io::Result<Folder> {
     let mut folder = Folder::default();
-    for entry in fs::read_dir(dir)? {
+    for entry in entries(disk, dir)? {
         let entry = entry?;
-        let name = entry
-            .file_name()
-            .into_string()
-            .unwrap_or_else(|raw| raw.to_string_lossy().into_owned());
+        if entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            folder.files.push(FileEntry {
+                name,
+                size_bytes: 0,
+                allocated_bytes: None,
+                mtime_ms: None,
+            });
+        } else {
+            folder.add(&entry, |_| true);
+        }
+    }
+    Ok(folder)
+}
+
+impl Folder {
+    fn add(&mut self, entry: &DirEntry, wanted: impl Fn(&str) -> bool) {
+        let name = entry.file_name().into_string();
+        let name = name.unwrap_or_else(|raw| raw.to_string_lossy().into_owned());
         let metadata = match entry.file_type() {
-            Ok(kind) if kind.is_dir() => {
-                folder.dirs.push(name);
-                continue;
-            }
+            _ if !wanted(&name) => return,
+            Ok(kind) if kind.is_dir() => return self.dirs.push(name),
             Ok(kind) if kind.is_symlink() => fs::metadata(entry.path()),
             _ => entry.metadata(),
         };
         match metadata {
-            Ok(metadata) if metadata.is_dir() => folder.dirs.push(name),
+            Ok(metadata) if metadata.is_dir() => self.dirs.push(name),
             Ok(metadata) if metadata.is_file() => {
-                folder.files.push(FileEntry::on_disk(name, &metadata))
+                self.denied.extend(denial(entry, &name, &metadata).map(|why| (name.clone(), why)));
+                self.files.push(FileEntry::on_disk(name, &metadata));
             }
+            // Opening a pipe or a device could block.
+            Ok(_) if is_kafkas(&name) => {
+                self.failures.push((name, "it is not a regular file".into()))
+            }
+            Ok(_) => {}
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                folder.failures.push((name, cause.to_string()));
+                self.failures.push((name, cause.to_string()));
             }
-            _ => {}
+            Err(_) => {
+                // A name without an ending could be that of a volume that is not mounted.
+                let matters = is_kafkas(&name) || !name.contains('.');
+                if let (true, Ok(target)) = (matters, fs::read_link(entry.path())) {
+                    let why = format!("it is a link to {}, which does not exist", target.display());
+                    self.failures.push((name, why));
+                }
+            }
         }
     }
-    Ok(folder)
+}
+
+/// Whether a broker could have given this name to a partition directory or a live file.
+pub fn is_kafkas(name: &str) -> bool {
+    let is_file = |name: FileName| {
+        name.stage == Stage::Live && (name.offset.is_some() || !name.kind.is_numbered())
+    };
+    FileName::parse(name).is_some_and(is_file) || DirName::parse(name).is_some()
+}
+
+/// Why this user cannot read one of Kafka's files. A report then says so at every depth, and not
+/// only when it happens to open the file.
+#[cfg(unix)]
+fn denial(entry: &DirEntry, name: &str, metadata: &Metadata) -> Option<String> {
+    use std::os::unix::fs::MetadataExt;
+    const READABLE_BY_ALL: u32 = 0o444;
+    if metadata.mode() & READABLE_BY_ALL == READABLE_BY_ALL || !is_kafkas(name) {
+        return None;
+    }
+    let cause = fs::File::open(entry.path()).err()?;
+    (cause.kind() == io::ErrorKind::PermissionDenied).then(|| cause.to_string())
+}
+
+#[cfg(not(unix))]
+fn denial(_: &DirEntry, _: &str, _: &Metadata) -> Option<String> {
+    None
 }
 
 /// The size and free space of the filesystem that holds `dir`.

@@ -4,6 +4,7 @@
 
 use std::io;
 use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
 
 use super::{Disk, DiskFile};
 use crate::format::index::{AbortedTxn, Entry, OffsetEntry, TimeEntry, is_padding};
@@ -11,7 +12,9 @@ use crate::format::names::FileKind;
 use crate::model::IndexFacts;
 
 /// A file up to this size is read in one call.
-const LOADED_SIZE: u64 = 4096;
+const LOADED_SIZE: u64 = 8 << 10;
+/// A look-up reads this much, since its next steps are often nearby.
+const PAGE_SIZE: usize = 4096;
 /// Below this size, mapping a file costs more than the reads that it saves.
 const MAPPED_SIZE: u64 = 1 << 20;
 /// Entries in a row are read this many bytes at a time. A thread often needs only a few such pieces.
@@ -38,7 +41,8 @@ impl IndexEntry for AbortedTxn {
 enum Bytes<'a> {
     Loaded(Vec<u8>),
     Mapped(&'a Disk, memmap2::Mmap),
-    OnDemand(DiskFile<'a>),
+    /// With the page that the last look-up of a single slot has read, and its position.
+    OnDemand(DiskFile<'a>, Mutex<Option<(u64, Vec<u8>)>>),
 }
 
 /// An open `.index`, `.timeindex` or `.txnindex`.
@@ -59,7 +63,7 @@ impl<'a, E: Entry> IndexFile<'a, E> {
         }
         let bytes = match (size_bytes >= MAPPED_SIZE).then(|| file.map()).flatten() {
             Some(map) => Bytes::Mapped(file.disk(), map),
-            None => Bytes::OnDemand(file),
+            None => Bytes::OnDemand(file, Mutex::default()),
         };
         Ok(Self::new(bytes, size_bytes, base_offset))
     }
@@ -93,7 +97,19 @@ impl<'a, E: Entry> IndexFile<'a, E> {
                 disk.account(length as u64);
                 read(&all[cut(all)])
             }
-            Bytes::OnDemand(file) => read(&file.read_range(start, length).unwrap_or_default()),
+            Bytes::OnDemand(file, last_page) if count == 1 => {
+                let page_size = PAGE_SIZE / E::SIZE * E::SIZE;
+                let within = (start % page_size as u64) as usize;
+                let position = start - within as u64;
+                let mut last_page = last_page.lock().unwrap_or_else(PoisonError::into_inner);
+                last_page.take_if(|(cached, _)| *cached != position);
+                let (_, page) = last_page.get_or_insert_with(|| {
+                    let length = (self.size_bytes - position).min(page_size as u64) as usize;
+                    (position, file.read_range(position, length).unwrap_or_default())
+                });
+                read(page.get(within..within + length).unwrap_or_default())
+            }
+            Bytes::OnDemand(file, _) => read(&file.read_range(start, length).unwrap_or_default()),
         }
     }
 

@@ -33,7 +33,32 @@ pub fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usiz
 }
 
 #[cfg(target_os = "linux")]
-pub use linux::{end_of_hole, lower_io_priority, read_uncached};
+pub use linux::{end_of_hole, lower_io_priority, read_uncached, stop_read_ahead};
+
+/// How many files this process may have open.
+pub fn open_file_limit() -> u64 {
+    #[cfg(unix)]
+    return rustix::process::getrlimit(rustix::process::Resource::Nofile)
+        .current
+        .unwrap_or(u64::MAX);
+    #[cfg(windows)]
+    return u64::MAX;
+}
+
+/// Raises that limit as far as the process may. The usual soft limit of 1,024 is too low to hold
+/// the files of a large partition open.
+pub fn raise_open_file_limit() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    }
+}
+
+/// Makes the kernel read only what is asked for.
+#[cfg(not(target_os = "linux"))]
+pub fn stop_read_ahead(_file: &File) {}
 
 /// Lets the calling thread's reads wait for the broker's.
 #[cfg(not(target_os = "linux"))]
@@ -76,10 +101,14 @@ mod linux {
         }
     }
 
+    /// Makes the kernel read only what is asked for. Read-ahead makes requests that are not
+    /// counted, and caches pages that are never read, and so never dropped.
+    pub fn stop_read_ahead(file: &File) {
+        let _ = fadvise(file, 0, None, Advice::Random);
+    }
+
     /// Reads without adding to the page cache, and without evicting what was in it.
     pub fn read_uncached(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
-        // Read-ahead would cache pages that are never asked for, and so never dropped.
-        let _ = fadvise(file, 0, None, Advice::Random);
         let dont_cache = ReadWriteFlags::from_bits_retain(libc::RWF_DONTCACHE as u32);
         match preadv2(file, &mut [IoSliceMut::new(buffer)], position, dont_cache) {
             Ok(read) => Ok(read),

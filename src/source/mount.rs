@@ -59,14 +59,20 @@ impl<'a> Mount<'a> {
             (name.topic == topic && name.state == DirState::Live)
                 .then(|| (name.partition, self.partition(log_dir.join(dir))))
         };
-        let mut found: Vec<_> = self.list(log_dir)?.dirs.into_iter().filter_map(of_topic).collect();
+        let mut found: Vec<_> =
+            self.outline(log_dir)?.dirs.into_iter().filter_map(of_topic).collect();
         found.sort_by_key(|(number, _)| *number);
         Ok(found)
     }
 
     /// Lists a directory.
     pub fn list(&self, dir: &Path) -> io::Result<Folder> {
-        folder::list(&self.real_path(dir)?)
+        folder::list(self.disk, &self.real_path(dir)?)
+    }
+
+    /// Lists a directory without the sizes and mtimes of its files, which is much cheaper.
+    pub fn outline(&self, dir: &Path) -> io::Result<Folder> {
+        folder::outline(self.disk, &self.real_path(dir)?)
     }
 
     /// Whether there is a file or directory at `path`.

@@ -72,7 +72,10 @@ pub fn read(disk: &Disk, case: &mut Inputs, extent: Extent) -> Audits {
     let read = |(setting, partition): (Option<DirCondition>, _)| {
         Some(audit::read(disk, setting?, partition))
     };
-    Audits { extent, partitions: tasks.into_par_iter().map(read).collect() }
+    Audits {
+        extent,
+        partitions: disk.overlap(|| tasks.into_par_iter().with_max_len(1).map(read).collect()),
+    }
 }
 
 /// A first and a last offset in words.

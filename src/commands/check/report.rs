@@ -13,7 +13,7 @@ use crate::findings::files::time_index;
 use crate::findings::overview::{DirSummary, TopicSummary};
 use crate::findings::scan::is_about_retention;
 use crate::findings::{Finding, overview};
-use crate::ingest::assemble::DEEP_SCAN_BYTES;
+use crate::ingest::depth::by_cost;
 use crate::model::{Broker, Depth, ListingFacts};
 use crate::source::{Disk, PartitionFiles};
 use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
@@ -59,8 +59,8 @@ impl<'a> Checked<'a> {
         let (log, partition) = (&verdict.log, verdict.log.partition);
         let files = Files { files: &PartitionFiles::of(disk, partition), partition, audit };
         // One file's sake is not worth a walk through a large log around it.
-        let affordable =
-            partition.only_segments.is_none() || partition.log_bytes() <= DEEP_SCAN_BYTES;
+        let affordable = partition.only_segments.is_none()
+            || by_cost(partition.segments.iter().map(|it| it.size_bytes)) > Depth::Edges;
         let alone = !partition.segments.is_empty()
             && partition.segments.iter().all(|s| s.file_name.is_some());
         let audit = audit.filter(|_| affordable && !alone);

@@ -176,7 +176,7 @@ impl Finder<'_> {
             self.disk.notice_broker(&place.dir);
             let dirs = match place.chosen {
                 Some(chosen) => chosen.into_iter().map(|chosen| chosen.path).collect(),
-                None => live_partitions(&place.dir)
+                None => live_partitions(self.disk, &place.dir)
                     .map_err(|cause| Error::io("list", &place.dir, cause))?,
             };
             for dir in dirs {
@@ -216,12 +216,13 @@ fn no_records(path: &Path) -> Error {
 }
 
 /// The partitions that a broker would serve, by topic and number.
-fn live_partitions(log_dir: &Path) -> io::Result<Vec<PathBuf>> {
+fn live_partitions(disk: &Disk, log_dir: &Path) -> io::Result<Vec<PathBuf>> {
     let named = |dir: String| {
         let name = DirName::parse(&dir).filter(|name| name.state == DirState::Live)?;
         Some((name.topic, name.partition, log_dir.join(dir)))
     };
-    let mut dirs: Vec<_> = folder::list(log_dir)?.dirs.into_iter().filter_map(named).collect();
+    let mut dirs: Vec<_> =
+        Mount::local(disk).list(log_dir)?.dirs.into_iter().filter_map(named).collect();
     dirs.sort();
     Ok(dirs.into_iter().map(|(_, _, path)| path).collect())
 }
@@ -234,7 +235,7 @@ pub fn segments_in(
     disk: &Disk,
     remarks: &mut Remarks,
 ) -> io::Result<Vec<File>> {
-    let folder = folder::list(dir)?;
+    let folder = Mount::local(disk).list(dir)?;
     let failures = folder.failures.iter().filter(|(name, _)| name.ends_with(FileKind::Log.name()));
     remarks.problems.extend(
         failures.map(|(name, why)| format!("cannot read {}: {why}", shown.join(name).display())),

@@ -4,7 +4,7 @@ use super::*;
 use crate::format::batch::Batch;
 use crate::format::encode::{BatchSpec, Encoder, NewRecord};
 use crate::format::index::{Entry, OffsetEntry};
-use crate::source::{Disk, folder};
+use crate::source::Disk;
 
 const BEGIN: &[u8] = &[1, 23, 0, 0];
 const END: &[u8] = &[1, 24, 0, 0];
@@ -65,7 +65,13 @@ fn recorded_dir(broker: &str) -> std::path::PathBuf {
 fn recorded_files(broker: &str) -> Vec<(String, Vec<u8>)> {
     let dir = recorded_dir(broker);
     let read = |file: FileEntry| (file.name.clone(), std::fs::read(dir.join(file.name)).unwrap());
-    let mut files: Vec<_> = folder::list(&dir).unwrap().files.into_iter().map(read).collect();
+    let mut files: Vec<_> = PartitionFiles::at(&Disk::default(), &dir)
+        .list()
+        .unwrap()
+        .files
+        .into_iter()
+        .map(read)
+        .collect();
     files.sort();
     files
 }

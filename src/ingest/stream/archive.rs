@@ -13,6 +13,7 @@ use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_
 use crate::format::walker::{OwnedInput, Walker};
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
+use crate::source::folder::is_kafkas;
 use crate::source::window::Window;
 
 /// Each member costs memory, so an archive is followed no further than this. A broker with 4,000
@@ -45,6 +46,7 @@ impl Source<'_> {
             false => Box::new(InMemory::new(self)),
         };
         let (mut members, mut newest_ms) = (0, None);
+        let mut links = Vec::new();
         let flaw = read(&mut |member, body| {
             members += 1;
             if members > MAX_MEMBERS {
@@ -53,6 +55,9 @@ impl Source<'_> {
             if member.kind == Kind::File && file_name(&member.path).is_some() {
                 newest_ms = newest_ms.max(member.mtime_ms);
             }
+            if member.kind == Kind::Symlink && links.len() < MAX_PROBLEMS {
+                links.extend(self.link_problem(&member.path));
+            }
             sink.add(&self.placed(member), body)
         })?;
         let mut capture = sink.finish();
@@ -60,7 +65,7 @@ impl Source<'_> {
             return Err(self.holds_nothing(flaw));
         }
         let problem = |flaw| FileProblem::malformed(self.name, None, None, describe(&flaw));
-        capture.problems.extend(flaw.map(problem));
+        capture.problems.extend(flaw.map(problem).into_iter().chain(links));
         let captured_ms = newest_ms.map(|newest_ms| time_of_capture(&capture, newest_ms));
         Ok(Capture { origin: Origin::Archive, captured_ms, ..capture })
     }
@@ -94,6 +99,14 @@ impl Source<'_> {
         })
     }
 
+    /// The problem with a symbolic link that stands for a partition or a file that is needed.
+    fn link_problem(self, path: &Path) -> Option<FileProblem> {
+        let name = path.file_name()?.to_str()?;
+        let why = "the archive holds only a symbolic link to it (tar follows links with -h)";
+        (is_kafkas(name) && self.needs(path) && self.needs(&path.join(name)))
+            .then(|| FileProblem::unreadable(&self.name.join(path), None, why))
+    }
+
     /// The archive's name without its directory and endings.
     fn stem(self) -> String {
         let name = self.name.file_name().unwrap_or_default().to_string_lossy();
@@ -117,7 +130,7 @@ impl Source<'_> {
             if is_bare { Path::new(&self.stem()).join(path) } else { path.to_owned() }
         };
         let kind = match &member.kind {
-            Kind::Directory => return member.clone(),
+            Kind::Directory | Kind::Symlink => return member.clone(),
             Kind::File => Kind::File,
             Kind::HardLink(target) => Kind::HardLink(place(target)),
         };

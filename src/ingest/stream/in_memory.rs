@@ -140,6 +140,7 @@ impl Sink for InMemory<'_> {
                 self.tree.add_dir(&path);
                 return Ok(());
             }
+            Kind::Symlink => return Ok(()),
             Kind::File => (body.length(), self.content(&path, member.mtime_ms, body)),
             Kind::HardLink(target) => match self.tree.file(&self.source.name.join(target)) {
                 Some((entry, Content::Bytes(_))) if entry.size_bytes > self.small_bytes_left => {

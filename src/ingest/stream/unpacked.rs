@@ -59,7 +59,7 @@ impl Sink for Unpacked<'_> {
             (Kind::Directory, _) => self.spool.add_dir(&member.path),
             (Kind::File, Some(name)) => self.add_file(member, name.kind, body),
             (Kind::HardLink(target), Some(_)) => self.spool.add_link(&member.path, target),
-            (_, None) => Ok(()),
+            (Kind::Symlink, _) | (_, None) => Ok(()),
         };
         let Err(cause) = written else { return Ok(()) };
         if matches!(cause.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded) {

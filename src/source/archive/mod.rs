@@ -1,7 +1,7 @@
 //! Tar and zip archives, as a sequence of members.
 //!
 //! Nothing in an archive is trusted. A member's path is reduced to plain names before anyone sees
-//! it, symbolic links and devices are never passed on, and no length is allocated before its bytes
+//! it, symbolic links are never followed, devices are never passed on, and no length is allocated before its bytes
 //! have arrived.
 
 mod body;
@@ -29,6 +29,8 @@ pub enum Kind {
     Directory,
     /// A second name for the earlier member at this path.
     HardLink(PathBuf),
+    /// A symbolic link, which is never followed or created.
+    Symlink,
 }
 
 /// One entry of an archive.

@@ -119,7 +119,7 @@ fn read_extension(input: &mut dyn Read, header: &Header, into: &mut Extensions) 
     finish(stored, stored_bytes)
 }
 
-/// `None` for symbolic links, devices and the like, and for names that are passed over.
+/// `None` for devices and the like, and for names that are passed over.
 fn member(header: &Header, extensions: &Extensions) -> Option<Member> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let name = extensions.sparse_path.clone().or_else(|| extensions.path.clone());
@@ -128,6 +128,7 @@ fn member(header: &Header, extensions: &Extensions) -> Option<Member> {
         EntryType::Directory => Kind::Directory,
         EntryType::Regular if name.ends_with('/') => Kind::Directory,
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => Kind::File,
+        EntryType::Symlink => Kind::Symlink,
         EntryType::Link => {
             let target = extensions.link.clone().or_else(|| Some(text(&header.link_name_bytes()?)));
             Kind::HardLink(clean_path(&target?)?)

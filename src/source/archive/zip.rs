@@ -49,8 +49,12 @@ fn io_error(cause: ZipError) -> io::Error {
 fn give(entry: &mut ZipFile<'_, impl Read>, visit: &mut Visitor<'_>) -> Result<Option<Flaw>> {
     // Some Windows tools write their own separator.
     let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
-    let Some(path) = clean_path(&name).filter(|_| !entry.is_symlink()) else { return Ok(None) };
-    let kind = if name.ends_with('/') { Kind::Directory } else { Kind::File };
+    let Some(path) = clean_path(&name) else { return Ok(None) };
+    let kind = match name.ends_with('/') {
+        _ if entry.is_symlink() => Kind::Symlink,
+        true => Kind::Directory,
+        false => Kind::File,
+    };
     let member = Member { path, kind, mtime_ms: mtime_ms(entry) };
     let length = entry.size().min(i64::MAX as u64);
     let mut body = Body::plain(entry, length);

@@ -27,6 +27,7 @@ use crate::findings::Finding;
 use crate::format::checkpoint::{EpochStart, parse_epochs};
 use crate::format::names::{DirState, FileKind};
 use crate::ingest::partition;
+use crate::ingest::running::read_consistently;
 use crate::model::{Depth, LogDir, Partition};
 use crate::rules::recovery::{Failure, Listing, OpenTxn, Proof, recovers_from};
 use crate::source::{Disk, PartitionFiles};
@@ -96,7 +97,17 @@ impl DirCondition {
 
 /// Reads a partition that has only been listed.
 pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Audit {
-    let files = &PartitionFiles::of(disk, partition);
+    read_consistently(PartitionFiles::of(disk, partition), partition, |files, partition| {
+        let interrupted = setting.interrupted || files.is_live();
+        read_files(files, DirCondition { interrupted, ..setting }, partition)
+    })
+}
+
+fn read_files(
+    files: &PartitionFiles<'_>,
+    setting: DirCondition,
+    partition: &mut Partition,
+) -> Audit {
     let mut audit = Audit::default();
     match files.names() {
         Ok(names) => audit.listing = Listing::new(names),
@@ -136,7 +147,8 @@ pub fn read(disk: &Disk, setting: DirCondition, partition: &mut Partition) -> Au
     for (window, segments) in partition.segments.chunks_mut(WINDOW).enumerate() {
         let first = window * WINDOW;
         let read = |(index, segment)| segment::read(files, &task(first + index), segment);
-        let results: Vec<_> = segments.par_iter_mut().enumerate().map(read).collect();
+        let results: Vec<_> =
+            segments.par_iter_mut().with_max_len(1).enumerate().map(read).collect();
         for ((index, segment), mut audited) in segments.iter().enumerate().zip(results) {
             partition.problems.append(&mut audited.problems);
             if in_log {
