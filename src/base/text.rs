@@ -87,6 +87,11 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> Stri
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
 
+/// A first and a last offset in words.
+pub fn offsets((first, last): (i64, i64)) -> String {
+    if first == last { format!("offset {first}") } else { format!("offsets {first} to {last}") }
+}
+
 /// The candidate that `word` most likely misspells.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     candidates

@@ -1,6 +1,7 @@
 //! What klogscan can notice, and the actions that fix it.
 
 pub mod action;
+pub mod audit;
 pub mod cleaner;
 pub mod cluster;
 mod conclusion;

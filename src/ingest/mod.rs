@@ -1,6 +1,7 @@
 //! From a source to the model. This is where segments are shared out among threads.
 
 pub mod assemble;
+pub mod audit;
 pub mod batches;
 pub mod depth;
 pub mod described;

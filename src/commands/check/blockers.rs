@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::advice::{self, Remedy};
-use super::audit::metadata::snapshot_damage;
+use super::audit::metadata::{SnapshotDamage, snapshot_damage};
 use super::forecast::failure_of;
 use super::report::Checked;
 use crate::format::names::{DirState, FileKind, METADATA_TOPIC};
@@ -100,10 +100,8 @@ fn of_dir(disk: &Disk, node: &BrokerView<'_>, dir: &LogDir) -> Vec<Failure> {
         failures.push(Failure::exit(kind.name(), None, why));
     }
     let bootstrap = Mount::of(disk, dir).open(&Path::new(&dir.path).join(BOOTSTRAP));
-    if let Ok(Some(damage)) = bootstrap.map(snapshot_damage)
-        && damage.bytes > Some(0)
-    {
-        failures.push(Failure::exit(BOOTSTRAP, damage.position, "it is damaged"));
+    if let Ok(Some(SnapshotDamage::Batch(damage))) = bootstrap.map(snapshot_damage) {
+        failures.push(Failure::exit(BOOTSTRAP, Some(damage.position), "it is damaged"));
     }
     failures
 }

@@ -5,9 +5,7 @@
 
 mod advice;
 mod answer;
-pub mod audit;
 mod blockers;
-pub mod files;
 mod findings;
 mod forecast;
 mod loss;
@@ -18,30 +16,14 @@ pub mod view;
 use rayon::prelude::*;
 
 pub use self::answer::Answer;
-use self::audit::{Audit, DirCondition};
 pub use self::report::{Checked, Report};
-use crate::model::{Capture, Depth, Origin, Partition};
+use crate::base::text::offsets;
+pub use crate::ingest::audit::Extent;
+use crate::ingest::audit::{self, Audit, DirCondition, files};
+use crate::ingest::replay::has_files;
+use crate::model::Partition;
 use crate::source::Disk;
 use crate::state::Inputs;
-
-/// How much a check reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// Only what the broker's next start would.
-    Startup,
-    /// That, and every segment at this depth.
-    Depth(Depth),
-}
-
-impl Extent {
-    /// The depth that holds for every segment.
-    pub fn depth(self) -> Depth {
-        match self {
-            Self::Startup => Depth::Edges,
-            Self::Depth(depth) => depth,
-        }
-    }
-}
 
 /// What the pass has learnt beyond the model.
 #[derive(Debug)]
@@ -49,11 +31,6 @@ pub struct Audits {
     extent: Extent,
     /// One for each partition of the case, in its order. `None` where the input has no files.
     partitions: Vec<Option<Audit>>,
-}
-
-/// Whether the files of a capture can be opened.
-pub fn has_files(capture: &Capture) -> bool {
-    matches!(capture.origin, Origin::Directory | Origin::Archive)
 }
 
 /// Reads the segments of a case that has only been listed.
@@ -76,9 +53,4 @@ pub fn read(disk: &Disk, case: &mut Inputs, extent: Extent) -> Audits {
         extent,
         partitions: disk.overlap(|| tasks.into_par_iter().with_max_len(1).map(read).collect()),
     }
-}
-
-/// A first and a last offset in words.
-pub fn offsets((first, last): (i64, i64)) -> String {
-    if first == last { format!("offset {first}") } else { format!("offsets {first} to {last}") }
 }

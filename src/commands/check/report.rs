@@ -9,6 +9,7 @@ use super::files::Files;
 use super::forecast::Forecast;
 use super::{Audits, Extent, blockers, findings};
 use crate::commands::check;
+use crate::findings::audit::of_audit;
 use crate::findings::files::time_index;
 use crate::findings::overview::{DirSummary, TopicSummary};
 use crate::findings::scan::is_about_retention;
@@ -99,7 +100,8 @@ impl<'a> Report<'a> {
         let tasks: Vec<_> = brokers.zip(scan.partitions).zip(audits.partitions).collect();
         let check = |((broker, verdict), audit): ((&Broker, Assessment<'a>), Option<Audit>)| {
             let checked = Checked::new(disk, audits.extent, broker, verdict, audit.as_ref());
-            let Audit { findings: mut found, gaps, .. } = audit.unwrap_or_default();
+            let audit = audit.unwrap_or_default();
+            let (mut found, gaps) = (of_audit(checked.log().partition, &audit), audit.gaps);
             found.extend(findings::missing_offsets(broker, checked.log(), gaps));
             found.extend(findings::zero_tails(checked.log()));
             (checked, found)

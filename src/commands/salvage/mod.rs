@@ -18,8 +18,8 @@ use rayon::prelude::*;
 
 pub use self::report::{Report, Salvaged};
 use crate::base::error::{Error, Result};
-use crate::commands::check::has_files;
 use crate::format::names::DirState;
+use crate::ingest::replay::has_files;
 use crate::model::Broker;
 use crate::sim::writer::OutputDir;
 use crate::source::Disk;

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use super::Job;
 use crate::base::error::{Error, Result};
-use crate::commands::check::audit::metadata::{
-    quorum_state_fault, snapshot_damage, snapshot_names,
-};
 use crate::format::names::FileKind;
+use crate::ingest::audit::metadata::{quorum_state_fault, snapshot_damage, snapshot_names};
 use crate::rules::recovery::broker::METADATA_TOPIC_ID;
 use crate::source::PartitionFiles;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::base::error::{Error, Result};
-use crate::commands::check::files::Files;
 use crate::format::names::FileKind;
+use crate::ingest::audit::files::Files;
 use crate::model::{Partition, Segment};
 use crate::rules::producer_state::ProducerState;
 use crate::rules::recovery::{File, Listing, complete_swaps};

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use crate::base::text::{count, list};
+use crate::base::text::{count, list, offsets};
 use crate::base::units::size;
-use crate::commands::check::offsets;
 use crate::commands::salvage::{Report, Salvaged};
 use crate::doc::Doc;
 use crate::findings::Severity;

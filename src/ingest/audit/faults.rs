@@ -1,7 +1,30 @@
 //! The faults of one file: the first in full, and a count of all.
 
-use crate::base::text::count;
-use crate::findings::{Code, Finding, Severity};
+/// A file that disagrees with the batches of its log.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub subject: Subject,
+    /// The file's name.
+    pub file: String,
+    /// A broker has the file open, or had when it stopped. A truncation leaves old entries in an
+    /// open index until new ones overwrite them.
+    pub is_open: bool,
+    pub first: Fault,
+    /// How many faults the file has.
+    pub count: u64,
+}
+
+/// What a [`Mismatch`] is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// An `.index` or a `.txnindex`.
+    Index,
+    TimeIndex,
+    ProducerSnapshot,
+    /// The leader epochs in the batches of a `.log`.
+    BatchEpochs,
+    EpochCheckpoint,
+}
 
 /// One false entry.
 #[derive(Clone, Debug)]
@@ -44,12 +67,8 @@ impl Faults {
         self.count == 0
     }
 
-    /// One finding for all of them, which names no file yet.
-    pub fn finding(self, code: &'static Code, severity: Severity) -> Option<Finding> {
-        let Fault { position, offset, mut message } = *self.first?;
-        if self.count > 1 {
-            message += &format!(" It has {}.", count(self.count - 1, "more such fault"));
-        }
-        Some(Finding::new(code, severity, message).at_position(position).at_offset(offset))
+    /// All of them as one mismatch of the file called `file`.
+    pub fn of_file(self, subject: Subject, file: String, is_open: bool) -> Option<Mismatch> {
+        Some(Mismatch { subject, file, is_open, first: *self.first?, count: self.count })
     }
 }

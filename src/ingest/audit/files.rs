@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::audit::Audit;
+use super::Audit;
 use crate::format::names::FileKind;
 use crate::format::snapshot::ProducerEntry;
 use crate::model::{Partition, Segment};

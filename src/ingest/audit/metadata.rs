@@ -3,13 +3,30 @@
 use std::io;
 
 use super::Audit;
-use crate::findings::files::damage::{TORN_TAIL, of_damage};
-use crate::findings::{Finding, Severity};
+use crate::format::damage::Damage;
 use crate::format::names::FileKind;
 use crate::format::walker::Event;
 use crate::model::{FileProblem, Partition};
 use crate::rules::recovery::Failure;
 use crate::source::{DiskFile, PartitionFiles};
+
+/// What is wrong with a metadata snapshot.
+#[derive(Debug)]
+pub enum SnapshotDamage {
+    Batch(Box<Damage>),
+    /// The batches end at this position, and the last is not the footer.
+    NoFooter(u64),
+}
+
+impl SnapshotDamage {
+    /// The position in the file.
+    pub fn position(&self) -> u64 {
+        match self {
+            Self::Batch(damage) => damage.position,
+            Self::NoFooter(position) => *position,
+        }
+    }
+}
 
 /// Checks `quorum-state` and the newest snapshot, which a start reads; with `all`, every snapshot.
 pub fn check(files: &PartitionFiles<'_>, partition: &mut Partition, audit: &mut Audit, all: bool) {
@@ -29,12 +46,12 @@ pub fn check(files: &PartitionFiles<'_>, partition: &mut Partition, audit: &mut 
         let path = files.path_of(name);
         match files.open(name).map(snapshot_damage) {
             Ok(None) => {}
-            Ok(Some(finding)) => {
+            Ok(Some(damage)) => {
                 if age == 0 {
                     let why = "the newest snapshot of the metadata is damaged";
-                    audit.failure.get_or_insert(Failure::exit(name, finding.position, why));
+                    audit.failure.get_or_insert(Failure::exit(name, Some(damage.position()), why));
                 }
-                audit.findings.push(finding.in_file(name));
+                audit.damaged_snapshots.push((name.clone(), damage));
             }
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
             Err(cause) => {
@@ -55,7 +72,7 @@ pub fn snapshot_names(files: &PartitionFiles<'_>) -> Vec<String> {
 }
 
 /// The first damage in a metadata snapshot.
-pub fn snapshot_damage(file: DiskFile<'_>) -> Option<Finding> {
+pub fn snapshot_damage(file: DiskFile<'_>) -> Option<SnapshotDamage> {
     let mut walker = file.walk();
     let (mut batches, mut ends_in_control, mut end) = (0, false, 0);
     while let Some(event) = walker.next_event() {
@@ -65,14 +82,14 @@ pub fn snapshot_damage(file: DiskFile<'_>) -> Option<Finding> {
                 ends_in_control = batch.header.is_control();
                 end = batch.position + batch.bytes.len() as u64;
             }
-            Event::Damage(damage) if damage.length > 0 => return Some(of_damage(&damage)),
+            Event::Damage(damage) if damage.length > 0 => {
+                return Some(SnapshotDamage::Batch(damage));
+            }
             Event::Damage(_) => {}
             Event::Padding { .. } => ends_in_control = false,
         }
     }
-    let message = "The snapshot does not end with its footer, so it has been cut short.";
-    let torn = || Finding::new(&TORN_TAIL, Severity::Error, message).at_position(end);
-    (batches < 2 || !ends_in_control).then(torn)
+    (batches < 2 || !ends_in_control).then_some(SnapshotDamage::NoFooter(end))
 }
 
 /// Why Kafka would refuse a `quorum-state`, which is one line of JSON.

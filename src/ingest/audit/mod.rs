@@ -5,6 +5,7 @@
 
 mod epochs;
 mod faults;
+pub mod files;
 mod indexes;
 pub mod metadata;
 mod part;
@@ -18,12 +19,12 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use self::epochs::EpochTest;
+pub use self::faults::{Mismatch, Subject};
+use self::metadata::SnapshotDamage;
 pub use self::part::Gaps;
 use self::segment::Task;
 pub use self::segment::has_disorder;
 use self::sequence::Sequence;
-use super::Extent;
-use crate::findings::Finding;
 use crate::format::checkpoint::{EpochStart, parse_epochs};
 use crate::format::names::{DirState, FileKind};
 use crate::ingest::partition;
@@ -35,6 +36,25 @@ use crate::source::{Disk, PartitionFiles};
 /// How many segments' summaries are held at once.
 const WINDOW: usize = 256;
 
+/// How much a check reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// Only what the broker's next start would.
+    Startup,
+    /// That, and every segment at this depth.
+    Depth(Depth),
+}
+
+impl Extent {
+    /// The depth that holds for every segment.
+    pub fn depth(self) -> Depth {
+        match self {
+            Self::Startup => Depth::Edges,
+            Self::Depth(depth) => depth,
+        }
+    }
+}
+
 /// What the pass has learnt beyond the model.
 #[derive(Debug, Default)]
 pub struct Audit {
@@ -43,7 +63,9 @@ pub struct Audit {
     pub proofs: BTreeMap<i64, Proof>,
     /// The open transactions of each producer snapshot that was read; `None` if it is corrupt.
     pub snapshots: BTreeMap<i64, Option<Vec<OpenTxn>>>,
-    pub findings: Vec<Finding>,
+    pub mismatches: Vec<Mismatch>,
+    /// The damaged snapshots of the metadata log, by name.
+    pub damaged_snapshots: Vec<(String, SnapshotDamage)>,
     pub gaps: Gaps,
     /// A fault outside the segments that keeps the log from being used.
     pub failure: Option<Failure>,
@@ -157,13 +179,7 @@ fn read_files(
         }
     }
     partition::settle(partition);
-
-    let mut audit = sequence.finish(partition.checkpoints.first_dirty.is_some());
-    for finding in &mut audit.findings {
-        finding.partition = Some(partition.name.clone());
-        finding.file = finding.file.as_deref().map(|name| partition.file(name));
-    }
-    audit
+    sequence.finish(partition.checkpoints.first_dirty.is_some())
 }
 
 /// The entries of `leader-epoch-checkpoint`. The listing has already reported a malformed one.

@@ -4,18 +4,15 @@ use std::collections::BTreeMap;
 
 use super::Audit;
 use super::epochs::EpochTest;
-use super::faults::Faults;
+use super::faults::{Faults, Mismatch, Subject};
 use super::segment::{Audited, Walk, has_disorder};
 use super::snapshots::Snapshot;
 use super::transactions::{Open, ProducerIds};
-use crate::findings::files::time_index;
-use crate::findings::integrity::{EPOCH_MISMATCH, INDEX_MISMATCH, SNAPSHOT_CORRUPT};
-use crate::findings::{Code, Finding, Severity};
 use crate::format::names::FileKind;
 use crate::model::Segment;
 use crate::rules::recovery::Proof;
 
-/// The state between two segments. Findings name their files without the directory.
+/// The state between two segments.
 pub struct Sequence {
     audit: Audit,
     epochs: EpochTest,
@@ -26,8 +23,8 @@ pub struct Sequence {
     /// Every segment so far was read, is undamaged, and could be followed.
     unbroken: bool,
     disorder: bool,
-    /// Findings that compaction would explain.
-    unless_compacted: Vec<Finding>,
+    /// Mismatches that compaction would explain.
+    unless_compacted: Vec<Mismatch>,
 }
 
 impl Sequence {
@@ -62,10 +59,9 @@ impl Sequence {
         for snapshot in later {
             if self.unbroken && Some(snapshot.offset) == self.expected {
                 let name = FileKind::ProducerSnapshot.name_at(snapshot.offset);
-                let finding =
-                    snapshot.compare(&self.open).finding(&SNAPSHOT_CORRUPT, Severity::Error);
-                let first = finding.filter(|_| snapshot.faults.is_empty());
-                self.unless_compacted.extend(first.map(|finding| finding.in_file(name)));
+                let differs =
+                    snapshot.compare(&self.open).of_file(Subject::ProducerSnapshot, name, false);
+                self.unless_compacted.extend(differs.filter(|_| snapshot.faults.is_empty()));
             }
             self.snapshot(snapshot);
         }
@@ -81,12 +77,8 @@ impl Sequence {
                 )
             }),
         }
-        self.report(
-            faults,
-            &SNAPSHOT_CORRUPT,
-            Severity::Error,
-            FileKind::ProducerSnapshot.name_at(offset),
-        );
+        let name = FileKind::ProducerSnapshot.name_at(offset);
+        self.report(faults, Subject::ProducerSnapshot, name, false);
         self.audit.snapshots.insert(offset, open.ok());
     }
 
@@ -113,7 +105,7 @@ impl Sequence {
         self.expected = Some(next_offset).filter(|_| !walk.ends_in_damage);
 
         let backwards = self.epochs.segment(&walk.runs, !disorder);
-        self.report(backwards, &EPOCH_MISMATCH, Severity::Error, segment.log_name());
+        self.report(backwards, Subject::BatchEpochs, segment.log_name(), false);
         self.open.pass(&mut walk.transactions);
         self.unbroken = intact && !walk.transactions.crowded;
         self.ids.append(std::mem::take(&mut walk.transactions.ids));
@@ -123,11 +115,10 @@ impl Sequence {
     }
 
     fn report_indexes(&mut self, base_offset: i64, mut walk: Walk) {
-        // A truncation leaves old entries in an open index, until new ones overwrite them.
-        let severity = if walk.unsettled { Severity::Warning } else { Severity::Error };
+        let is_open = walk.unsettled;
         let name = |kind: FileKind| kind.name_at(base_offset);
-        self.report(walk.offset_index, &INDEX_MISMATCH, severity, name(FileKind::OffsetIndex));
-        self.report(walk.time_index, &time_index::CODE, severity, name(FileKind::TimeIndex));
+        self.report(walk.offset_index, Subject::Index, name(FileKind::OffsetIndex), is_open);
+        self.report(walk.time_index, Subject::TimeIndex, name(FileKind::TimeIndex), is_open);
         if !self.unbroken {
             return;
         }
@@ -136,25 +127,29 @@ impl Sequence {
             walk.txn_index.append(faults.missing);
         }
         if walk.txn_index.is_empty() {
-            let finding = faults.first_offsets.finding(&INDEX_MISMATCH, severity);
-            self.unless_compacted.extend(finding.map(|f| f.in_file(name(FileKind::TxnIndex))));
+            let name = name(FileKind::TxnIndex);
+            self.unless_compacted.extend(faults.first_offsets.of_file(
+                Subject::Index,
+                name,
+                is_open,
+            ));
         }
-        self.report(walk.txn_index, &INDEX_MISMATCH, severity, name(FileKind::TxnIndex));
+        self.report(walk.txn_index, Subject::Index, name(FileKind::TxnIndex), is_open);
     }
 
-    fn report(&mut self, faults: Faults, code: &'static Code, severity: Severity, file: String) {
-        self.audit.findings.extend(faults.finding(code, severity).map(|f| f.in_file(file)));
+    fn report(&mut self, faults: Faults, subject: Subject, file: String, is_open: bool) {
+        self.audit.mismatches.extend(faults.of_file(subject, file, is_open));
     }
 
     /// Ends the log. `cleaned` says that the cleaner has a checkpoint for it.
     pub fn finish(mut self, cleaned: bool) -> Audit {
-        if !self.audit.findings.iter().any(|finding| finding.code == &EPOCH_MISMATCH) {
+        if !self.audit.mismatches.iter().any(|it| it.subject == Subject::BatchEpochs) {
             let (faults, name) =
                 (std::mem::take(&mut self.epochs.faults), FileKind::LeaderEpochs.name());
-            self.report(faults, &EPOCH_MISMATCH, Severity::Warning, name.to_owned());
+            self.report(faults, Subject::EpochCheckpoint, name.to_owned(), false);
         }
         if !cleaned && self.audit.gaps.count == 0 {
-            self.audit.findings.append(&mut self.unless_compacted);
+            self.audit.mismatches.append(&mut self.unless_compacted);
         }
         if !self.ids.are_regular(!self.disorder) {
             self.audit.proofs.clear();

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::faults::Faults;
+use super::files::open_txn;
 use super::transactions::Open;
-use crate::commands::check::files::open_txn;
 use crate::format::batch::Header;
 use crate::format::snapshot::SnapshotError;
 use crate::rules::recovery::OpenTxn;
