@@ -88,6 +88,15 @@ impl Data {
         self.logs(out.join("scenario-0"), out)
     }
 
+    /// The folder called `name`, which `make` fills unless an earlier run has.
+    pub fn kept(&self, name: &str, make: impl FnOnce(&Path)) -> Logs {
+        let out = self.dir.join(name);
+        if !out.exists() {
+            make(&out);
+        }
+        self.logs(out.clone(), out)
+    }
+
     fn logs(&self, path: PathBuf, folder: PathBuf) -> Logs {
         Logs { path, to_remove: self.temporary.is_some().then_some(folder) }
     }
@@ -112,21 +121,9 @@ impl Data {
 
     /// A log directory of 1,000 partitions with 100 segments each, every one with index entries.
     pub fn many_segments(&self) -> Logs {
-        let out = self.dir.join("many-segments");
-        if !out.exists() {
-            let traffic = [
-                "--duration",
-                "1000s",
-                "--every",
-                "1s",
-                "--value-bytes",
-                "1000",
-                "--set",
-                "segment.ms=9000",
-            ];
-            once(klogscan(["write", "--log-dir", "--partitions", "1000"]).args(traffic).arg(&out));
-        }
-        self.logs(out.clone(), out)
+        let flags = "write --log-dir --partitions 1000 --duration 1000s --every 1s --value-bytes 1000 \
+                     --set segment.ms=9000";
+        self.kept("many-segments", |out| _ = once(klogscan(flags.split(' ')).arg(out)))
     }
 
     /// A file of Strimzi `KafkaTopic` resources.

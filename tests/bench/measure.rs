@@ -4,12 +4,16 @@ use std::ffi::OsStr;
 use std::io::BufReader;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::Instant;
 
 use serde::Deserialize;
 
 /// Each command runs this often, and its fastest run counts.
 const ROUNDS: usize = 5;
+
+/// Each command that was also run with the baseline, and its time divided by the baseline's.
+pub static AGAINST_BASELINE: Mutex<Vec<(String, f64)>> = Mutex::new(Vec::new());
 
 /// What one run took.
 #[derive(Clone, Copy, Debug)]
@@ -26,9 +30,26 @@ pub fn command(program: impl AsRef<OsStr>, args: impl IntoIterator<Item: AsRef<O
     command
 }
 
-/// The binary under test.
+/// The binary under test: the one in `KLOGSCAN`, or else the one that cargo built.
 pub fn klogscan(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-    command(env!("CARGO_BIN_EXE_klogscan"), args)
+    command(std::env::var_os("KLOGSCAN").unwrap_or(env!("CARGO_BIN_EXE_klogscan").into()), args)
+}
+
+/// The same command with the binary in `BENCH_BASELINE`. `None` if there is none, or if `ours` runs
+/// another program.
+pub fn baseline_of(ours: &Command) -> Option<Command> {
+    let program = std::env::var_os("BENCH_BASELINE")?;
+    (ours.get_program() == klogscan([""]).get_program()).then(|| command(program, ours.get_args()))
+}
+
+/// Notes how a command compares with the baseline.
+pub fn compare(command: &Command, ours: Usage, baseline: Usage) {
+    let short = |word: &OsStr| {
+        let parts: Vec<_> = Path::new(word).iter().map(OsStr::to_string_lossy).collect();
+        parts[parts.len().saturating_sub(2)..].join("/")
+    };
+    let name = command.get_args().map(short).collect::<Vec<_>>().join(" ");
+    AGAINST_BASELINE.lock().unwrap().push((name, ours.seconds / baseline.seconds));
 }
 
 /// The parts of a scan's report that the benchmark needs. The rest is passed over unread: a child's
@@ -102,19 +123,30 @@ pub fn best<const N: usize>(mut commands: [Command; N]) -> [Usage; N] {
     best_by(once, commands.each_mut())
 }
 
-/// The same, with another way to run each.
+/// The same, with another way to run each. The baseline takes a turn after each klogscan command
+/// that it accepts.
 pub fn best_by<const N: usize>(
     run: fn(&mut Command) -> Usage,
     mut commands: [&mut Command; N],
 ) -> [Usage; N] {
-    let mut best = [Usage { seconds: f64::INFINITY, peak_bytes: 0 }; N];
+    let accepts =
+        |baseline: &mut Command| wait(baseline.stdout(Stdio::null()).stderr(Stdio::null())).0;
+    let mut baselines = commands.each_ref().map(|it| baseline_of(it).take_if(accepts));
+    let mut best = [[Usage { seconds: f64::INFINITY, peak_bytes: 0 }; 2]; N];
     for _ in 0..ROUNDS {
-        for (best, usage) in best.iter_mut().zip(commands.iter_mut().map(|it| run(it))) {
-            best.seconds = best.seconds.min(usage.seconds);
-            best.peak_bytes = best.peak_bytes.max(usage.peak_bytes);
+        for ((best, ours), baseline) in best.iter_mut().zip(&mut commands).zip(&mut baselines) {
+            for (best, usage) in
+                best.iter_mut().zip([run(ours)].into_iter().chain(baseline.as_mut().map(run)))
+            {
+                best.seconds = best.seconds.min(usage.seconds);
+                best.peak_bytes = best.peak_bytes.max(usage.peak_bytes);
+            }
         }
     }
-    best
+    for (baseline, [ours, theirs]) in baselines.iter().zip(best) {
+        baseline.iter().for_each(|command| compare(command, ours, theirs));
+    }
+    best.map(|[ours, _]| ours)
 }
 
 #[cfg(target_os = "linux")]

@@ -1,16 +1,18 @@
-//! Runs klogscan beside `cat`, `du`, `cp`, `kafka-dump-log` and the `kafka-protocol` crate, on data in
-//! the page cache, and prints the ratios as Markdown.
+//! Runs klogscan beside `cat`, `du`, `cp`, `kafka-dump-log` and the `kafka-protocol` crate, and
+//! prints the ratios as Markdown.
 //!
 //! ```text
 //! cargo bench --bench speed -- [SECTION...]
 //! ```
 //!
-//! The sections are `batches`, `records`, `edges`, `kafka` and `others`; without any, all run.
-//! `BENCH_DIR` keeps the generated data for the next run, and `BENCH_MIB` changes its size from 1024.
-//! The `kafka` section needs Java, and Kafka's jars in `KAFKA_CLASSPATH`; `tests/bench/run` sees to
-//! both.
+//! [`SECTIONS`] lists the sections; without any, all run. `BENCH_DIR` keeps the generated data for
+//! the next run, and `BENCH_MIB` changes its size from 1024. `BENCH_BASELINE` names another klogscan
+//! binary to compare with. The `kafka` section needs Java, and Kafka's jars in `KAFKA_CLASSPATH`.
+//! `tests/bench/run` provides the baseline and the jars.
 
+mod cold;
 mod data;
+mod large;
 mod measure;
 
 use std::fs;
@@ -20,9 +22,22 @@ use std::process::Command;
 
 use data::{BATCH_SIZES, CODECS, Data, logs_in};
 use kafka_protocol::records::RecordBatchDecoder;
-use measure::{Usage, best, best_by, command, klogscan, once, piped, scan, scanned};
+use measure::{
+    Usage, baseline_of, best, best_by, command, compare, klogscan, once, piped, scan, scanned,
+};
 
 const MIB: f64 = (1 << 20) as f64;
+
+type Section = (&'static str, fn(&Data));
+const SECTIONS: &[Section] = &[
+    ("cold", cold::run),
+    ("batches", batches),
+    ("records", records),
+    ("edges", edges),
+    ("kafka", kafka),
+    ("others", others),
+    ("large", large::run),
+];
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
@@ -33,18 +48,15 @@ fn main() {
         return decode_with_kafka_protocol(Path::new(file));
     }
     let data = Data::new();
-    type Section = (&'static str, fn(&Data));
-    let sections: [Section; 5] = [
-        ("batches", batches),
-        ("records", records),
-        ("edges", edges),
-        ("kafka", kafka),
-        ("others", others),
-    ];
-    for (name, run) in sections {
+    for (name, run) in SECTIONS {
         if args.is_empty() || args.iter().any(|arg| arg == name) {
             run(&data);
         }
+    }
+    let ratios = measure::AGAINST_BASELINE.lock().unwrap();
+    if !ratios.is_empty() {
+        table("Against the baseline", &["command", "time / baseline"]);
+        ratios.iter().for_each(|(name, ratio)| println!("| `{name}` | {ratio:.2} |"));
     }
 }
 
@@ -216,7 +228,11 @@ fn others(data: &Data) {
                 ["-r".as_ref(), "--reflink=never".as_ref(), source.as_os_str(), out.as_os_str()],
             )
         });
-        let write = least(&|| data.write_plain(&out, bytes));
+        let plain = || data.write_plain(&out, bytes);
+        let write = least(&plain);
+        if baseline_of(&plain()).is_some() {
+            compare(&plain(), write, least(&|| baseline_of(&plain()).unwrap()));
+        }
         println!(
             "| `write`, {bytes} B batches | {:.2} times `cp` | {} |",
             write.seconds / copy.seconds,
