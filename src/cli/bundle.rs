@@ -9,7 +9,6 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::{decode, printable};
 use crate::findings::Conclusion;
-use crate::findings::files::directory::of_problem;
 use crate::ingest::offsets::find_next_records;
 use crate::ingest::transactions::{self, Search};
 use crate::ingest::{Groups, Options};
@@ -41,7 +40,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// How closely to read [default: batches up to 1 GiB of log, edges above]
+    /// How closely to read [default: batches if that is quick, else edges]
     #[arg(long)]
     depth: Option<Depth>,
 
@@ -123,20 +122,27 @@ pub fn run(args: Args) -> Result<Outcome> {
             ));
     }
     let mut pseudonyms = args.names.load()?;
-    let mut captures = capture(&args)?;
-    let problems = captures.iter().flat_map(|capture| &capture.problems);
-    let conclusion = Conclusion::new(problems.map(of_problem).collect());
+    let (mut captures, conclusion) = capture(&args)?;
     if let Some((pseudonyms, _)) = &mut pseudonyms {
         captures.iter_mut().for_each(|capture| pseudonyms.apply(capture));
-        args.names.write_names(pseudonyms)?;
     }
     let bytes = bundle::encode(&captures)?;
-    if to_stdout {
+    pseudonyms.iter().try_for_each(|(pseudonyms, _)| args.names.write_names(pseudonyms))?;
+    let written = if to_stdout {
         let mut out = io::stdout().lock();
-        out.write_all(&bytes).and_then(|()| out.flush())?;
+        out.write_all(&bytes).and_then(|()| out.flush()).map_err(Error::from)
+    } else {
+        output::write_new_file(&args.output, &bytes)
+    };
+    // The names are of no use without their bundle, and their file would block a retry.
+    written.inspect_err(|_| drop(args.names.names.as_ref().map(std::fs::remove_file)))?;
+    if to_stdout {
+        for gap in conclusion.unchecked().iter().filter(|entry| entry.is_gap()) {
+            let line = format!("The bundle lacks {}: {}.", gap.what, gap.why);
+            let _ = writeln!(io::stderr(), "{}", printable(&line));
+        }
         return args.report.outcome(Ok(()), &conclusion, FailOn::Never);
     }
-    output::write_new_file(&args.output, &bytes)?;
     let key = pseudonyms.map(|(_, source)| source);
     let receipt = Receipt::new(&args.output, bytes.len() as u64, &captures, key);
     args.report.finish(&receipt, &conclusion, FailOn::Never, |doc| {
@@ -146,7 +152,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 /// Reads the inputs, and fixes the time and the settings that go with them.
-fn capture(args: &Args) -> Result<Vec<Capture>> {
+fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
     let (config, kafka_version) = (args.config.clone(), args.kafka_version);
     let settings = SettingsArgs { config, kafka_version, ..SettingsArgs::default() }.load()?;
     let options = Options {
@@ -160,6 +166,7 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
     args.input.require_match(&case)?;
     transactions::add(&disk, &mut case.captures, Search::Complete);
     let nodes = case.nodes();
+    let conclusion = Conclusion::of(&case, &nodes, Vec::new());
     let time_of = |capture| nodes.iter().find(|node| std::ptr::eq(node.capture, capture));
     let times: Vec<_> =
         case.captures.iter().map(|at| time_of(at).map(|node| node.now_ms)).collect();
@@ -182,5 +189,5 @@ fn capture(args: &Args) -> Result<Vec<Capture>> {
                 .for_each(|globs| bundle::keep_mentions(broker, |name| globs.is_match(name)));
         }
     }
-    Ok(captures)
+    Ok((captures, conclusion))
 }

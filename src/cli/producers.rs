@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// How closely to read [default: batches up to 1 GiB of log, else edges]
+    /// How closely to read [default: batches if that is quick, else edges]
     ///
     /// edges reads the newest producer snapshot and the batches after it, which gives open
     /// transactions and producer ids. batches adds aborted transactions and sequence gaps.

@@ -16,7 +16,9 @@ use crate::model::Depth;
 #[command(after_help = "Examples:
   klogscan salvage /var/lib/kafka/data/orders-0 --dry-run
   klogscan salvage /var/lib/kafka/data/orders-0 /mnt/rescue
-  klogscan salvage /var/lib/kafka/data /mnt/rescue --topic 'orders*' --json")]
+  klogscan salvage /var/lib/kafka/data /mnt/rescue --topic 'orders*' --json
+
+The exit status is 1 if a file of a partition could not be read.")]
 pub struct Args {
     /// A partition directory, a log directory, one segment, or an archive. It is never changed
     #[arg(value_name = "PATH")]
@@ -53,8 +55,10 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let mut report =
         with_progress(&disk, || salvage::run(&disk, &case, args.out.as_deref(), args.dry_run))?;
-    let conclusion = Conclusion::of(&case, &case.nodes(), report.findings);
-    report.findings = conclusion.findings().to_vec();
-    args.output
-        .finish(&report, &conclusion, FailOn::Never, |doc| draw(doc, &report, args.output.all))
+    let conclusion = Conclusion::of(&case, &case.nodes(), std::mem::take(&mut report.findings));
+    // A script may replace the original next, so a copy that lacks unread files must not pass.
+    let lacks_files =
+        conclusion.findings().iter().any(|it| it.gap.is_some() && it.partition.is_some());
+    let fail_on = if lacks_files { FailOn::Error } else { FailOn::Never };
+    args.output.finish(&report, &conclusion, fail_on, |doc| draw(doc, &report, &conclusion))
 }

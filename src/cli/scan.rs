@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// How closely to read [default: batches up to 1 GiB of log, edges above]
+    /// How closely to read [default: batches if that is quick, else edges]
     #[arg(long)]
     depth: Option<Depth>,
 

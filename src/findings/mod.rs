@@ -14,6 +14,7 @@ pub mod overview;
 pub mod producers;
 pub mod registry;
 pub mod retention;
+pub mod salvage;
 pub mod scan;
 pub mod scenario;
 pub mod start;

@@ -66,7 +66,7 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
 
-    /// How closely to read PATH [default: batches up to 1 GiB, else edges]
+    /// How closely to read PATH [default: batches if that is quick, else edges]
     #[arg(long)]
     depth: Option<Depth>,
 

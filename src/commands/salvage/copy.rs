@@ -9,11 +9,10 @@ use super::report::{Lost, MAX_LISTED, Repair, Salvaged};
 use super::side_files::{copy_metadata_files, topic_id};
 use super::sink::Sink;
 use super::sources::{self, Source};
-use crate::base::error::{Error, Result};
-use crate::base::text::list;
-use crate::findings::files::damage::{OFFSETS_OUT_OF_ORDER, UNREADABLE_BYTES, of_damage};
-use crate::findings::integrity::TRANSACTION_IN_DOUBT;
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::base::error::Result;
+use crate::findings::Finding;
+use crate::findings::files::damage::of_damage;
+use crate::findings::salvage::{AbsentOffsets, DroppedBatch, TransactionsInDoubt};
 use crate::format::batch::{Batch, Header};
 use crate::format::damage::{Cause, Damage};
 use crate::format::encode::{BatchSpec, Encoder};
@@ -22,23 +21,27 @@ use crate::format::names::FileKind;
 use crate::format::record::{Decoder, TxnMarker};
 use crate::format::snapshot::ProducerEntry;
 use crate::format::walker::Event;
+use crate::ingest::audit::Gaps;
+use crate::source::PartitionFiles;
 use crate::source::index_file::IndexFile;
-use crate::source::{Disk, PartitionFiles};
 
 /// Longer damage than this is not tried as one batch.
 const LARGEST_REFRAMED: u64 = 16 << 20;
 
 /// Salvages one partition into the new directory `dir`, or nowhere.
-pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salvaged> {
+pub fn partition(
+    files: &PartitionFiles<'_>,
+    job: &Job<'_>,
+    dir: Option<&Path>,
+) -> Result<Salvaged> {
     let partition = job.log.partition;
-    let files = &PartitionFiles::of(disk, partition);
     let sources = sources::segments(files, partition)?;
     let producers =
         sources.first().map(|first| sources::producers_before(files, first)).unwrap_or_default();
     let mut copy = Copier {
         files,
         sink: Sink::new(dir, job.log.config(), producers, job.log.now_ms)?,
-        decoder: disk.decoder(),
+        decoder: files.disk().decoder(),
         report: Salvaged {
             name: job.name.clone(),
             path: partition.path.clone(),
@@ -51,6 +54,8 @@ pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salva
         hole_after_held: None,
         spare: Vec::new(),
         in_doubt: BTreeSet::new(),
+        absent: Gaps::default(),
+        has_inner_gaps: false,
     };
     let snapshots = files.numbered(FileKind::ProducerSnapshot).unwrap_or_default();
     let log_end = snapshots.last().map(|(offset, _)| *offset);
@@ -58,19 +63,27 @@ pub fn partition(disk: &Disk, job: &Job<'_>, dir: Option<&Path>) -> Result<Salva
         copy.segment(source, sources.get(index + 1).map(|next| next.base_offset), log_end)?;
     }
 
-    let Copier { sink, mut report, in_doubt, .. } = copy;
+    // A checkpoint or a producer snapshot shows how far the log once reached.
+    let reached = log_end.max(partition.checkpoints.recovery_point);
+    if let Some(reached) = reached.filter(|_| copy.report.lost_bytes == 0) {
+        copy.absent.note(copy.expected, reached);
+    }
+    let Copier { sink, mut report, in_doubt, absent, has_inner_gaps, .. } = copy;
+    let is_compacted =
+        has_inner_gaps || job.log.config().compact || partition.checkpoints.first_dirty.is_some();
+    let is_whole_log = partition.only_segments.is_none() && !partition.is_loose_files();
+    if let Some(first_gap) = absent.first.filter(|_| is_whole_log && !is_compacted) {
+        report.absent_offsets = absent.offsets;
+        let evidence = AbsentOffsets { first_gap, total: absent.offsets };
+        report.findings.push(Finding::of(&evidence).at_offset(first_gap.0));
+    }
     report.topic_id = topic_id(job);
     (report.log_start_offset, report.log_end_offset) = sink.close(report.topic_id.as_deref())?;
     if let Some(dir) = dir.filter(|_| partition.is_metadata_log()) {
         copy_metadata_files(files, dir)?;
     }
     if !in_doubt.is_empty() {
-        let message = format!(
-            "The markers of these producers may be among the lost batches: {}.",
-            list(in_doubt, 5)
-        );
-        let finding = Finding::new(&TRANSACTION_IN_DOUBT, Severity::Warning, message);
-        report.findings.push(finding.with_fix(Fix::advice(TRANSACTION_IN_DOUBT.action)));
+        report.findings.push(Finding::of(&TransactionsInDoubt(in_doubt)));
     }
     report.findings.iter_mut().for_each(|finding| finding.partition = Some(partition.name.clone()));
     Ok(report)
@@ -86,8 +99,8 @@ struct Hole {
 }
 
 impl Hole {
-    fn of(code: &'static Code, message: String, batch: &Batch<'_>) -> Self {
-        let finding = Finding::new(code, Severity::Error, message).at_position(batch.position);
+    fn of(evidence: &DroppedBatch, batch: &Batch<'_>) -> Self {
+        let finding = Finding::of(evidence).at_position(batch.position);
         Self { finding, bytes: batch.bytes.len() as u64, claimed_end: None }
     }
 
@@ -120,6 +133,10 @@ struct Copier<'a> {
     spare: Vec<u8>,
     /// The producers that were in a transaction when offsets were lost.
     in_doubt: BTreeSet<i64>,
+    /// The offsets between the end of one segment and the start of the next.
+    absent: Gaps,
+    /// Offsets are skipped inside a segment, as compaction leaves them.
+    has_inner_gaps: bool,
 }
 
 impl Copier<'_> {
@@ -129,14 +146,24 @@ impl Copier<'_> {
         next_base: Option<i64>,
         log_end: Option<i64>,
     ) -> Result<()> {
-        let unreadable = |cause| Error::io("read", &source.path, cause);
-        let mut walker = self.files.walk(&source.name).map_err(unreadable)?;
         self.sink.begin_segment(source.base_offset, source.mtime_ms);
         self.expected = self.sink.end_offset.max(source.base_offset);
+        let mut walker = match self.files.walk(&source.name) {
+            Ok(walker) => walker,
+            Err(cause) => {
+                let bytes = self.files.stat(&source.name).map_or(0, |file| file.size_bytes);
+                let cause = Cause::ReadFailed { why: cause.to_string() };
+                let finding = of_damage(&Damage::at(0, bytes, cause, None));
+                self.hole = Some(Hole { finding, bytes, claimed_end: None });
+                return self.close_hole(source, next_base);
+            }
+        };
+        let is_growing = next_base.is_none() && self.files.is_live();
         let mut padding = None;
         while let Some(event) = walker.next_event() {
             match event {
                 Event::Batch(batch) => self.batch(source, &batch)?,
+                Event::Damage(damage) if is_growing && damage.cause == Cause::TornTail => {}
                 Event::Damage(damage) if damage.length > 0 => self.damage(source, &damage)?,
                 Event::Damage(_) => {}
                 Event::Padding { position } => padding = Some(position),
@@ -149,6 +176,9 @@ impl Copier<'_> {
             let finding =
                 of_damage(&Damage::at(position, zero_bytes, Cause::Zeroed { zero_bytes }, None));
             Hole { finding, bytes: zero_bytes, claimed_end: None }.add_to(&mut self.hole);
+        }
+        if let Some(next_base) = next_base.filter(|_| self.hole.is_none()) {
+            self.absent.note(self.expected, next_base);
         }
         self.close_hole(source, next_base)
     }
@@ -164,7 +194,9 @@ impl Copier<'_> {
                 )?;
                 self.held = Some(held);
             }
-            Err(why) => Hole::of(&UNREADABLE_BYTES, why, batch).add_to(&mut self.hole_after_held),
+            Err(why) => {
+                Hole::of(&DroppedBatch::Undecodable(why), batch).add_to(&mut self.hole_after_held)
+            }
         }
         Ok(())
     }
@@ -209,8 +241,8 @@ impl Copier<'_> {
             let claimed = held.first_offset;
             match self.check_producer(&held).unwrap_or_else(|| held.place(around)) {
                 Placement::Drop(why) => {
-                    let message = format!("The batch that claims offset {claimed} {why}.");
-                    Hole::of(&OFFSETS_OUT_OF_ORDER, message, &held.batch()).add_to(&mut self.hole);
+                    let evidence = DroppedBatch::Misplaced { claimed_offset: claimed, why };
+                    Hole::of(&evidence, &held.batch()).add_to(&mut self.hole);
                 }
                 Placement::Renumber => {
                     held.renumber(expected);
@@ -246,6 +278,7 @@ impl Copier<'_> {
     }
 
     fn keep(&mut self, source: &Source, held: &mut Held, next_epoch: Option<i32>) -> Result<()> {
+        self.has_inner_gaps |= self.hole.is_none() && held.first_offset > self.expected;
         self.close_hole(source, Some(held.first_offset))?;
         let own = held.batch().header;
         let agreed = self

@@ -22,7 +22,7 @@ use crate::format::names::DirState;
 use crate::ingest::replay::has_files;
 use crate::model::Broker;
 use crate::sim::writer::OutputDir;
-use crate::source::Disk;
+use crate::source::{Disk, PartitionFiles};
 use crate::state::{Inputs, PartitionView};
 
 /// The directory for segments whose own folder is not named like a partition.
@@ -46,12 +46,18 @@ pub fn run(disk: &Disk, case: &Inputs, out: Option<&Path>, dry_run: bool) -> Res
 
     let salvage = |job: &Job<'_>| {
         let dir = output.as_ref().map(|output| output.path().join(&job.name));
-        let mut salvaged = copy::partition(disk, job, dir.as_deref())?;
+        let files = PartitionFiles::of(disk, job.log.partition);
+        let mut salvaged = copy::partition(&files, job, dir.as_deref())?;
         dir.map_or(Ok(()), |dir| destination::sync(&dir))?;
         salvaged.output = out.map(|out| out.join(&job.name).display().to_string());
         Ok(salvaged)
     };
-    let partitions = jobs.par_iter().map(salvage).collect::<Result<Vec<_>>>()?;
+    // A directory that could not be listed is already a problem of the input.
+    let is_listed = |job: &&Job<'_>| {
+        let partition = job.log.partition;
+        !partition.problems.iter().any(|it| it.unreadable && it.path == partition.path)
+    };
+    let partitions = jobs.par_iter().filter(is_listed).map(salvage).collect::<Result<Vec<_>>>()?;
     output.map_or(Ok(()), OutputDir::finish)?;
     Ok(Report::new(dry_run, partitions))
 }

@@ -44,6 +44,8 @@ pub struct Salvaged {
     pub lost_bytes: u64,
     /// Each held a record, unless compaction had removed it.
     pub lost_offsets: u64,
+    /// The offsets that no file of the input holds. It is 0 for a compacted log.
+    pub absent_offsets: u64,
     pub lost: Vec<Lost>,
     pub repaired: Vec<Repair>,
     #[serde(skip)]

@@ -6,14 +6,15 @@ use crate::base::text::{count, list, offsets};
 use crate::base::units::size;
 use crate::commands::salvage::{Report, Salvaged};
 use crate::doc::Doc;
-use crate::findings::Severity;
+use crate::findings::{Conclusion, Severity, Unchecked};
 
 /// Without `--all`, no more losses or repairs than this are spelled out.
 const MAX_SHOWN: usize = 20;
 
-/// Draws the report. `all` shows every loss and repair.
-pub fn draw(doc: &mut Doc, report: &Report, all: bool) {
-    answer(doc, report);
+/// Draws the report.
+pub fn draw(doc: &mut Doc, report: &Report, conclusion: &Conclusion) {
+    let is_complete = !conclusion.unchecked().iter().any(Unchecked::is_gap);
+    answer(doc, report, is_complete);
     let name =
         |path: &str| Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let lost = report.partitions.iter().flat_map(|partition| {
@@ -29,19 +30,22 @@ pub fn draw(doc: &mut Doc, report: &Report, all: bool) {
             (format!("{}: {what}; {place}.", partition.name), Some(lost.reason.as_str()))
         })
     });
-    section(doc, "Lost", lost, all);
+    section(doc, "Lost", lost);
     let repaired = report.partitions.iter().flat_map(|partition| {
         let line =
             |offset, what| format!("{}: the batch at offset {offset}: {what}.", partition.name);
         partition.repaired.iter().map(move |repair| (line(repair.offset, &repair.what), None))
     });
-    section(doc, "Repaired", repaired, all);
+    section(doc, "Repaired", repaired);
 
     // Each loss is a finding too, and has been shown.
-    let others = report.findings.iter().filter(|finding| finding.severity < Severity::Error);
-    doc.findings(others);
+    let findings = conclusion.findings().iter();
+    doc.findings(findings.filter(|it| it.severity < Severity::Error || it.gap.is_some()));
     if report.dry_run {
         return doc.note("This was a dry run: nothing was written.");
+    }
+    if !is_complete {
+        return doc.alarm("Do not replace a partition with this copy: records may be missing.");
     }
     doc.note(
         "With the broker stopped, move each damaged partition out of the log directory, put its \
@@ -58,20 +62,32 @@ pub fn draw(doc: &mut Doc, report: &Report, all: bool) {
     }
 }
 
-fn answer(doc: &mut Doc, report: &Report) {
+fn answer(doc: &mut Doc, report: &Report, is_complete: bool) {
     let sum = |part: fn(&Salvaged) -> u64| {
         report.partitions.iter().map(part).fold(0, u64::saturating_add)
     };
     let (keep, lose) = if report.dry_run { ("Would keep", "lose") } else { ("Kept", "lost") };
     let lost = match (sum(|p| p.lost_offsets), sum(|p| p.lost_bytes)) {
-        (_, 0) => "nothing".to_owned(),
-        (0, bytes) => count(bytes, "unreadable byte"),
-        (offsets, bytes) => format!("{} ({})", count(offsets, "offset"), size(bytes)),
+        (0, 0) => None,
+        (0, bytes) => Some(count(bytes, "unreadable byte")),
+        (offsets, bytes) => Some(format!("{} ({})", count(offsets, "offset"), size(bytes))),
     };
     let (records, batches) =
         (count(sum(|p| p.kept_records), "record"), count(sum(|p| p.kept_batches), "batch"));
     let bytes = size(sum(|p| p.kept_bytes));
-    doc.verdict(format!("{keep} {records} in {batches} ({bytes}), and {lose} {lost}."));
+    let kept = format!("{keep} {records} in {batches} ({bytes})");
+    if !is_complete {
+        doc.verdict("The loss is unknown, because part of the input could not be read.");
+    }
+    let say = |doc: &mut Doc, text| if is_complete { doc.verdict(text) } else { doc.text(text) };
+    match (lost, sum(|p| p.absent_offsets)) {
+        (Some(lost), _) => say(doc, format!("{kept}, and {lose} {lost}.")),
+        (None, 0) if is_complete => say(doc, format!("{kept}, and {lose} nothing.")),
+        (None, 0) => say(doc, format!("{kept}.")),
+        (None, absent) => {
+            say(doc, format!("{kept}, but the input lacks {}.", count(absent, "offset")));
+        }
+    }
 
     let Some(first) = report.partitions.first() else { return };
     let is = if report.dry_run { "would be" } else { "is" };
@@ -92,17 +108,12 @@ fn answer(doc: &mut Doc, report: &Report) {
     }
 }
 
-fn section<'a>(
-    doc: &mut Doc,
-    title: &str,
-    items: impl Iterator<Item = (String, Option<&'a str>)>,
-    all: bool,
-) {
+fn section<'a>(doc: &mut Doc, title: &str, items: impl Iterator<Item = (String, Option<&'a str>)>) {
     let mut items = items.peekable();
     if items.peek().is_some() {
         doc.heading(title);
     }
-    for (line, detail) in items.by_ref().take(if all { usize::MAX } else { MAX_SHOWN }) {
+    for (line, detail) in items.by_ref().take(doc.limit(MAX_SHOWN)) {
         doc.item(line, detail.map(str::to_owned));
     }
     doc.more(items.count(), 0, "batch");
