@@ -9,7 +9,7 @@ use crate::findings::files::damage::of_replay;
 use crate::findings::producers::{ids, sequence, transactions};
 use crate::findings::scan::of_case;
 use crate::findings::{Conclusion, Finding, Severity, Unchecked};
-use crate::ingest::assemble::DEEP_SCAN_BYTES;
+use crate::ingest::depth::by_cost;
 use crate::ingest::replay::{Faults, has_files};
 use crate::ingest::transactions::{History, Snapshots, consult, open_in};
 use crate::model::Depth;
@@ -70,7 +70,8 @@ pub fn report(disk: &Disk, inputs: &Inputs, depth: Option<Depth>) -> (ProducersR
         logs.extend(node.logs().into_iter().filter(asked).map(|it| (it, has_files(node.capture))));
     }
     let bytes = logs.iter().map(|(log, _)| log.partition.log_bytes()).fold(0, u64::saturating_add);
-    let by_size = if bytes <= DEEP_SCAN_BYTES { Depth::Batches } else { Depth::Edges };
+    let by_size =
+        by_cost(logs.iter().flat_map(|(log, _)| &log.partition.segments).map(|it| it.size_bytes));
     let depth = depth.unwrap_or(by_size).min(Depth::Batches);
     if depth > Depth::Edges {
         disk.expect(bytes);
