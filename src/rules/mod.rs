@@ -14,3 +14,4 @@ pub mod steady;
 pub mod tiering;
 pub mod transaction;
 pub mod truncation;
+pub mod timestamp;

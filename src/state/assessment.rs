@@ -1,11 +1,13 @@
-//! One partition, judged: under the settings asked for, and under today's where they differ.
+//! One partition's retention under the settings asked for, and under today's where they differ.
 
 use serde::ser::{Serialize, Serializer};
 
+use super::answer::Cause;
 use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
 use super::remote::RemoteSummary;
-use super::{AgeBasis, BrokerView, PartitionView, Rate};
+use super::{BrokerView, PartitionView, Rate};
+use crate::rules::timestamp::AgeBasis;
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Leftover, ListedSizes, Usage};
 use crate::rules::retention::DeletionForecast;
@@ -204,6 +206,8 @@ struct Entry<'a> {
     topic_id: Option<&'a str>,
     broker: Option<i32>,
     answer: String,
+    #[serde(flatten)]
+    cause: Cause,
     log_start_offset: Option<i64>,
     #[serde(flatten)]
     tiers: Option<Tiers>,
@@ -236,6 +240,7 @@ struct Tiers {
 impl Serialize for Assessment<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let partition = self.log.partition;
+        let answer = self.answer();
         let entry = Entry {
             name: &partition.name,
             path: &partition.path,
@@ -244,7 +249,8 @@ impl Serialize for Assessment<'_> {
             state: partition.state,
             topic_id: partition.topic_id.as_deref(),
             broker: self.node_id,
-            answer: self.answer().join(" "),
+            answer: answer.paragraph(),
+            cause: answer.cause,
             log_start_offset: self.log.log_start_offset(),
             tiers: self.log.remote.exists().then(|| Tiers {
                 local_log_start_offset: partition.log_start_offset(),

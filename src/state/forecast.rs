@@ -39,11 +39,13 @@ impl Forecast {
         let rate = Rate::of(log.partition);
         let roll = next_roll(log, rate.as_ref());
         let mut deletions: Vec<Option<Deletion>> = Vec::with_capacity(log.states.len());
+        let stalled_at = log.upload_stall().map(|stall| stall.from_offset);
         let mut later_bytes = log.partition.log_bytes();
         for (index, (state, fate)) in log.states.iter().zip(&log.fates).enumerate() {
             later_bytes = later_bytes.saturating_sub(state.size_bytes);
             let own = match fate.reason.filter(|_| fate.due) {
                 Some(reason) => Some(Deletion { at_ms: log.now_ms, reason }),
+                None if stalled_at.is_some_and(|offset| log.state_end(index) > offset) => None,
                 None => deletion(log, index, later_bytes, rate.as_ref(), roll),
             };
             // No pass goes past a segment that it cannot delete.

@@ -1,7 +1,9 @@
-//! What a scan means: verdicts, forecasts and findings.
+//! The model joined with the settings and the clock: clusters, brokers, partitions and forecasts.
 
+pub mod answer;
 pub mod assessment;
 pub mod cleaner;
+mod blockers;
 pub mod clock;
 pub mod cluster;
 pub mod forecast;
@@ -19,5 +21,5 @@ pub mod whole_log;
 
 pub use assessment::Assessment;
 pub use inputs::{BrokerView, Inputs, Now};
-pub use partition::{AgeBasis, PartitionView};
+pub use partition::PartitionView;
 pub use rate::Rate;

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::PartitionView;
 use super::forecast::{Deletion, Forecast, Roll};
+use super::remote::RemoteTier;
 use crate::rules::retention::DeleteReason;
 
 /// The outcome of some settings for one partition.
@@ -12,7 +13,7 @@ pub struct Outcome {
     /// What a check now deletes.
     pub due_segments: usize,
     pub due_bytes: u64,
-    /// The first and last offset that consumers lose by it.
+    /// The first and last offset that consumers lose by it, in either tier.
     pub due_offsets: Option<(i64, i64)>,
     /// What is left after that check.
     pub log_start_offset: Option<i64>,
@@ -30,12 +31,16 @@ impl Outcome {
     /// Sums up a log and its forecast.
     pub fn of(log: &PartitionView<'_>, forecast: &Forecast) -> Self {
         let due = log.due_count();
-        let start = log.partition.log_start_offset();
-        let new_start = due
-            .checked_sub(1)
-            .map(|last| log.state_end(last))
-            .filter(|end| *end < i64::MAX)
-            .max(start);
+        let start = log.log_start_offset();
+        let new_start = match log.remote {
+            RemoteTier::Known(_) => log.whole_log().map(|whole| whole.start_under(log.config())),
+            // Deleting an uploaded segment from this disk does not move the log start.
+            RemoteTier::Unknown(_) if log.limits.tiered => start,
+            _ => {
+                let end = due.checked_sub(1).map(|last| log.state_end(last));
+                end.filter(|end| *end < i64::MAX).max(start)
+            }
+        };
         // If the check empties the log, the next to go is the segment that new writes will fill.
         let refilled = || {
             Some(Deletion {
@@ -83,10 +88,14 @@ pub enum Whereabouts {
     /// Below the log start, so no consumer gets it, but its segment is still here.
     Hidden,
     Present,
+    /// Only in remote storage.
+    Remote,
+    /// Not on this disk, and the remote tier is unknown.
+    Unknown,
     NotYetWritten,
 }
 
-/// When one record will go.
+/// When one record will be deleted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Lookup {
     #[serde(flatten)]
@@ -101,8 +110,37 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    /// Finds a record that is older than the local segments of a tiered log, and not deleted.
+    fn in_remote_tier(log: &PartitionView<'_>, question: Question) -> Option<Self> {
+        let (first_local, start) = (log.partition.segments.first()?, log.log_start_offset());
+        let is_older = match question {
+            Question::Offset(offset) => offset < first_local.base_offset && Some(offset) >= start,
+            Question::Time(time_ms) => first_local.log.min_timestamp.is_none_or(|min| time_ms < min),
+        };
+        if !is_older || !log.remote.exists() || start >= Some(first_local.base_offset) {
+            return None;
+        }
+        let (segment, deletable_at_ms, with_writes) = (None, None, None);
+        let unknown = Self { question, status: Whereabouts::Unknown, segment, deletable_at_ms, with_writes };
+        let Some(whole) = log.whole_log() else { return Some(unknown) };
+        let segments = whole.state().segments;
+        let index = match question {
+            Question::Offset(offset) => segments.partition_point(|it| it.base_offset <= offset).checked_sub(1)?,
+            Question::Time(time_ms) => segments.iter().position(|it| it.timestamp_ms >= time_ms)?,
+        };
+        (segments[index].base_offset < first_local.base_offset).then(|| Self {
+            status: Whereabouts::Remote,
+            segment: Some(segments[index].base_offset),
+            deletable_at_ms: whole.fates()[index].deletable_at_ms,
+            ..unknown
+        })
+    }
+
     /// Finds the segment that holds a record.
     pub fn of(log: &PartitionView<'_>, forecast: &Forecast, question: Question) -> Self {
+        if let Some(lookup) = Self::in_remote_tier(log, question) {
+            return lookup;
+        }
         let start = log.partition.log_start_offset().unwrap_or(0);
         let (index, before_start) = match question {
             Question::Offset(offset) => (log.segment_of(offset), offset < start),

@@ -2,28 +2,15 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::remote::RemoteTier;
 use crate::format::names::DirState;
 use crate::model::{Coverage, LogDir, Partition, Segment};
 use crate::rules::retention::{self, DeletionForecast, Limits, LogState, SegmentState};
 use crate::rules::tiering;
+use crate::rules::timestamp::{AgeBasis, SegmentTimes, TimeIndex};
 use crate::settings::{Certainty, LogConfig, Resolved};
 
-/// Where the broker gets the time that a segment's age counts from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AgeBasis {
-    /// The largest timestamp that it has appended or recovered.
-    Records,
-    /// The last slot of the time index.
-    TimeIndex,
-    /// The `.log` file's mtime, for want of a timestamp.
-    Mtime,
-}
-
-/// A partition and the fate of each of its segments.
+/// A partition, and when each of its segments is deleted.
 #[derive(Clone, Debug)]
 pub struct PartitionView<'a> {
     pub dir: &'a LogDir,
@@ -39,7 +26,7 @@ pub struct PartitionView<'a> {
 }
 
 impl<'a> PartitionView<'a> {
-    /// Judges a partition.
+    /// Applies the retention rules to a partition at `now_ms`.
     pub fn new(
         dir: &'a LogDir,
         partition: &'a Partition,
@@ -119,16 +106,18 @@ impl<'a> PartitionView<'a> {
             && !partition.is_loose_files()
     }
 
-    /// How sure the time limit is.
+    /// How sure the time limit on this disk is.
     pub fn certainty(&self) -> Certainty {
-        let key = if self.limits.tiered && self.config().local_retention_ms != -2 {
-            "local.retention.ms"
-        } else if self.config().delete {
-            "retention.ms"
-        } else {
-            "cleanup.policy"
-        };
-        self.settings.certainty(&[key])
+        match self.limits.tiered && self.config().local_retention_ms != -2 {
+            true => self.settings.certainty(&["local.retention.ms"]),
+            false => self.total_certainty(),
+        }
+    }
+
+    /// How sure the time limit over both tiers is.
+    pub fn total_certainty(&self) -> Certainty {
+        let applies = self.config().delete || self.limits.tiered;
+        self.settings.certainty(&[if applies { "retention.ms" } else { "cleanup.policy" }])
     }
 
     /// What the retention rules see. Without a checkpoint, the high watermark is the log end.
@@ -173,25 +162,26 @@ impl<'a> PartitionView<'a> {
         self.due_in(&self.awaiting_upload(self.replicated_state()))
     }
 
-    /// The largest timestamp of a segment as the broker holds it, and where it has that from.
-    ///
-    /// On loading a segment the broker reads the last slot of its time index, and not the log. It
-    /// knows the records' own only for the segment that it is writing, and for one that it had to
-    /// recover for want of an offset index.
+    /// The largest timestamp of a segment as the broker holds it, and where the broker has it from.
     fn largest_timestamp(&self, index: usize) -> (Option<i64>, AgeBasis) {
         let segment = &self.partition.segments[index];
-        let running = || segment.has_padded_index() || self.dir.may_be_running();
-        let unread_index = segment.time_index.is_some_and(|index| index.entries.is_none());
-        let from_records =
-            segment.offset_index.is_none() || unread_index || (self.is_active(index) && running());
         let last_entry = segment.last_time_entry.map(|entry| entry.timestamp);
-        match segment.time_index {
-            _ if from_records && segment.log.coverage == Coverage::Unread => {
-                (last_entry, AgeBasis::TimeIndex)
-            }
-            _ if from_records => (segment.max_timestamp(), AgeBasis::Records),
-            Some(facts) if facts.padded => (Some(0), AgeBasis::TimeIndex),
-            _ => (last_entry, AgeBasis::TimeIndex),
+        if segment.time_index.is_some_and(|index| index.entries.is_none()) {
+            // The index was not read, so the records are the best evidence of what it holds.
+            return (segment.max_timestamp(), AgeBasis::Records);
+        }
+        let times = SegmentTimes {
+            is_being_written: self.is_active(index) && (segment.has_padded_index() || self.dir.may_be_running()),
+            has_offset_index: segment.offset_index.is_some(),
+            time_index: match segment.time_index {
+                Some(facts) if facts.padded => TimeIndex::Padded,
+                _ => TimeIndex::EndsAt(last_entry),
+            },
+            records: segment.max_timestamp(),
+        };
+        match times.believed() {
+            (_, AgeBasis::Records) if segment.log.coverage == Coverage::Unread => (last_entry, AgeBasis::TimeIndex),
+            believed => believed,
         }
     }
 

@@ -5,9 +5,6 @@ use crate::rules::retention::Limits;
 use crate::settings::{Certainty, LogConfig};
 use crate::state::PartitionView;
 
-/// People write a retention of a century, or the largest number, when they mean "forever".
-const FOREVER_MS: i64 = 100 * 365 * DAY;
-
 /// Why a topic must not get a shorter retention, `delete` in its cleanup policy, or
 /// `kafka-delete-records`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +18,15 @@ pub enum Protection {
 }
 
 impl Protection {
+    /// People write a retention of a century, or the largest number, when they mean "forever".
+    pub const FOREVER_MS: i64 = 100 * 365 * DAY;
+
     /// The protection that a topic's name and settings give it.
     pub fn of_topic(topic: &str, config: &LogConfig) -> Option<Self> {
         let limits = Limits::total(config);
         if topic.starts_with('_') {
             Some(Self::Internal)
-        } else if limits.ms.is_none_or(|ms| ms >= FOREVER_MS) && limits.bytes.is_none() {
+        } else if limits.ms.is_none_or(|ms| ms >= Self::FOREVER_MS) && limits.bytes.is_none() {
             Some(Self::KeptForever)
         } else {
             None

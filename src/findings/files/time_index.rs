@@ -4,7 +4,8 @@ use crate::base::text::count;
 use crate::base::units::{HOUR, time};
 use crate::findings::{Code, Finding, Fix, Severity};
 use crate::format::names::FileKind;
-use crate::state::{AgeBasis, PartitionView};
+use crate::state::{PartitionView};
+use crate::rules::timestamp::AgeBasis;
 
 pub const CODE: Code = Code {
     name: "time-index-mismatch",

@@ -1,7 +1,8 @@
 //! Segments that the broker could not have written under the settings that are said to apply.
 
+use super::{fixes, in_segment};
 use crate::base::units::{duration, size};
-use crate::findings::{Code, Finding, Severity};
+use crate::findings::{Code, Evidence, Finding, Fix, Severity};
 use crate::model::Segment;
 use crate::rules::roll::RollLimits;
 use crate::settings::{Certainty, Level, Setting};
@@ -12,7 +13,7 @@ pub const CODE: Code = Code {
     name: "files-contradict-config",
     summary: "The newest segments do not fit the settings given",
     meaning: "A segment is larger than segment.bytes, or spans more than segment.ms, although it \
-              was written after that setting was made, as far as can be told. So the broker runs \
+              was written after that setting was made, as far as the input shows. So the broker runs \
               with other settings: a container was restarted but not recreated, the file is not \
               the one in use, or a topic override wins. Only the newest segments count, since \
               older ones may predate a change that worked.",
@@ -36,74 +37,85 @@ fn written_since(segment: &Segment, setting: &Setting) -> bool {
     setting.changed_ms.is_none() || written_ms > setting.changed_ms
 }
 
-/// How the last append to a segment broke a limit, and that setting.
-fn breach<'a>(log: &'a PartitionView<'_>, index: usize) -> Option<(String, &'a Setting)> {
-    let segment = Some(&log.partition.segments[index]).filter(|_| !log.is_cleaned(index))?;
-    let limits = RollLimits::of(log.config());
-    let too_large = (segment.data_bytes() > limits.bytes).then(|| {
-        (
-            format!(
-                "has {}, above the segment.bytes of {}",
-                size(segment.data_bytes()),
-                size(limits.bytes)
-            ),
-            "segment.bytes",
-        )
-    });
-    let span_ms =
-        || Some(segment.log.last_timestamp?.saturating_sub(segment.log.first?.max_timestamp?));
-    let too_long = span_ms().filter(|span_ms| *span_ms > log.config().segment_ms).map(|span_ms| {
-        (
-            format!(
-                "spans {}, above the segment.ms of {}",
-                duration(span_ms),
-                duration(log.config().segment_ms)
-            ),
-            "segment.ms",
-        )
-    });
-    let mut breaches = too_large
-        .into_iter()
-        .chain(too_long)
-        .filter_map(|(what, key)| Some((what, stated(log, key)?)));
-    breaches.find(|(_, setting)| written_since(segment, setting))
+/// A segment that exceeds a limit, although it was written after the limit was set.
+struct Contradiction<'a> {
+    log: &'a PartitionView<'a>,
+    index: usize,
+    breach: Breach,
+    setting: &'a Setting,
+    /// It is the newest segment with records.
+    is_newest: bool,
 }
 
-/// Looks at the newest segment with data, and at the one before it.
+#[derive(Clone, Copy)]
+enum Breach {
+    Bytes(u64),
+    SpanMs(i64),
+}
+
+/// How the last append to a segment broke a limit, and the setting of that limit.
+fn breach<'a>(log: &'a PartitionView<'_>, index: usize) -> Option<(Breach, &'a Setting)> {
+    let segment = Some(&log.partition.segments[index]).filter(|_| !log.is_cleaned(index))?;
+    let too_large = Some(segment.data_bytes()).filter(|it| *it > RollLimits::of(log.config()).bytes);
+    let span_ms = || Some(segment.log.last_timestamp?.saturating_sub(segment.log.first?.max_timestamp?));
+    let too_long = span_ms().filter(|span_ms| *span_ms > log.config().segment_ms);
+    let breaches = [
+        too_large.map(Breach::Bytes).zip(stated(log, "segment.bytes")),
+        too_long.map(Breach::SpanMs).zip(stated(log, "segment.ms")),
+    ];
+    breaches.into_iter().flatten().find(|(_, setting)| written_since(segment, setting))
+}
+
+/// Whether the segment at `index` seems to have been closed by the same limit as the segment before
+/// it. A segment that a lowered setting cut off would be smaller.
+fn is_like_previous(log: &PartitionView<'_>, index: usize) -> bool {
+    let size = |index: usize| log.states[index].size_bytes;
+    index.checked_sub(1).is_some_and(|before| size(index).abs_diff(size(before)) <= size(before) / 20)
+}
+
+/// Looks at the newest segment with records, and at the segment before it.
 pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let newest = log.states.iter().rposition(|state| state.size_bytes > 0)?;
     let breached = |index: usize| Some((index, breach(log, index)?));
-    let (index, (what, setting)) = breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
-    let (severity, conclusion) = match setting.changed_ms {
-        Some(_) => (Severity::Warning, "It was written after that was set."),
-        None if index == newest => (
-            Severity::Warning,
-            "Unless that was set after the last write, the broker does not run with it.",
-        ),
-        None if log.is_like_previous(index) => (
-            Severity::Info,
-            "Either that was set just before the last roll, or the broker does not run with it.",
-        ),
-        None => return None,
-    };
-    let message = format!(
-        "Segment {} {what} from {}. {conclusion}",
-        log.states[index].base_offset, setting.winner.source
-    );
-    Some(
-        log.finding_in(index, &CODE, severity, message)
-            .at_offset(log.states[index].base_offset)
-            .with_fix(log.ask_broker()),
-    )
+    let (index, (breach, setting)) = breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
+    let is_newest = index == newest;
+    (setting.changed_ms.is_some() || is_newest || is_like_previous(log, index))
+        .then(|| in_segment(&Contradiction { log, index, breach, setting, is_newest }, log, index))
 }
 
-impl PartitionView<'_> {
-    /// Whether the segment at `index` looks to have been closed by the same limit as the one before
-    /// it. One that a lowered setting cut off would be smaller.
-    fn is_like_previous(&self, index: usize) -> bool {
-        let size = |index: usize| self.states[index].size_bytes;
-        index
-            .checked_sub(1)
-            .is_some_and(|before| size(index).abs_diff(size(before)) <= size(before) / 20)
+impl Evidence for Contradiction<'_> {
+    fn code(&self) -> &'static Code {
+        &CODE
+    }
+
+    fn severity(&self) -> Severity {
+        let is_sure = self.setting.changed_ms.is_some() || self.is_newest;
+        if is_sure { Severity::Warning } else { Severity::Info }
+    }
+
+    fn message(&self) -> String {
+        let (segment, config) = (self.log.states[self.index].base_offset, self.log.config());
+        let fact = match self.breach {
+            Breach::Bytes(bytes) => format!(
+                "Segment {segment} has {}, but segment.bytes is {}.",
+                size(bytes),
+                size(RollLimits::of(config).bytes)
+            ),
+            Breach::SpanMs(ms) => format!(
+                "Segment {segment} spans {}, but segment.ms is {}.",
+                duration(ms),
+                duration(config.segment_ms)
+            ),
+        };
+        let conclusion = match (self.setting.changed_ms, self.is_newest) {
+            (Some(_), _) => "The segment was written after the value was set.",
+            (None, true) => "The broker does not use the value, unless it was set after the last write.",
+            (None, false) => "The broker does not use the value, unless it was set just before the last roll.",
+        };
+        format!("{fact} The source of that value is: {}. {conclusion}", self.setting.winner.source)
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        fixes::ask_broker(self.log).into_iter().collect()
     }
 }
