@@ -94,7 +94,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let restarts: Vec<_> = clusters.0.iter().map(|cluster| cluster.restart(&|_| None)).collect();
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
     cluster::add(&mut report.findings, &clusters, &restarts);
+    let unchecked = report.unchecked();
     let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
+        .with_unchecked(unchecked)
         .with_unchecked(cluster::unchecked(&clusters))
         .with_unchecked(producers::transactions::unsearched(
             report.partitions.iter().map(|it| &it.log),

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::scan;
-use crate::findings::Finding;
+use super::{Finding, Unchecked, retention, scan};
 use crate::format::names::DirState;
 use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
 use crate::state::outcome::Question;
@@ -106,6 +105,11 @@ impl<'a> Overview<'a> {
             partitions,
             findings,
         }
+    }
+
+    /// What the answers depend on, and the input does not show.
+    pub fn unchecked(&self) -> Vec<Unchecked> {
+        retention::unchecked(&self.partitions)
     }
 
     /// The disk that all of it takes.

@@ -17,6 +17,7 @@ const AREAS: &[&[&Code]] = &[
     super::producers::CODES,
     settings::CODES,
     super::handles::CODES,
+    super::retention::CODES,
     super::scenario::CODES,
     super::start::CODES,
     super::traps::CODES,

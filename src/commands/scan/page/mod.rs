@@ -88,7 +88,7 @@ fn timelines(doc: &mut Doc, report: &Overview<'_>) {
         doc.alarm(on_broker(report, &assessment.log.partition.name, assessment.node_id));
         // The answer for a single partition is the page's verdict.
         if report.partitions.len() > 1 {
-            doc.note(assessment.answer().join(" "));
+            doc.note(assessment.answer().paragraph());
         }
         doc.timeline(timeline);
     };

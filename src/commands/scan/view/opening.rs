@@ -42,10 +42,13 @@ fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
     let answer = assessment.answer();
     if problem.is_some_and(|finding| !is_about_retention(finding)) {
         doc.lead_with(found);
-        return doc.line("Retention", &answer[0]);
+        return doc.line("Retention", answer.verdict());
     }
-    doc.verdict(&answer[0]);
-    doc.line("Cause", answer[1..].join(" "));
+    match answer.is_all_clear() {
+        true => doc.all_clear(answer.verdict()),
+        false => doc.verdict(answer.verdict()),
+    }
+    answer.lines().into_iter().for_each(|(label, text)| doc.line(label, text));
     problem.into_iter().for_each(|finding| doc.fix_of(finding));
 }
 
