@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::files::{damage, directory, leftovers, time_index, topic_id};
 use super::retention;
-use crate::findings::{Code, Finding, Severity};
-use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
+use crate::findings::{Code, Finding};
+use crate::state::{Assessment, BrokerView, Inputs};
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[
@@ -67,16 +67,4 @@ pub fn of_case(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
         case.captures.iter().flat_map(|capture| &capture.problems).map(directory::of_problem),
     );
     findings
-}
-
-impl PartitionView<'_> {
-    /// A finding about this partition.
-    pub(super) fn finding(
-        &self,
-        code: &'static Code,
-        severity: Severity,
-        message: String,
-    ) -> Finding {
-        Finding::new(code, severity, message).in_partition(&self.partition.name)
-    }
 }

@@ -1,7 +1,7 @@
 //! Damage in the batches of a segment.
 
 use crate::base::text::count;
-use crate::findings::{Code, Finding, Fix, Severity, Unchecked};
+use crate::findings::{Code, Evidence, Finding, Fix, Severity, Unchecked};
 use crate::format::damage::{Cause, Damage};
 use crate::ingest::replay::{Faults, is_last_write};
 use crate::model::Partition;
@@ -56,30 +56,24 @@ pub const DECOMPRESSION_CAP: Code = Code {
     action: "Raise the cap with --max-decompressed, if the machine has the memory.",
 };
 
+/// One damaged place in a segment.
+struct DamagedBytes<'a> {
+    damage: &'a Damage,
+    /// How many later places in the file are damaged and not listed.
+    unlisted: u64,
+    /// It is the end of the active segment of a running broker.
+    is_being_written: bool,
+}
+
+/// A segment whose last offset is not below the next segment's base offset.
+struct OverlappingSegments {
+    last_offset: i64,
+    next_base_offset: i64,
+}
+
 /// One place of damage, as a finding that names neither partition nor file.
 pub fn of_damage(damage: &Damage) -> Finding {
-    let (code, severity) = match damage.cause {
-        Cause::CrcMismatch { .. } => (&CRC_MISMATCH, Severity::Error),
-        Cause::TornTail => (&TORN_TAIL, Severity::Error),
-        Cause::OutOfOrder { .. } | Cause::OffsetOutOfRange => {
-            (&OFFSETS_OUT_OF_ORDER, Severity::Error)
-        }
-        Cause::TooLarge { .. } => (&DECOMPRESSION_CAP, Severity::Warning),
-        _ => (&UNREADABLE_BYTES, Severity::Error),
-    };
-    let finding = Finding::new(code, severity, damage.to_string()).at_position(damage.position);
-    let refused = matches!(damage.cause, Cause::ReadFailed { .. });
-    let fix = refused.then(|| {
-        Fix::advice("Run klogscan as the broker's user. If that fails too, check the disk.")
-    });
-    let gap = match &damage.cause {
-        Cause::ReadFailed { why } => Some(Unchecked::gap("a segment", why)),
-        Cause::TooLarge { .. } => {
-            Some(Unchecked::gap("the records of a batch", "the batch exceeds --max-decompressed"))
-        }
-        _ => None,
-    };
-    finding.leaving(gap).at_offset(damage.first_offset()).holding(damage.length).with_fix(fix)
+    DamagedBytes { damage, unlisted: 0, is_being_written: false }.finding()
 }
 
 /// The damage that a replay of `partition` has met.
@@ -99,35 +93,91 @@ pub fn find(log: &PartitionView<'_>) -> Vec<Finding> {
     let partition = log.partition;
     let mut findings = Vec::new();
     for (index, segment) in partition.chosen_segments() {
-        let mut found: Vec<Finding> = segment.log.damage.iter().map(of_damage).collect();
-        if let Some(last) = found.last_mut() {
-            if last.code == &TORN_TAIL && log.is_active(index) && log.dir.locked {
-                last.severity = Severity::Info;
-                last.message += " The broker is running, and was probably writing it.";
-            }
-            if segment.log.more_damage > 0 {
-                last.message += &format!(
-                    " The file has {} of damage.",
-                    count(segment.log.more_damage, "more place")
-                );
-            }
-        }
+        let damaged = segment.log.damage.iter().enumerate().map(|(place, damage)| {
+            let is_last = place + 1 == segment.log.damage.len();
+            let is_tail = is_last && damage.cause == Cause::TornTail && log.is_active(index);
+            let unlisted = if is_last { segment.log.more_damage } else { 0 };
+            DamagedBytes { damage, unlisted, is_being_written: is_tail && log.dir.locked }.finding()
+        });
         let next = partition.segments.get(index + 1).filter(|next| next.file_name.is_none());
-        if let Some((last, next)) =
-            segment.log.last_offset.zip(next).filter(|(last, next)| *last >= next.base_offset)
-        {
-            let message = format!(
-                "The segment ends at offset {last}, but the next one starts at {}.",
-                next.base_offset
-            );
-            found.push(
-                Finding::new(&OFFSETS_OUT_OF_ORDER, Severity::Error, message).at_offset(last),
-            );
-        }
-        let place = |finding: Finding| {
+        let overlap = segment.log.last_offset.zip(next).and_then(|(last_offset, next)| {
+            let overlap = OverlappingSegments { last_offset, next_base_offset: next.base_offset };
+            (last_offset >= next.base_offset).then(|| Finding::of(&overlap).at_offset(last_offset))
+        });
+        findings.extend(damaged.chain(overlap).map(|finding| {
             finding.in_partition(&partition.name).in_file(partition.file(&segment.log_name()))
-        };
-        findings.extend(found.into_iter().map(place));
+        }));
     }
     findings
+}
+
+impl DamagedBytes<'_> {
+    fn finding(&self) -> Finding {
+        let finding = Finding::of(self).at_position(self.damage.position);
+        finding.at_offset(self.damage.first_offset()).holding(self.damage.length)
+    }
+}
+
+impl Evidence for DamagedBytes<'_> {
+    fn code(&self) -> &'static Code {
+        match self.damage.cause {
+            Cause::CrcMismatch { .. } => &CRC_MISMATCH,
+            Cause::TornTail => &TORN_TAIL,
+            Cause::OutOfOrder { .. } | Cause::OffsetOutOfRange => &OFFSETS_OUT_OF_ORDER,
+            Cause::TooLarge { .. } => &DECOMPRESSION_CAP,
+            _ => &UNREADABLE_BYTES,
+        }
+    }
+
+    fn severity(&self) -> Severity {
+        match self.damage.cause {
+            _ if self.is_being_written => Severity::Info,
+            Cause::TooLarge { .. } => Severity::Warning,
+            _ => Severity::Error,
+        }
+    }
+
+    fn message(&self) -> String {
+        let mut message = self.damage.to_string();
+        if self.is_being_written {
+            message += " The broker is running, and was probably writing the batch.";
+        }
+        if self.unlisted > 0 {
+            message += &format!(" The file has {} of damage.", count(self.unlisted, "more place"));
+        }
+        message
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        let advice = "Run klogscan as the broker's user. If that fails too, check the disk.";
+        let is_refused = matches!(self.damage.cause, Cause::ReadFailed { .. });
+        is_refused.then(|| Fix::advice(advice)).into_iter().collect()
+    }
+
+    fn gap(&self) -> Option<Unchecked> {
+        match &self.damage.cause {
+            Cause::ReadFailed { why } => Some(Unchecked::gap("a segment", why)),
+            Cause::TooLarge { .. } => {
+                Some(Unchecked::gap("the records of a batch", "the batch exceeds --max-decompressed"))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Evidence for OverlappingSegments {
+    fn code(&self) -> &'static Code {
+        &OFFSETS_OUT_OF_ORDER
+    }
+
+    fn severity(&self) -> Severity {
+        Severity::Error
+    }
+
+    fn message(&self) -> String {
+        format!(
+            "The segment ends at offset {}, but the next segment starts at {}.",
+            self.last_offset, self.next_base_offset
+        )
+    }
 }

@@ -1,10 +1,10 @@
-//! What is amiss in a log directory itself, and in its small files.
+//! Problems of a log directory itself, and of its small files.
 
 use std::path::Path;
 
-use crate::findings::{Code, Finding, Fix, Severity, Unchecked};
+use crate::findings::{Code, Evidence, Finding, Fix, Severity, Unchecked};
 use crate::format::names::FileKind;
-use crate::model::{FileProblem, LogDir, Segment};
+use crate::model::{FileProblem, LogDir, Partition, Segment};
 use crate::state::BrokerView;
 
 pub const CHECKPOINT_CORRUPT: Code = Code {
@@ -22,8 +22,8 @@ pub const CHECKPOINT_CORRUPT: Code = Code {
 pub const UNREADABLE_FILE: Code = Code {
     name: "unreadable-file",
     summary: "A file or directory could not be read",
-    meaning: "The system refused it, usually for want of permission. The report leaves out what \
-              it holds.",
+    meaning: "The operating system refused to read it, usually because of its permissions. Its \
+              contents are missing from the report.",
     action: "Run klogscan as the broker's user.",
 };
 
@@ -40,7 +40,8 @@ pub const FOREIGN_DIRECTORY: Code = Code {
     summary: "A directory in the log directory is not a partition",
     meaning: "The broker refuses to start if a directory in log.dirs is not named \
               topic-partition. The usual ones are lost+found at the root of a volume, a backup, \
-              and a filer's .snapshot. Stray files do no harm.",
+              and a filer's .snapshot. Files do no harm, and neither does a \
+              directory in a metadata.log.dir that is not in log.dirs.",
     action: "Move it out, or point log.dirs at a subdirectory of the volume.",
 };
 
@@ -73,29 +74,9 @@ pub const ARCHIVE_INCOMPLETE: Code = Code {
     action: "Make the archive again, or send the much smaller output of klogscan bundle.",
 };
 
-/// A file that could not be read or understood.
+/// Reports a file that could not be read or understood.
 pub fn of_problem(problem: &FileProblem) -> Finding {
-    let (code, severity, what) = match problem.kind {
-        _ if problem.unreadable => (&UNREADABLE_FILE, Severity::Error, "could not be read"),
-        None => (
-            &ARCHIVE_INCOMPLETE,
-            Severity::Error,
-            "is incomplete, and the report covers only what it holds",
-        ),
-        Some(FileKind::Log) => {
-            (&FOREIGN_FILE, Severity::Error, "stops a broker from loading the partition")
-        }
-        _ => (&CHECKPOINT_CORRUPT, Severity::Error, "is malformed"),
-    };
-    let name = Path::new(&problem.path)
-        .file_name()
-        .map_or(problem.path.as_str().into(), |name| name.to_string_lossy());
-    let message = format!("{name} {what}: {}.", problem.why);
-    let finding =
-        Finding::new(code, severity, message).in_file(&problem.path).at_position(problem.position);
-    let unread = problem.unreadable || problem.kind.is_none();
-    let gap = unread.then(|| Unchecked::gap(&problem.path, &problem.why));
-    finding.leaving(gap).with_fix(problem.unreadable.then(|| Fix::advice(code.action)))
+    Finding::of(problem).in_file(&problem.path).at_position(problem.position)
 }
 
 /// Reports on each directory of a node that was asked for.
@@ -123,37 +104,145 @@ pub fn of_node(node: &BrokerView<'_>) -> Vec<Finding> {
 /// Reports a metadata log that could not be read in full.
 pub fn unknown_settings(node: &BrokerView<'_>) -> Option<Finding> {
     let why = node.broker.metadata.as_ref()?.unreadable.as_ref()?.trim_end_matches('.');
-    let message =
-        format!("The topics' settings are unknown, because the metadata log is incomplete: {why}.");
-    let finding = Finding::new(&SETTINGS_UNKNOWN, Severity::Warning, message)
-        .leaving(Unchecked::gap("the topics' settings", why));
-    Some(finding.with_fix(Fix::advice(SETTINGS_UNKNOWN.action)))
+    Some(Finding::of(&UnreadMetadata { why }))
 }
 
 fn foreign(dir: &LogDir, name: &str) -> Finding {
-    let message = format!(
-        "The directory {name} is not named like a partition. If this is in log.dirs, the broker \
-         refuses to start."
-    );
+    let in_metadata_dir = dir.has_metadata_log
+        && !dir.has_checkpoints
+        && dir.partitions.iter().all(Partition::is_metadata_log);
     let path = Path::new(&dir.path).join(name).display().to_string();
-    Finding::new(&FOREIGN_DIRECTORY, Severity::Error, message)
-        .in_file(path)
-        .with_fix(Fix::advice(FOREIGN_DIRECTORY.action))
+    Finding::of(&ForeignDirectory { name, in_metadata_dir }).in_file(path)
 }
 
 fn unclean(dir: &LogDir) -> Option<Finding> {
     let topics = dir.partitions.iter().filter(|partition| !partition.is_metadata_log());
     let padded =
         topics.filter_map(|partition| partition.segments.last()).any(Segment::has_padded_index);
-    let message = match dir.is_brokers {
+    let evidence = match dir.is_brokers {
         _ if dir.locked => return None,
-        true if !dir.clean_shutdown => "There is no clean-shutdown marker",
-        false if padded => "The active indexes still have their padding",
+        true if !dir.clean_shutdown => UncleanShutdown::NoMarker,
+        false if padded => UncleanShutdown::PaddedIndexes,
         _ => return None,
     };
-    let message = format!(
-        "{message}: this is a copy of a running broker, or it did not stop cleanly. A start \
-         rebuilds the active indexes."
-    );
-    Some(Finding::new(&UNCLEAN_SHUTDOWN, Severity::Info, message).in_file(&dir.path))
+    Some(Finding::of(&evidence).in_file(&dir.path))
+}
+
+impl Evidence for FileProblem {
+    fn code(&self) -> &'static Code {
+        match self.kind {
+            _ if self.unreadable => &UNREADABLE_FILE,
+            None => &ARCHIVE_INCOMPLETE,
+            Some(FileKind::Log) => &FOREIGN_FILE,
+            Some(_) => &CHECKPOINT_CORRUPT,
+        }
+    }
+
+    fn severity(&self) -> Severity {
+        Severity::Error
+    }
+
+    fn message(&self) -> String {
+        let name = Path::new(&self.path).file_name().map(|name| name.to_string_lossy());
+        let (name, why) = (name.unwrap_or(self.path.as_str().into()), &self.why);
+        match self.kind {
+            _ if self.unreadable => format!("{name} could not be read: {why}."),
+            None => format!("{name} is incomplete, and the report covers only what it holds: {why}."),
+            Some(FileKind::Log) => format!("{name} stops a broker from loading the partition: {why}."),
+            Some(_) => format!("{name} is malformed: {why}."),
+        }
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        self.unreadable.then(|| Fix::advice(UNREADABLE_FILE.action)).into_iter().collect()
+    }
+
+    fn gap(&self) -> Option<Unchecked> {
+        (self.unreadable || self.kind.is_none()).then(|| Unchecked::gap(&self.path, &self.why))
+    }
+}
+
+/// A metadata log that could not be read in full.
+struct UnreadMetadata<'a> {
+    why: &'a str,
+}
+
+impl Evidence for UnreadMetadata<'_> {
+    fn code(&self) -> &'static Code {
+        &SETTINGS_UNKNOWN
+    }
+
+    fn severity(&self) -> Severity {
+        Severity::Warning
+    }
+
+    fn message(&self) -> String {
+        let why = self.why;
+        format!("The topics' settings are unknown, because the metadata log is incomplete: {why}.")
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        vec![Fix::advice(SETTINGS_UNKNOWN.action)]
+    }
+
+    fn gap(&self) -> Option<Unchecked> {
+        Some(Unchecked::gap("the topics' settings", self.why))
+    }
+}
+
+/// A directory in a log directory that is not named like a partition.
+struct ForeignDirectory<'a> {
+    name: &'a str,
+    /// Its parent holds only the metadata log, so `LogManager` does not list it.
+    in_metadata_dir: bool,
+}
+
+impl Evidence for ForeignDirectory<'_> {
+    fn code(&self) -> &'static Code {
+        &FOREIGN_DIRECTORY
+    }
+
+    fn severity(&self) -> Severity {
+        if self.in_metadata_dir { Severity::Info } else { Severity::Error }
+    }
+
+    fn message(&self) -> String {
+        let effect = match self.in_metadata_dir {
+            true => "That is harmless in a directory that holds only the metadata log.",
+            false => "If this is in log.dirs, the broker refuses to start.",
+        };
+        format!("The directory {} is not named like a partition. {effect}", self.name)
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        let fix = (!self.in_metadata_dir).then(|| Fix::advice(FOREIGN_DIRECTORY.action));
+        fix.into_iter().collect()
+    }
+}
+
+/// What shows that the broker has not stopped cleanly.
+enum UncleanShutdown {
+    NoMarker,
+    PaddedIndexes,
+}
+
+impl Evidence for UncleanShutdown {
+    fn code(&self) -> &'static Code {
+        &UNCLEAN_SHUTDOWN
+    }
+
+    fn severity(&self) -> Severity {
+        Severity::Info
+    }
+
+    fn message(&self) -> String {
+        let sign = match self {
+            Self::NoMarker => "There is no clean-shutdown marker",
+            Self::PaddedIndexes => "The active indexes still have their padding",
+        };
+        format!(
+            "{sign}: this is a copy of a running broker, or it did not stop cleanly. A start \
+             rebuilds the active indexes."
+        )
+    }
 }

@@ -2,9 +2,10 @@
 
 use crate::base::text::count;
 use crate::base::units::{duration, size};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::action::Risk;
+use crate::findings::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::format::names::{DirState, Stage};
-use crate::model::{Broker, Leftover};
+use crate::model::{Broker, Leftover, Partition};
 use crate::state::PartitionView;
 
 pub const CODE: Code = Code {
@@ -15,69 +16,100 @@ pub const CODE: Code = Code {
               one, and may be the only copy of their records: a start puts them in place. A \
               *-future directory is a replica on its way from another volume. A *-stray directory \
               has been set aside, and no setting ever removes it.",
-    action: "Leave .swap files and -future directories alone. The others go by themselves, except \
-             strays: remove one by hand once you are sure that its records exist elsewhere or are \
-             not wanted.",
+    action: "Leave .swap files and -future directories alone. The broker deletes the others, \
+             except strays. Remove a stray by hand once you are sure that its records exist \
+             elsewhere or are not wanted.",
 };
+
+/// A directory that the broker does not serve, or the leftover files in one that it serves.
+struct Leftovers<'a> {
+    log: &'a PartitionView<'a>,
+    bytes: u64,
+    /// How many offsets a `-future` directory is behind the replica that it will replace.
+    behind: Option<i64>,
+}
 
 /// Reports a directory that is not served, or else the leftovers in one that is.
 pub fn find(broker: &Broker, log: &PartitionView<'_>) -> Option<Finding> {
     let partition = log.partition;
-    let age = |mtime_ms: Option<i64>| {
-        let age_ms =
-            mtime_ms.map(|mtime| log.now_ms.saturating_sub(mtime)).filter(|age_ms| *age_ms >= 0);
-        age_ms.map_or(String::new(), |age_ms| format!(", last written {} ago", duration(age_ms)))
+    let files = partition.leftovers.iter().map(|leftover| leftover.usage.disk_bytes());
+    let bytes = match partition.state {
+        DirState::Live => files.reduce(u64::saturating_add)?,
+        _ => partition.usage.disk_bytes(),
     };
-    let whole = |what: &str| {
-        format!(
-            "{what} takes {}{}.",
-            size(partition.usage.disk_bytes()),
-            age(partition.newest_mtime_ms())
-        )
-    };
-    let (severity, message, bytes) = match partition.state {
-        DirState::Live => {
-            let describe = |leftover: &Leftover| {
-                let (what, fate) = meaning(leftover.stage);
-                let bytes = size(leftover.usage.disk_bytes());
-                format!(
-                    "{} ({bytes}{}): {fate}.",
-                    count(leftover.files, what),
-                    age(leftover.newest_mtime_ms)
-                )
-            };
-            let sentences: Vec<String> = partition.leftovers.iter().map(describe).collect();
-            let bytes = partition
-                .leftovers
-                .iter()
-                .map(|leftover| leftover.usage.disk_bytes())
-                .reduce(u64::saturating_add)?;
-            (Severity::Info, sentences.join(" "), bytes)
+    let behind = (partition.state == DirState::Future).then(|| offsets_behind(broker, partition));
+    let finding = Finding::of(&Leftovers { log, bytes, behind: behind.flatten() });
+    Some(finding.in_partition(&partition.name).holding(bytes))
+}
+
+fn offsets_behind(broker: &Broker, future: &Partition) -> Option<i64> {
+    let (_, current) = broker.partitions().find(|(_, other)| {
+        other.state == DirState::Live
+            && (&other.topic, other.partition) == (&future.topic, future.partition)
+    })?;
+    Some(current.log_end_offset()?.saturating_sub(future.log_end_offset()?).max(0))
+}
+
+impl Leftovers<'_> {
+    /// `12 MiB, last written 3d ago`.
+    fn size_and_age(&self, bytes: u64, mtime_ms: Option<i64>) -> String {
+        match mtime_ms.map(|mtime| self.log.now_ms.saturating_sub(mtime)) {
+            Some(age_ms @ 0..) => format!("{}, last written {} ago", size(bytes), duration(age_ms)),
+            _ => size(bytes),
         }
-        DirState::Delete => (
-            Severity::Info,
-            whole("This removed replica") + " A running broker deletes it.",
-            partition.usage.disk_bytes(),
-        ),
-        DirState::Stray => (
-            Severity::Warning,
-            whole("This stray replica") + " Nothing will delete it.",
-            partition.usage.disk_bytes(),
-        ),
-        DirState::Future => (
-            Severity::Info,
-            whole("This replica, moving in from another volume,") + &trail(broker, log),
-            partition.usage.disk_bytes(),
-        ),
-    };
-    let fix = (partition.state == DirState::Stray).then(|| {
-        Fix::advice(format!(
-            "Removing the directory frees {} and loses its records, unless another replica has \
-             them. klogscan dump shows what they are.",
-            size(bytes)
-        ))
-    });
-    Some(log.finding(&CODE, severity, message).holding(bytes).with_fix(fix))
+    }
+
+    fn describe(&self, leftover: &Leftover) -> String {
+        let (what, fate) = meaning(leftover.stage);
+        let amount = self.size_and_age(leftover.usage.disk_bytes(), leftover.newest_mtime_ms);
+        format!("{} ({amount}): {fate}.", count(leftover.files, what))
+    }
+}
+
+impl Evidence for Leftovers<'_> {
+    fn code(&self) -> &'static Code {
+        &CODE
+    }
+
+    fn severity(&self) -> Severity {
+        if self.log.partition.state == DirState::Stray { Severity::Warning } else { Severity::Info }
+    }
+
+    fn message(&self) -> String {
+        let partition = self.log.partition;
+        let amount = self.size_and_age(self.bytes, partition.newest_mtime_ms());
+        match (partition.state, self.behind) {
+            (DirState::Live, _) => {
+                partition.leftovers.iter().map(|it| self.describe(it)).collect::<Vec<_>>().join(" ")
+            }
+            (DirState::Delete, _) => {
+                format!("This removed replica takes {amount}. A running broker deletes it.")
+            }
+            (DirState::Stray, _) => {
+                format!("This stray replica takes {amount}. Nothing will delete it.")
+            }
+            (DirState::Future, None) => {
+                format!("This replica is moving in from another volume, and takes {amount}.")
+            }
+            (DirState::Future, Some(behind)) => format!(
+                "This replica is moving in from another volume, and takes {amount}. It is {} behind.",
+                count(behind, "offset")
+            ),
+        }
+    }
+
+    /// A stray can be the only copy of a partition, so no command here removes one.
+    fn fixes(&self) -> Vec<Fix> {
+        if self.log.partition.state != DirState::Stray {
+            return Vec::new();
+        }
+        let check = "Keep the directory until you know that another replica has its records.";
+        let remove = format!("If its records are not wanted, remove it to free {}.", size(self.bytes));
+        vec![
+            Fix::new(check, Action::describe_replicas(self.log.topic())),
+            Fix::advice(remove).with_risk(Risk::LosesData),
+        ]
+    }
 }
 
 fn meaning(stage: Stage) -> (&'static str, &'static str) {
@@ -90,23 +122,5 @@ fn meaning(stage: Stage) -> (&'static str, &'static str) {
         ),
         Stage::Temporary => ("temporary file", "a write that was not finished"),
         Stage::Live => ("orphaned index", "removed at the next start"),
-    }
-}
-
-/// How far a future replica is behind the one that it will replace.
-fn trail(broker: &Broker, log: &PartitionView<'_>) -> String {
-    let future = log.partition;
-    let mut partitions = broker.partitions().map(|(_, partition)| partition);
-    let current = partitions.find(|other| {
-        other.state == DirState::Live
-            && (&other.topic, other.partition) == (&future.topic, future.partition)
-    });
-    match current.and_then(|current| {
-        Some(current.log_end_offset()?.saturating_sub(future.log_end_offset()?))
-    }) {
-        Some(behind) => {
-            format!(" It trails the current one by {}.", count(behind.max(0), "offset"))
-        }
-        None => String::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::base::text::count;
 use crate::base::units::{HOUR, time};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::format::names::FileKind;
 use crate::state::{PartitionView};
 use crate::rules::timestamp::AgeBasis;
@@ -33,50 +33,90 @@ fn disagreement(log: &PartitionView<'_>, index: usize) -> Option<(i64, i64)> {
         .then_some((records_ms, loaded_ms))
 }
 
+/// The segment most at risk from a wrong time index.
+struct WrongTimeIndex<'a> {
+    log: &'a PartitionView<'a>,
+    index: usize,
+    records_ms: i64,
+    loaded_ms: i64,
+    /// How many other segments have a wrong time index.
+    others: usize,
+}
+
 /// Reports the segment most at risk, and counts the others.
 pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
-    let wrong = log
-        .partition
-        .chosen_segments()
-        .filter_map(|(index, _)| Some((index, disagreement(log, index)?)));
-    let wrong: Vec<_> = wrong.filter(|_| log.is_served()).collect();
-    let expired =
-        |timestamp: i64| log.limits.expiry_ms(timestamp).is_some_and(|at_ms| at_ms <= log.now_ms);
-    let at_risk = |(_, (records_ms, loaded_ms)): &&(usize, (i64, i64))| {
-        expired(*loaded_ms) && !expired(*records_ms)
+    let chosen = log.partition.chosen_segments().filter(|_| log.is_served());
+    let wrong: Vec<_> = chosen.filter_map(|(at, _)| Some((at, disagreement(log, at)?))).collect();
+    let evidence = |&(index, (records_ms, loaded_ms)): &(usize, (i64, i64))| WrongTimeIndex {
+        log,
+        index,
+        records_ms,
+        loaded_ms,
+        others: wrong.len() - 1,
     };
-    let risk = wrong.iter().find(at_risk);
-    let &(index, (records_ms, loaded_ms)) = risk.or(wrong.first())?;
-    let segment = &log.partition.segments[index];
-    let source = match segment.time_index {
-        Some(facts) if facts.padded => "its time index ends in zeros, which a broker loads as",
-        _ if log.age_basis(index) == AgeBasis::Mtime => {
-            "its time index is missing or empty, so a broker uses the mtime,"
-        }
-        _ => "its time index, which a broker loads, ends at",
-    };
-    let mut message = format!(
-        "The newest record of segment {} is from {} ({records_ms}), but {source} {} ({loaded_ms}).",
-        segment.base_offset,
-        time(records_ms),
-        time(loaded_ms)
-    );
-    let recovered = log.dir.is_brokers
-        && !log.dir.clean_shutdown
-        && log.state_end(index) > log.partition.checkpoints.recovery_point.unwrap_or(0);
-    if recovered {
-        message += " A start after this unclean stop rebuilds that index.";
-    } else if risk.is_some() {
-        message += " A restart would delete this fresh data at the first check that reaches it.";
+    let worst = wrong.iter().map(evidence).min_by_key(|it| !it.expires_fresh_data())?;
+    let base_offset = log.states[worst.index].base_offset;
+    let bytes = wrong.iter().map(|it| log.states[it.0].size_bytes).fold(0, u64::saturating_add);
+    let finding = Finding::of(&worst).in_partition(&log.partition.name);
+    let file = log.partition.file(&FileKind::TimeIndex.name_at(base_offset));
+    Some(finding.in_file(file).at_offset(base_offset).holding(bytes))
+}
+
+impl WrongTimeIndex<'_> {
+    fn expires_fresh_data(&self) -> bool {
+        let log = self.log;
+        let expired = |ms: i64| log.limits.expiry_ms(ms).is_some_and(|at_ms| at_ms <= log.now_ms);
+        expired(self.loaded_ms) && !expired(self.records_ms)
     }
-    if wrong.len() > 1 {
-        message += &format!(" The same holds for {}.", count(wrong.len() - 1, "more segment"));
+
+    /// Whether the next start recovers the segment, and so rebuilds the index.
+    fn is_rebuilt(&self) -> bool {
+        let log = self.log;
+        log.dir.is_brokers
+            && !log.dir.clean_shutdown
+            && log.state_end(self.index) > log.partition.checkpoints.recovery_point.unwrap_or(0)
     }
-    let severity = if risk.is_some() && !recovered { Severity::Error } else { Severity::Warning };
-    let file = log.partition.file(&FileKind::TimeIndex.name_at(segment.base_offset));
-    let bytes =
-        wrong.iter().map(|(index, _)| log.states[*index].size_bytes).fold(0, u64::saturating_add);
-    let finding =
-        log.finding(&CODE, severity, message).in_file(file).at_offset(segment.base_offset);
-    Some(finding.holding(bytes).with_fix(Fix::advice(CODE.action)))
+}
+
+impl Evidence for WrongTimeIndex<'_> {
+    fn code(&self) -> &'static Code {
+        &CODE
+    }
+
+    fn severity(&self) -> Severity {
+        let loses_data = self.expires_fresh_data() && !self.is_rebuilt();
+        if loses_data { Severity::Error } else { Severity::Warning }
+    }
+
+    fn message(&self) -> String {
+        let Self { log, index, records_ms, loaded_ms, others } = *self;
+        let segment = &log.partition.segments[index];
+        let base = segment.base_offset;
+        let verdict = match (self.is_rebuilt(), self.expires_fresh_data()) {
+            (true, _) => format!("Segment {base} has a wrong time index, which a start rebuilds."),
+            (false, true) => format!("A restart would delete the unexpired records of segment {base}."),
+            (false, false) => format!("Segment {base} has a wrong time index."),
+        };
+        let source = match segment.time_index {
+            Some(facts) if facts.padded => "its time index ends in zeros, which a broker loads as",
+            _ if log.age_basis(index) == AgeBasis::Mtime => {
+                "its time index is missing or empty, so a broker uses the mtime,"
+            }
+            _ => "its time index, which a broker loads, ends at",
+        };
+        let more = format!(" The index is also wrong in {}.", count(others, "other segment"));
+        format!(
+            "{verdict} Its newest record is from {} ({records_ms}), but {source} {} ({loaded_ms}).{}",
+            time(records_ms),
+            time(loaded_ms),
+            if others > 0 { &more } else { "" }
+        )
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        let name = FileKind::OffsetIndex.name_at(self.log.states[self.index].base_offset);
+        let summary = "While the broker is stopped, remove the segment's offset index. The next \
+                       start then rebuilds both indexes from the records.";
+        vec![Fix::new(summary, Action::RemoveIndex { path: self.log.partition.file(&name) })]
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::action::Risk;
+use crate::findings::{Code, Evidence, Finding, Fix, Severity};
 use crate::format::names::{DirState, FileKind};
 use crate::model::{Broker, Partition};
 
@@ -11,8 +12,9 @@ pub const CODE: Code = Code {
     summary: "A partition's topic id is wrong or missing",
     meaning: "partition.metadata ties a directory to one incarnation of its topic. If the id is \
               not the one in the cluster's metadata, or the file is missing, a KRaft broker sets \
-              the directory aside as a stray and starts an empty one; under ZooKeeper the broker \
-              rejects the partition's state.",
+              the directory aside as a stray and starts an empty one. Before Kafka 3.7 it deletes a \
+              directory with a wrong id, and keeps one without the file. Under ZooKeeper the \
+              broker rejects the partition's state.",
     action: "If the records belong to the current topic, write the right id into \
              partition.metadata while the broker is stopped. On a KRaft broker, removing the file \
              is not a safe repair.",
@@ -34,25 +36,18 @@ pub fn find(broker: &Broker) -> Vec<Finding> {
         let assigned =
             metadata.and_then(|metadata| metadata.topics.get(topic)).map(|topic| topic.id.as_str());
         let Some(expected) = assigned.or_else(|| commonest(&partitions)) else { continue };
-        let source =
-            if assigned.is_some() { "the metadata log" } else { "the topic's other partitions" };
-        for partition in
-            partitions.iter().filter(|partition| partition.topic_id.as_deref() != Some(expected))
-        {
+        for partition in partitions {
             let kind = FileKind::PartitionMetadata;
-            let reported = partition.problems.iter().any(|problem| problem.kind == Some(kind));
-            let (severity, has) = match &partition.topic_id {
-                Some(id) => (Severity::Error, format!("Its topic id is {id}")),
-                // The file is written with the first record.
-                None if reported || partition.log_bytes() == 0 => continue,
-                None => (Severity::Warning, "It has no topic id".to_owned()),
-            };
-            let finding =
-                Finding::new(&CODE, severity, format!("{has}, against {expected} in {source}."));
-            let finding =
-                finding.in_partition(&partition.name).in_file(partition.file(kind.name()));
-            findings
-                .push(finding.holding(partition.log_bytes()).with_fix(Fix::advice(CODE.action)));
+            let is_reported = partition.problems.iter().any(|problem| problem.kind == Some(kind));
+            let found = partition.topic_id.as_deref();
+            // The file is written with the first record.
+            let is_excused = found.is_none() && (is_reported || partition.log_bytes() == 0);
+            if found == Some(expected) || is_excused {
+                continue;
+            }
+            let evidence = WrongTopicId { found, expected, by_metadata_log: assigned.is_some() };
+            let finding = Finding::of(&evidence).in_partition(&partition.name);
+            findings.push(finding.in_file(partition.file(kind.name())).holding(partition.log_bytes()));
         }
     }
     findings
@@ -64,4 +59,35 @@ fn commonest<'a>(partitions: &[&'a Partition]) -> Option<&'a str> {
         *counts.entry(id).or_default() += 1;
     }
     counts.into_iter().max_by_key(|(_, count)| *count).map(|(id, _)| id)
+}
+
+/// A directory's topic id, and the one that it should have.
+struct WrongTopicId<'a> {
+    found: Option<&'a str>,
+    expected: &'a str,
+    /// If not, `expected` is the id of the topic's other partitions.
+    by_metadata_log: bool,
+}
+
+impl Evidence for WrongTopicId<'_> {
+    fn code(&self) -> &'static Code {
+        &CODE
+    }
+
+    fn severity(&self) -> Severity {
+        if self.found.is_some() { Severity::Error } else { Severity::Warning }
+    }
+
+    fn message(&self) -> String {
+        let source =
+            if self.by_metadata_log { "The metadata log has" } else { "The topic's other partitions have" };
+        match self.found {
+            Some(id) => format!("The directory has the wrong topic id, {id}. {source} {}.", self.expected),
+            None => format!("The directory has no topic id. {source} {}.", self.expected),
+        }
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        vec![Fix::advice(CODE.action).with_risk(Risk::ChangesBehavior)]
+    }
 }
