@@ -9,6 +9,7 @@ use super::files::{damage, directory};
 use super::{Finding, Severity, Unchecked, Verdict};
 use crate::format::damage::Cause;
 use crate::model::Partition;
+use crate::settings::Settings;
 use crate::state::{BrokerView, Inputs};
 
 /// The findings of a command and the parts that it did not examine.
@@ -30,6 +31,12 @@ impl Conclusion {
         Self { findings, unchecked: Vec::new(), failing: Severity::Warning }.with_unchecked(gaps)
     }
 
+    /// Ends a command that read only config files. The fixes are worded for `settings`.
+    pub fn of_settings(settings: &Settings, mut findings: Vec<Finding>) -> Self {
+        Advisor::new(&[]).with_settings(settings).settle_all(&mut findings);
+        Self::new(findings)
+    }
+
     /// Ends a command that read `inputs`. `nodes` are the brokers of those inputs.
     pub fn of(inputs: &Inputs, nodes: &[BrokerView<'_>], mut findings: Vec<Finding>) -> Self {
         let place = |finding: &Finding| (finding.code.name, finding.file.clone(), finding.position);
@@ -37,7 +44,7 @@ impl Conclusion {
         let mut reported: HashSet<_> = gaps.map(place).collect();
         let unread = unread_parts(inputs, nodes);
         findings.extend(unread.into_iter().filter(|finding| reported.insert(place(finding))));
-        Advisor::new(nodes).settle_all(&mut findings);
+        Advisor::new(nodes).with_settings(&inputs.settings).settle_all(&mut findings);
         Self::new(findings)
     }
 

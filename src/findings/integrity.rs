@@ -68,15 +68,6 @@ pub const START_LOSES_RECORDS: Code = Code {
              loads without a cut.",
 };
 
-pub const VOLUME_FULL: Code = Code {
-    name: "volume-full",
-    summary: "The volume has too little free space for a start",
-    meaning: "A start writes producer snapshots, indexes and checkpoints before retention first \
-              runs, so a broker on a full disk fails before it can free anything.",
-    action: "Grow the volume, or free some space first. klogscan scan lists the segments that \
-             have already expired.",
-};
-
 pub const TRANSACTION_IN_DOUBT: Code = Code {
     name: "transaction-in-doubt",
     summary: "A transaction was open where a salvage lost batches",
@@ -96,6 +87,5 @@ pub const CODES: &[&Code] = &[
     &OFFSETS_MISSING,
     &START_REFUSED,
     &START_LOSES_RECORDS,
-    &VOLUME_FULL,
     &TRANSACTION_IN_DOUBT,
 ];

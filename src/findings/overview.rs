@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::files::abandoned;
 use super::{Finding, Unchecked, retention, scan};
 use crate::format::names::DirState;
 use crate::model::{Depth, ListingFacts, LogDir, Usage, Volume};
@@ -79,6 +80,7 @@ impl<'a> Overview<'a> {
         let partitions: Vec<Assessment<'a>> = verdicts.into_iter().flatten().collect();
         let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
         findings.extend(scan::of_case(case, nodes));
+        findings.extend(abandoned::find(nodes));
         findings.sort_by_key(Finding::rank);
 
         let dirs = |node: &BrokerView<'a>| {

@@ -1,14 +1,18 @@
-//! What a scan can notice. Each file holds a kind of finding, with its explanation.
+//! Runs the detectors of a scan.
 
 use std::collections::HashSet;
 
-use super::files::{damage, directory, leftovers, time_index, topic_id};
+use super::files::{abandoned, damage, directory, leftovers, time_index, topic_id, volume};
+use super::handles::{Handle, TooManyHandles};
 use super::retention;
 use crate::findings::{Code, Finding};
+use crate::format::names::DirState;
+use crate::state::cluster::captures::broker_name;
 use crate::state::{Assessment, BrokerView, Inputs};
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[
+    &abandoned::CODE,
     &time_index::CODE,
     &damage::CRC_MISMATCH,
     &damage::TORN_TAIL,
@@ -24,6 +28,7 @@ pub const CODES: &[&Code] = &[
     &directory::SETTINGS_UNKNOWN,
     &leftovers::CODE,
     &topic_id::CODE,
+    &volume::VOLUME_FULL,
 ];
 
 /// Whether a finding says why records stay too long or go too soon.
@@ -38,7 +43,19 @@ pub fn of_node(node: &BrokerView<'_>, verdicts: &[Assessment<'_>]) -> Vec<Findin
     let served = || verdicts.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
     findings.extend(served().flat_map(super::producers::transactions::find_all));
     findings.extend(super::cleaner::find_in(node, served()));
+    findings.extend(volume::find(node));
+    findings.extend(too_many_handles(node));
     findings
+}
+
+/// Compares the segments of a broker with the usual limits of the operating system.
+fn too_many_handles(node: &BrokerView<'_>) -> Vec<Finding> {
+    let partitions = node.broker.partitions().map(|(_, partition)| partition);
+    let open = partitions.filter(|it| matches!(it.state, DirState::Live | DirState::Future));
+    let segments = open.map(|partition| partition.segments.len() as u64).sum::<u64>();
+    let name = broker_name(node.broker);
+    let detect = |handle| TooManyHandles::detect(handle, &name, segments.into(), None);
+    [Handle::File, Handle::Map].into_iter().filter_map(detect).map(|it| Finding::of(&it)).collect()
 }
 
 /// The findings on one node that are about the state of its files, and not about retention.

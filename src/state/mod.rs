@@ -1,5 +1,6 @@
 //! The model joined with the settings and the clock: clusters, brokers, partitions and forecasts.
 
+pub mod abandoned;
 pub mod answer;
 pub mod assessment;
 pub mod cleaner;

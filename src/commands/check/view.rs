@@ -4,7 +4,7 @@ use crate::base::text::{count, grouped};
 use crate::base::units::size;
 use crate::commands::check::{Answer, Checked, Report};
 use crate::doc::{Doc, Table};
-use crate::findings::integrity::VOLUME_FULL;
+use crate::findings::files::volume::VOLUME_FULL;
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Depth, Segment};
 

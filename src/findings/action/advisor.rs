@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::wording::Audience;
 use super::{Action, Cost, Fix};
 use crate::findings::Finding;
-use crate::settings::{KafkaVersion, Resolved, Settings};
+use crate::settings::{Release, Resolved, Settings};
 use crate::state::{BrokerView, PartitionView};
 
 /// One partition directory, and the broker that has it.
@@ -65,19 +65,23 @@ impl<'a> Advisor<'a> {
         fix.set_wording(action.wording(&self.audience()));
     }
 
-    /// Settles every fix of every finding, and puts the fixes that lose nothing first.
+    /// Settles every fix of every finding, and puts the fixes that lose nothing first. It drops a
+    /// fix that would cut the retention of a protected topic, or that the brokers are too old for.
     pub fn settle_all(&self, findings: &mut [Finding]) {
+        let audience = self.audience();
+        let is_allowed = |it: &Action| audience.supports(it) && !self.cuts_protected_topic(it);
         for finding in findings {
+            finding.fixes.retain(|fix| fix.action.as_ref().is_none_or(is_allowed));
             finding.fixes.iter_mut().for_each(|fix| self.settle(fix));
             finding.fixes.sort_by_key(|fix| fix.risk == super::Risk::LosesData);
         }
     }
 
     /// A command must work on the oldest broker.
-    fn audience(&self) -> Audience {
-        let versions = self.nodes.iter().map(|node| node.settings.version());
-        let version = versions.min().or(self.settings.map(Settings::version));
-        Audience { version: version.unwrap_or(KafkaVersion::LATEST) }
+    fn audience(&self) -> Audience<'a> {
+        let all = self.nodes.iter().map(|node| &node.settings).chain(self.settings);
+        let releases = all.map(Settings::release).filter(|release| *release != Release::ANY);
+        Audience { release: releases.min_by_key(|it| it.oldest), settings: self.settings() }
     }
 
     fn replicas_by_topic(&self) -> &HashMap<&'a str, Vec<Replica<'a>>> {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::advisor::Replica;
-use super::{Advisor, Change, Cost, Risk};
+use super::{Action, Advisor, Change, Cost, Protection, Risk};
 use crate::base::text::{count, list};
 use crate::format::names::{DirState, FileKind};
 use crate::rules::retention::Limits;
 use crate::rules::tiering;
-use crate::settings::{Certainty, Level, LogConfig, Resolved};
+use crate::settings::{Certainty, Level, LogConfig, Resolved, is_internal};
 use crate::state::PartitionView;
 
 /// The topic keys that decide which records a log keeps.
@@ -21,6 +21,14 @@ const ASSUMED_RETENTION: &str = "The topic's real retention is unknown, so the c
 impl Advisor<'_> {
     /// The cost of changing a topic's overrides.
     pub(super) fn cost_of_topic_change(&self, topic: &str, changes: &[Change]) -> Cost {
+        // Kafka reads only the last record of each key from its own compacted topics.
+        let restores_compaction = matches!(
+            changes,
+            [(key, Some(value))] if key == "cleanup.policy" && value == "compact"
+        );
+        if restores_compaction && is_internal(topic) {
+            return Cost::lossless(Risk::ChangesBehavior);
+        }
         let replicas: Vec<_> = self.served_replicas_of(topic).collect();
         let mut cost = change_on(&replicas, Level::Topic, changes);
         let seen = replicas.iter().filter_map(|replica| replica.log.partition.partition);
@@ -42,6 +50,25 @@ impl Advisor<'_> {
             cost.add(Cost::unknown(why));
         }
         cost
+    }
+
+    /// Whether `action` shortens the retention of a topic that has a [`Protection`].
+    pub(super) fn cuts_protected_topic(&self, action: &Action) -> bool {
+        let Action::AlterTopic { topic, changes } = action else { return false };
+        if !changes.iter().any(|(key, _)| RETENTION_KEYS.contains(&key.as_str())) {
+            return false;
+        }
+        let settings = self.settings_of(Some(topic));
+        // A limit that the topic sets, and that its policy ignores, shows that it is not meant to
+        // keep its records forever.
+        let intended = LogConfig { cleaner_enable: true, ..settings.log };
+        let has_own_limit = ["retention.ms", "retention.bytes"].iter().any(|key| {
+            let setting = settings.get(key).filter(|it| it.winner.level >= Level::Topic);
+            setting.is_some_and(|it| !it.winner.may_be_inherited())
+        });
+        let intended = LogConfig { delete: intended.delete || has_own_limit, ..intended };
+        Protection::of_topic(topic, &intended).is_some()
+            && has_lower_limits(&settings.log, &settings.altered(Level::Topic, changes))
     }
 
     /// The cost of changing a dynamic broker setting, for every topic that inherits it.
@@ -204,11 +231,15 @@ fn surely_kept(settings: &Resolved, level: Level, changes: &[Change]) -> LogConf
 /// Whether a change can make a log keep fewer records than today.
 fn keeps_less(settings: &Resolved, level: Level, changes: &[Change]) -> bool {
     let (old, new) = (surely_kept(settings, level, changes), settings.altered(level, changes));
-    let (before, after) = (Limits::total(&old), Limits::total(&new));
-    after.ms.is_some_and(|ms| before.ms.is_none_or(|old| ms < old))
-        || after.bytes.is_some_and(|bytes| before.bytes.is_none_or(|old| bytes < old))
+    has_lower_limits(&old, &new)
         || (new.compact && !old.compact)
         || (tiering::has_remote_tier(&old) && !tiering::has_remote_tier(&new))
+}
+
+fn has_lower_limits(old: &LogConfig, new: &LogConfig) -> bool {
+    let (before, after) = (Limits::total(old), Limits::total(new));
+    after.ms.is_some_and(|ms| before.ms.is_none_or(|old| ms < old))
+        || after.bytes.is_some_and(|bytes| before.bytes.is_none_or(|old| bytes < old))
 }
 
 fn unknown_remote_tier(why: impl std::fmt::Display) -> Cost {

@@ -9,13 +9,15 @@ mod cost;
 mod fix;
 mod guard;
 mod loss;
+mod patch;
 mod wording;
 
 pub use advisor::Advisor;
 pub use cost::{Cost, Risk};
 pub use fix::Fix;
 pub use guard::Protection;
-pub use wording::{Patch, option};
+pub use patch::Patch;
+pub use wording::option;
 
 use serde::Serialize;
 

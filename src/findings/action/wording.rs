@@ -1,37 +1,39 @@
 //! An action as a shell command, or as an edit to the file that manages the topic.
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::patch::{Patch, strimzi_merge_patch};
 use super::{Action, Change, Inspection};
-use crate::base::text::{printable, shell_word};
+use crate::base::text::shell_word;
 use crate::format::checkpoint::encode_topic_id;
-use crate::settings::KafkaVersion;
+use crate::settings::{KafkaVersion, Release, Settings, Tool};
 
 /// The first release with `kafka-transactions.sh`, and with brokers that find a transaction by its
 /// start offset.
 const TRANSACTIONS_TOOL: KafkaVersion = KafkaVersion::new(3, 0);
 
-/// An edit to a file that an operator or Terraform applies.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Patch {
-    /// A sentence that names the file and says why a command will not do.
-    pub instruction: String,
-    pub file: String,
-    /// `yaml` or `hcl`, as Markdown names a code block's language.
-    pub language: &'static str,
-    pub text: String,
-}
-
 /// The cluster that an action is worded for.
-#[derive(Clone, Debug)]
-pub(super) struct Audience {
-    pub version: KafkaVersion,
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Audience<'a> {
+    /// The releases that the oldest broker may run. `None` if nothing shows them.
+    pub release: Option<Release>,
+    /// These name the tools that manage the topics and the brokers.
+    pub settings: Option<&'a Settings>,
 }
 
-impl Default for Audience {
-    fn default() -> Self {
-        Self { version: KafkaVersion::LATEST }
+impl Audience<'_> {
+    /// Whether the brokers may lack what came with the release `since`.
+    fn may_predate(&self, since: KafkaVersion) -> bool {
+        self.release.is_some_and(|release| release.oldest < since)
+    }
+
+    /// Whether the brokers can answer the requests of `action`.
+    pub fn supports(&self, action: &Action) -> bool {
+        let is_search = matches!(
+            action,
+            Action::Inspect { inspection: Inspection::HangingTransactions { .. } }
+        );
+        !(is_search && self.may_predate(TRANSACTIONS_TOOL))
     }
 }
 
@@ -49,15 +51,27 @@ impl Action {
         self.command_for(&Audience::default())
     }
 
-    pub(super) fn wording(&self, audience: &Audience) -> Wording {
-        let strimzi = match self {
-            Self::AlterTopic { topic, changes } => Some(strimzi_patch(topic, changes)),
-            _ => None,
-        };
-        Wording { command: Some(self.command_for(audience)), strimzi, patch: None }
+    pub(super) fn wording(&self, audience: &Audience<'_>) -> Wording {
+        let command = Some(self.command_for(audience));
+        match self {
+            Self::AlterTopic { topic, changes } => {
+                let managed_by = audience.settings.and_then(|it| it.topic(topic)?.managed_by.as_ref());
+                Wording {
+                    command: command.filter(|_| managed_by.is_none_or(|it| it.tool == Tool::Other)),
+                    strimzi: Some(strimzi_merge_patch(topic, changes)),
+                    patch: managed_by.map(|it| Patch::of_topic(it, changes)),
+                }
+            }
+            Self::AlterBrokers { changes, .. } => {
+                let pool = audience.settings.and_then(|it| it.broker_pools().first());
+                let patch = pool.map(|pool| Patch::of_strimzi_brokers(&pool.place, changes));
+                Wording { command: command.filter(|_| patch.is_none()), strimzi: None, patch }
+            }
+            _ => Wording { command, strimzi: None, patch: None },
+        }
     }
 
-    fn command_for(&self, audience: &Audience) -> String {
+    fn command_for(&self, audience: &Audience<'_>) -> String {
         match self {
             Self::AlterTopic { topic, changes } => alter(&topic_entity(topic), changes),
             Self::AlterBrokers { broker: Some(id), changes } => {
@@ -75,7 +89,7 @@ impl Action {
                 )
             }
             Self::AbortTransaction { topic, partition, first_offset, .. }
-                if audience.version >= TRANSACTIONS_TOOL =>
+                if !audience.may_predate(TRANSACTIONS_TOOL) =>
             {
                 format!(
                     "{} --start-offset {first_offset}",
@@ -90,10 +104,9 @@ impl Action {
                 coordinator_epoch,
                 ..
             } => format!(
-                "# Kafka {} does not have this tool. Take it from Kafka 3.0 or later.\n{} \
+                "# Run this from a download of Kafka 3.x. Kafka 2.8 does not have the tool.\n{} \
                  --producer-id {producer_id} --producer-epoch {producer_epoch} \
                  --coordinator-epoch {}",
-                audience.version,
                 transactions("abort", topic, *partition),
                 coordinator_epoch.max(&0),
             ),
@@ -202,15 +215,6 @@ fn alter(entity: &str, changes: &[Change]) -> String {
         }
     }
     command
-}
-
-/// Values are quoted, because Helm turns a large bare number into a float.
-fn strimzi_patch(topic: &str, changes: &[Change]) -> String {
-    let mut patch = format!("# KafkaTopic of {}\nspec:\n  config:", printable(topic));
-    for (key, value) in changes {
-        patch += &format!("\n    {key}: {}", value.as_deref().map_or(Value::Null, Into::into));
-    }
-    patch
 }
 
 /// A reassignment sets the whole replica list, and the list on a disk may be stale. So the script
