@@ -12,6 +12,6 @@ pub mod retention;
 pub mod roll;
 pub mod steady;
 pub mod tiering;
+pub mod timestamp;
 pub mod transaction;
 pub mod truncation;
-pub mod timestamp;

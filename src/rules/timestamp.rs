@@ -44,7 +44,9 @@ impl SegmentTimes {
     /// that it had to recover because the offset index was missing.
     pub fn believed(&self) -> (Option<i64>, AgeBasis) {
         match self.time_index {
-            _ if self.is_being_written || !self.has_offset_index => (self.records, AgeBasis::Records),
+            _ if self.is_being_written || !self.has_offset_index => {
+                (self.records, AgeBasis::Records)
+            }
             TimeIndex::Padded => (Some(0), AgeBasis::TimeIndex),
             TimeIndex::EndsAt(timestamp) => (timestamp, AgeBasis::TimeIndex),
         }

@@ -26,7 +26,8 @@ pub fn abandoned_dirs<'a>(nodes: &[BrokerView<'a>]) -> Vec<AbandonedDir<'a>> {
     let abandoned = dirs().filter(|(_, dir)| dir.whole).filter_map(|(node, dir)| {
         let (node_id, last_written_ms) = node.broker.node_id.zip(dir.newest_mtime_ms())?;
         let siblings = dirs().filter(|(other, other_dir)| {
-            (other.broker.node_id, &other.broker.cluster_id) == (Some(node_id), &node.broker.cluster_id)
+            (other.broker.node_id, &other.broker.cluster_id)
+                == (Some(node_id), &node.broker.cluster_id)
                 && Path::new(&other_dir.path).parent() == Path::new(&dir.path).parent()
                 && other_dir.path != dir.path
         });
@@ -54,6 +55,7 @@ fn replaces(new: &LogDir, old: &LogDir) -> bool {
                 && fresh.segments.first().and_then(|it| it.log.min_timestamp) > Some(old_ms)
         })
     };
-    let has_new_id = new.directory_id().zip(old.directory_id()).is_some_and(|(new, old)| new != old);
+    let has_new_id =
+        new.directory_id().zip(old.directory_id()).is_some_and(|(new, old)| new != old);
     follows && (has_new_id || starts_over())
 }

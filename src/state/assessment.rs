@@ -7,11 +7,11 @@ use super::forecast::Forecast;
 use super::outcome::{Lookup, Outcome, Question};
 use super::remote::RemoteSummary;
 use super::{BrokerView, PartitionView, Rate};
-use crate::rules::timestamp::AgeBasis;
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Leftover, ListedSizes, Usage};
 use crate::rules::retention::DeletionForecast;
 use crate::rules::roll::RollReason;
+use crate::rules::timestamp::AgeBasis;
 use crate::settings::{Certainty, DiskSettings, Level, Resolved};
 
 /// All that a scan says about one partition. It serialises as an entry of `partitions`.

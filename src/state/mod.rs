@@ -3,8 +3,8 @@
 pub mod abandoned;
 pub mod answer;
 pub mod assessment;
-pub mod cleaner;
 mod blockers;
+pub mod cleaner;
 pub mod clock;
 pub mod cluster;
 pub mod forecast;

@@ -115,17 +115,22 @@ impl Lookup {
         let (first_local, start) = (log.partition.segments.first()?, log.log_start_offset());
         let is_older = match question {
             Question::Offset(offset) => offset < first_local.base_offset && Some(offset) >= start,
-            Question::Time(time_ms) => first_local.log.min_timestamp.is_none_or(|min| time_ms < min),
+            Question::Time(time_ms) => {
+                first_local.log.min_timestamp.is_none_or(|min| time_ms < min)
+            }
         };
         if !is_older || !log.remote.exists() || start >= Some(first_local.base_offset) {
             return None;
         }
         let (segment, deletable_at_ms, with_writes) = (None, None, None);
-        let unknown = Self { question, status: Whereabouts::Unknown, segment, deletable_at_ms, with_writes };
+        let unknown =
+            Self { question, status: Whereabouts::Unknown, segment, deletable_at_ms, with_writes };
         let Some(whole) = log.whole_log() else { return Some(unknown) };
         let segments = whole.state().segments;
         let index = match question {
-            Question::Offset(offset) => segments.partition_point(|it| it.base_offset <= offset).checked_sub(1)?,
+            Question::Offset(offset) => {
+                segments.partition_point(|it| it.base_offset <= offset).checked_sub(1)?
+            }
             Question::Time(time_ms) => segments.iter().position(|it| it.timestamp_ms >= time_ms)?,
         };
         (segments[index].base_offset < first_local.base_offset).then(|| Self {

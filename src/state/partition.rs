@@ -171,7 +171,8 @@ impl<'a> PartitionView<'a> {
             return (segment.max_timestamp(), AgeBasis::Records);
         }
         let times = SegmentTimes {
-            is_being_written: self.is_active(index) && (segment.has_padded_index() || self.dir.may_be_running()),
+            is_being_written: self.is_active(index)
+                && (segment.has_padded_index() || self.dir.may_be_running()),
             has_offset_index: segment.offset_index.is_some(),
             time_index: match segment.time_index {
                 Some(facts) if facts.padded => TimeIndex::Padded,
@@ -180,7 +181,9 @@ impl<'a> PartitionView<'a> {
             records: segment.max_timestamp(),
         };
         match times.believed() {
-            (_, AgeBasis::Records) if segment.log.coverage == Coverage::Unread => (last_entry, AgeBasis::TimeIndex),
+            (_, AgeBasis::Records) if segment.log.coverage == Coverage::Unread => {
+                (last_entry, AgeBasis::TimeIndex)
+            }
             believed => believed,
         }
     }

@@ -11,9 +11,7 @@ use crate::base::units::{KIB, MIB, size};
 use crate::findings::cluster::orphan::CODE as ORPHAN;
 use crate::findings::files::damage::UNREADABLE_BYTES;
 use crate::findings::files::volume::VOLUME_FULL;
-use crate::findings::integrity::{
-    OFFSETS_MISSING, START_LOSES_RECORDS, START_REFUSED,
-};
+use crate::findings::integrity::{OFFSETS_MISSING, START_LOSES_RECORDS, START_REFUSED};
 use crate::findings::{Finding, Fix, Severity};
 use crate::format::names::{DirState, FileKind, FileName, Stage};
 use crate::model::{Broker, LogDir, Origin, Segment};

@@ -55,7 +55,8 @@ impl Action {
         let command = Some(self.command_for(audience));
         match self {
             Self::AlterTopic { topic, changes } => {
-                let managed_by = audience.settings.and_then(|it| it.topic(topic)?.managed_by.as_ref());
+                let managed_by =
+                    audience.settings.and_then(|it| it.topic(topic)?.managed_by.as_ref());
                 Wording {
                     command: command.filter(|_| managed_by.is_none_or(|it| it.tool == Tool::Other)),
                     strimzi: Some(strimzi_merge_patch(topic, changes)),

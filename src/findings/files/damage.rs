@@ -157,9 +157,10 @@ impl Evidence for DamagedBytes<'_> {
     fn gap(&self) -> Option<Unchecked> {
         match &self.damage.cause {
             Cause::ReadFailed { why } => Some(Unchecked::gap("a segment", why)),
-            Cause::TooLarge { .. } => {
-                Some(Unchecked::gap("the records of a batch", "the batch exceeds --max-decompressed"))
-            }
+            Cause::TooLarge { .. } => Some(Unchecked::gap(
+                "the records of a batch",
+                "the batch exceeds --max-decompressed",
+            )),
             _ => None,
         }
     }

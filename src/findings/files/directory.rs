@@ -147,8 +147,12 @@ impl Evidence for FileProblem {
         let (name, why) = (name.unwrap_or(self.path.as_str().into()), &self.why);
         match self.kind {
             _ if self.unreadable => format!("{name} could not be read: {why}."),
-            None => format!("{name} is incomplete, and the report covers only what it holds: {why}."),
-            Some(FileKind::Log) => format!("{name} stops a broker from loading the partition: {why}."),
+            None => {
+                format!("{name} is incomplete, and the report covers only what it holds: {why}.")
+            }
+            Some(FileKind::Log) => {
+                format!("{name} stops a broker from loading the partition: {why}.")
+            }
             Some(_) => format!("{name} is malformed: {why}."),
         }
     }

@@ -104,7 +104,8 @@ impl Evidence for Leftovers<'_> {
             return Vec::new();
         }
         let check = "Keep the directory until you know that another replica has its records.";
-        let remove = format!("If its records are not wanted, remove it to free {}.", size(self.bytes));
+        let remove =
+            format!("If its records are not wanted, remove it to free {}.", size(self.bytes));
         vec![
             Fix::new(check, Action::describe_replicas(self.log.topic())),
             Fix::advice(remove).with_risk(Risk::LosesData),

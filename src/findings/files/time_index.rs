@@ -4,8 +4,8 @@ use crate::base::text::count;
 use crate::base::units::{HOUR, time};
 use crate::findings::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::format::names::FileKind;
-use crate::state::{PartitionView};
 use crate::rules::timestamp::AgeBasis;
+use crate::state::PartitionView;
 
 pub const CODE: Code = Code {
     name: "time-index-mismatch",
@@ -94,7 +94,9 @@ impl Evidence for WrongTimeIndex<'_> {
         let base = segment.base_offset;
         let verdict = match (self.is_rebuilt(), self.expires_fresh_data()) {
             (true, _) => format!("Segment {base} has a wrong time index, which a start rebuilds."),
-            (false, true) => format!("A restart would delete the unexpired records of segment {base}."),
+            (false, true) => {
+                format!("A restart would delete the unexpired records of segment {base}.")
+            }
             (false, false) => format!("Segment {base} has a wrong time index."),
         };
         let source = match segment.time_index {

@@ -47,7 +47,8 @@ pub fn find(broker: &Broker) -> Vec<Finding> {
             }
             let evidence = WrongTopicId { found, expected, by_metadata_log: assigned.is_some() };
             let finding = Finding::of(&evidence).in_partition(&partition.name);
-            findings.push(finding.in_file(partition.file(kind.name())).holding(partition.log_bytes()));
+            findings
+                .push(finding.in_file(partition.file(kind.name())).holding(partition.log_bytes()));
         }
     }
     findings
@@ -79,10 +80,15 @@ impl Evidence for WrongTopicId<'_> {
     }
 
     fn message(&self) -> String {
-        let source =
-            if self.by_metadata_log { "The metadata log has" } else { "The topic's other partitions have" };
+        let source = if self.by_metadata_log {
+            "The metadata log has"
+        } else {
+            "The topic's other partitions have"
+        };
         match self.found {
-            Some(id) => format!("The directory has the wrong topic id, {id}. {source} {}.", self.expected),
+            Some(id) => {
+                format!("The directory has the wrong topic id, {id}. {source} {}.", self.expected)
+            }
             None => format!("The directory has no topic id. {source} {}.", self.expected),
         }
     }

@@ -56,8 +56,10 @@ enum Breach {
 /// How the last append to a segment broke a limit, and the setting of that limit.
 fn breach<'a>(log: &'a PartitionView<'_>, index: usize) -> Option<(Breach, &'a Setting)> {
     let segment = Some(&log.partition.segments[index]).filter(|_| !log.is_cleaned(index))?;
-    let too_large = Some(segment.data_bytes()).filter(|it| *it > RollLimits::of(log.config()).bytes);
-    let span_ms = || Some(segment.log.last_timestamp?.saturating_sub(segment.log.first?.max_timestamp?));
+    let too_large =
+        Some(segment.data_bytes()).filter(|it| *it > RollLimits::of(log.config()).bytes);
+    let span_ms =
+        || Some(segment.log.last_timestamp?.saturating_sub(segment.log.first?.max_timestamp?));
     let too_long = span_ms().filter(|span_ms| *span_ms > log.config().segment_ms);
     let breaches = [
         too_large.map(Breach::Bytes).zip(stated(log, "segment.bytes")),
@@ -70,14 +72,17 @@ fn breach<'a>(log: &'a PartitionView<'_>, index: usize) -> Option<(Breach, &'a S
 /// it. A segment that a lowered setting cut off would be smaller.
 fn is_like_previous(log: &PartitionView<'_>, index: usize) -> bool {
     let size = |index: usize| log.states[index].size_bytes;
-    index.checked_sub(1).is_some_and(|before| size(index).abs_diff(size(before)) <= size(before) / 20)
+    index
+        .checked_sub(1)
+        .is_some_and(|before| size(index).abs_diff(size(before)) <= size(before) / 20)
 }
 
 /// Looks at the newest segment with records, and at the segment before it.
 pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let newest = log.states.iter().rposition(|state| state.size_bytes > 0)?;
     let breached = |index: usize| Some((index, breach(log, index)?));
-    let (index, (breach, setting)) = breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
+    let (index, (breach, setting)) =
+        breached(newest).or_else(|| breached(newest.checked_sub(1)?))?;
     let is_newest = index == newest;
     (setting.changed_ms.is_some() || is_newest || is_like_previous(log, index))
         .then(|| in_segment(&Contradiction { log, index, breach, setting, is_newest }, log, index))
@@ -109,8 +114,12 @@ impl Evidence for Contradiction<'_> {
         };
         let conclusion = match (self.setting.changed_ms, self.is_newest) {
             (Some(_), _) => "The segment was written after the value was set.",
-            (None, true) => "The broker does not use the value, unless it was set after the last write.",
-            (None, false) => "The broker does not use the value, unless it was set just before the last roll.",
+            (None, true) => {
+                "The broker does not use the value, unless it was set after the last write."
+            }
+            (None, false) => {
+                "The broker does not use the value, unless it was set just before the last roll."
+            }
         };
         format!("{fact} The source of that value is: {}. {conclusion}", self.setting.winner.source)
     }

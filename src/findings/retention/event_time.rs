@@ -38,7 +38,8 @@ struct OldEventTime<'a> {
 pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let retention_ms = Limits::total(log.config()).ms?;
     let late = |(index, segment): (usize, &Segment)| {
-        let newest_ms = segment.max_timestamp().filter(|ms| is_date(*ms) && !log.is_cleaned(index))?;
+        let newest_ms =
+            segment.max_timestamp().filter(|ms| is_date(*ms) && !log.is_cleaned(index))?;
         let mtime_ms = segment.mtime_ms.filter(|ms| *ms <= log.now_ms.saturating_add(HOUR))?;
         let delay_ms = mtime_ms.saturating_sub(newest_ms);
         (delay_ms > HOUR.max(retention_ms / 2)).then_some((index, newest_ms, delay_ms))
@@ -69,7 +70,9 @@ impl Evidence for OldEventTime<'_> {
         let retention = format!("the {assumed}retention of {}", duration(self.retention_ms));
         let effect = match self.retention_ms - self.delay_ms {
             ..0 => format!("Records had expired on arrival, under {retention}."),
-            left_ms => format!("Records arrived with only {} left of {retention}.", duration(left_ms)),
+            left_ms => {
+                format!("Records arrived with only {} left of {retention}.", duration(left_ms))
+            }
         };
         let doubt = " All files have nearly the same mtime, so this may only be a copy that lost its mtimes.";
         format!(
@@ -85,11 +88,17 @@ impl Evidence for OldEventTime<'_> {
     fn fixes(&self) -> Vec<Fix> {
         let longer_ms = self.retention_ms.saturating_add(self.delay_ms);
         let (old, new) = (duration(self.retention_ms), duration(longer_ms));
-        let summary = format!("Raise the retention from {old} to {new}, so that such records stay for {old}.");
+        let summary = format!(
+            "Raise the retention from {old} to {new}, so that such records stay for {old}."
+        );
         let raise = match self.log.total_certainty() {
             Certainty::Known => fixes::set(self.log, summary, "retention.ms", longer_ms),
             _ => fixes::ask_broker(self.log),
         };
-        raise.into_iter().chain(fixes::use_broker_time(self.log)).filter(|_| !self.may_be_copy).collect()
+        raise
+            .into_iter()
+            .chain(fixes::use_broker_time(self.log))
+            .filter(|_| !self.may_be_copy)
+            .collect()
     }
 }

@@ -88,14 +88,16 @@ pub fn find_unknown_age(log: &PartitionView<'_>) -> Option<Finding> {
 fn roll_sooner(log: &PartitionView<'_>, retention_ms: i64) -> Option<Fix> {
     let target = (retention_ms / 10).max((retention_ms / 2).min(10 * MINUTE));
     let segment_ms = ROUND_MS.into_iter().rfind(|ms| *ms <= target).unwrap_or(MINUTE);
-    let life_ms = retention_ms.saturating_add(segment_ms).saturating_add(check_interval_ms(log.config()));
+    let life_ms =
+        retention_ms.saturating_add(segment_ms).saturating_add(check_interval_ms(log.config()));
     let summary = format!(
         "Set segment.ms={segment_ms} ({}). New records then {} at most {}.",
         duration(segment_ms),
         if log.limits.tiered { "stay on this disk" } else { "live" },
         duration(life_ms)
     );
-    let helps = RollLimits::of(log.config()).ms > segment_ms && log.certainty() != Certainty::Unknown;
+    let helps =
+        RollLimits::of(log.config()).ms > segment_ms && log.certainty() != Certainty::Unknown;
     fixes::set(log, summary, "segment.ms", segment_ms).filter(|_| helps)
 }
 
@@ -112,8 +114,11 @@ impl Evidence for ExpiredRecords<'_> {
     fn message(&self) -> String {
         let (log, state) = (self.log, self.log.states[self.index]);
         let peak = log.partition.segments[self.index].log.peak;
-        let newest = peak.map_or("last write".into(), |it| format!("newest record (offset {})", it.offset));
-        let deleted = self.deleted_at_ms.map(|at_ms| format!(" It will be deleted at about {}.", time(at_ms)));
+        let newest =
+            peak.map_or("last write".into(), |it| format!("newest record (offset {})", it.offset));
+        let deleted = self
+            .deleted_at_ms
+            .map(|at_ms| format!(" It will be deleted at about {}.", time(at_ms)));
         format!(
             "Records from {} are {} past {}. About {} of segment {} has expired, but the segment's \
              {newest} is from {}.{}",

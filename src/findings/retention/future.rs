@@ -49,7 +49,12 @@ pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     };
     let finding = in_segment(&evidence, log, index).at_offset(record.offset);
     let bytes = evidence.blocked_bytes.saturating_add(log.states[index].size_bytes);
-    Some(finding.at_position(record.position).holding(bytes).ending(log.fates[index].deletable_at_ms))
+    Some(
+        finding
+            .at_position(record.position)
+            .holding(bytes)
+            .ending(log.fates[index].deletable_at_ms),
+    )
 }
 
 impl Evidence for FutureTimestamp<'_> {
@@ -66,9 +71,13 @@ impl Evidence for FutureTimestamp<'_> {
         let segment = &log.partition.segments[self.index];
         let base = segment.base_offset;
         let mut sentences = vec![match log.fates[self.index].deletable_at_ms {
-            Some(at_ms) => format!("A future timestamp keeps segment {base} until {}.", time(at_ms)),
+            Some(at_ms) => {
+                format!("A future timestamp keeps segment {base} until {}.", time(at_ms))
+            }
             None if log.limits.ms.is_some() => format!("A future timestamp keeps segment {base}."),
-            None => format!("Segment {base} has a future timestamp, which would block a time limit."),
+            None => {
+                format!("Segment {base} has a future timestamp, which would block a time limit.")
+            }
         }];
         sentences.push(format!(
             "{} {} ({}) has the timestamp {} ({}), which is {} after it was written.",

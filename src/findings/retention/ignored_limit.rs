@@ -49,7 +49,8 @@ impl<'a> IgnoredLimit<'a> {
             Some(format!("{key}={}", value.filter(|_| is_own)?))
         };
         let by_time = limits.ms.filter(|ms| *ms < Protection::FOREVER_MS).map(duration);
-        let own_limit = own("retention.ms", by_time).or(own("retention.bytes", limits.bytes.map(size)));
+        let own_limit =
+            own("retention.ms", by_time).or(own("retention.bytes", limits.bytes.map(size)));
         let settings_are_unknown = settings.certainty(&["retention.ms"]) == Certainty::Unknown;
         Some(Self { topic, config, own_limit, oldest_age_ms: None, settings_are_unknown })
     }
@@ -92,7 +93,8 @@ impl Evidence for IgnoredLimit<'_> {
             Some(limit) => format!("{limit} has no effect, because cleanup.policy is {policy}."),
             None => format!("No retention applies, because cleanup.policy is {policy}."),
         };
-        let age = self.oldest_age_ms.map(|ms| format!(" The oldest record is {} old.", duration(ms)));
+        let age =
+            self.oldest_age_ms.map(|ms| format!(" The oldest record is {} old.", duration(ms)));
         verdict + &age.unwrap_or_default()
     }
 

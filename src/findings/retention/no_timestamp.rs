@@ -5,9 +5,9 @@ use crate::base::text::count;
 use crate::base::units::{HOUR, size, time};
 use crate::findings::{Code, Evidence, Finding, Severity};
 use crate::model::Segment;
-use crate::state::clock::{is_date, mtimes_look_copied};
-use crate::state::{PartitionView};
 use crate::rules::timestamp::AgeBasis;
+use crate::state::PartitionView;
+use crate::state::clock::{is_date, mtimes_look_copied};
 
 pub const CODE: Code = Code {
     name: "no-timestamp",
@@ -42,10 +42,13 @@ pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let segments = &log.partition.segments;
     // The cleaner leaves a batch that it has emptied without a timestamp.
     let first = (0..segments.len()).find(|&index| {
-        has_no_timestamp(&segments[index]) || (batches_without(&segments[index]) > 0 && !log.is_cleaned(index))
+        has_no_timestamp(&segments[index])
+            || (batches_without(&segments[index]) > 0 && !log.is_cleaned(index))
     })?;
     let by_mtime: Vec<usize> = (0..segments.len())
-        .filter(|&index| has_no_timestamp(&segments[index]) && log.age_basis(index) == AgeBasis::Mtime)
+        .filter(|&index| {
+            has_no_timestamp(&segments[index]) && log.age_basis(index) == AgeBasis::Mtime
+        })
         .collect();
     let bytes = by_mtime.iter().map(|it| log.states[*it].size_bytes).fold(0, u64::saturating_add);
     let batches = segments.iter().map(batches_without).fold(0, u64::saturating_add);
@@ -70,7 +73,11 @@ impl Evidence for NoTimestamps<'_> {
     }
 
     fn severity(&self) -> Severity {
-        if self.mtimes_decide() && self.mtimes_are_lost() { Severity::Warning } else { Severity::Info }
+        if self.mtimes_decide() && self.mtimes_are_lost() {
+            Severity::Warning
+        } else {
+            Severity::Info
+        }
     }
 
     fn message(&self) -> String {

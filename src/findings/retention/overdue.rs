@@ -115,8 +115,10 @@ enum BrokerActivity {
 /// Tells a stuck broker from a stale copy. `log` must have the settings in force, not a what-if.
 pub fn find(log: &PartitionView<'_>, activity: &LastActivity) -> Option<Finding> {
     // Where the remote tier is unknown, the segments may be waiting for their upload.
-    let since_ms = due_since_ms(log).filter(|_| !log.limits.tiered || log.remote.known().is_some())?;
-    let since_ms = since_ms.max(log.remote.known().and_then(|it| it.last_upload_ms).unwrap_or(since_ms));
+    let since_ms =
+        due_since_ms(log).filter(|_| !log.limits.tiered || log.remote.known().is_some())?;
+    let since_ms =
+        since_ms.max(log.remote.known().and_then(|it| it.last_upload_ms).unwrap_or(since_ms));
     let grace_ms = check_interval_ms(log.config()).saturating_mul(2).saturating_add(5 * MINUTE);
     let is_overdue = |at_ms: i64| at_ms.saturating_sub(since_ms) > grace_ms;
     let broker = match activity.last_seen_ms(log) {
@@ -148,7 +150,8 @@ impl Evidence for OverdueSegments<'_> {
                 duration(seen_ms.saturating_sub(self.since_ms))
             ),
             BrokerActivity::RanUntil(_) => {
-                "The broker was still running later, so the assumed settings are probably wrong.".into()
+                "The broker was still running later, so the assumed settings are probably wrong."
+                    .into()
             }
             BrokerActivity::StoppedAt(seen_ms) => format!(
                 "Nothing shows the broker running{}, so this looks like a stale copy or a stopped \
@@ -170,7 +173,9 @@ impl Evidence for OverdueSegments<'_> {
         match self.broker {
             BrokerActivity::RanUntil(_) => fixes::ask_broker(self.log).into_iter().collect(),
             BrokerActivity::StoppedAt(_) => {
-                vec![Fix::advice("For a copy, add --now newest, or --now with the time of the copy.")]
+                vec![Fix::advice(
+                    "For a copy, add --now newest, or --now with the time of the copy.",
+                )]
             }
         }
     }

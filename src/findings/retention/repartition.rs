@@ -34,7 +34,9 @@ struct NeverPurged<'a> {
 /// topic are event time, so only mtimes show when the records were written.
 pub fn find(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Option<Finding> {
     let is_unlimited = log.limits.ms.is_none() && log.limits.bytes.is_none();
-    if !log.topic().ends_with("-repartition") || (!is_unlimited && log.certainty() == Certainty::Known) {
+    if !log.topic().ends_with("-repartition")
+        || (!is_unlimited && log.certainty() == Certainty::Known)
+    {
         return None;
     }
     let log_start_offset = log.log_start_offset()?;
@@ -49,12 +51,17 @@ pub fn find(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Option<Finding> {
         true => return None,
     };
     let spans_as_long = !log.is_active(index)
-        || segment.log.min_timestamp.zip(segment.max_timestamp()).is_some_and(|(min, max)| max.saturating_sub(min) > UNPURGED_MS);
+        || segment
+            .log
+            .min_timestamp
+            .zip(segment.max_timestamp())
+            .is_some_and(|(min, max)| max.saturating_sub(min) > UNPURGED_MS);
     if age_ms <= UNPURGED_MS || !spans_as_long {
         return None;
     }
     let commits = node.broker.offsets.iter().flat_map(|offsets| &offsets.commits);
-    let own = commits.filter(|it| it.topic == log.topic() && Some(it.partition) == log.partition.partition);
+    let own = commits
+        .filter(|it| *it.topic == *log.topic() && Some(it.partition) == log.partition.partition);
     let committed_offset = own.map(|commit| commit.offset).min();
     let finding = Finding::of(&NeverPurged { log, log_start_offset, age_ms, committed_offset });
     let finding = finding.in_partition(&log.partition.name).at_offset(log_start_offset);

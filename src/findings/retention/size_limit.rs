@@ -28,7 +28,8 @@ struct AboveSizeLimit {
 pub fn find(log: &PartitionView<'_>) -> Option<Finding> {
     let limit_bytes = log.limits.bytes?;
     let kept_bytes = log.bytes_of(log.due_count()..log.states.len());
-    let is_blocked = log.blocking_high_watermark().is_some() || log.due_if_uploaded() > log.due_count();
+    let is_blocked =
+        log.blocking_high_watermark().is_some() || log.due_if_uploaded() > log.due_count();
     let excess = kept_bytes.checked_sub(limit_bytes).filter(|excess| *excess > 0 && !is_blocked)?;
     let key = if log.limits.tiered { "local.retention.bytes" } else { "retention.bytes" };
     let segment_bytes = RollLimits::of(log.config()).bytes;

@@ -79,12 +79,16 @@ impl Evidence for WrongTimestamps<'_> {
         };
         let effect = match (sample > log.now_ms, log.limits.ms) {
             (true, Some(_)) => &format!("{} will never be deleted by time.", size(self.bytes)),
-            (true, None) => "No time limit applies now, and no time limit could delete the records.",
+            (true, None) => {
+                "No time limit applies now, and no time limit could delete the records."
+            }
             (false, None) => "Any time limit would delete the records at once.",
             (false, Some(_)) if log.fates[self.segments.0].due => {
                 "The next retention check deletes the records."
             }
-            (false, Some(_)) => "The records have expired, and only a newer record keeps their segment.",
+            (false, Some(_)) => {
+                "The records have expired, and only a newer record keeps their segment."
+            }
         };
         format!("{fault} {effect}")
     }

@@ -29,7 +29,8 @@ pub fn unchecked(assessments: &[Assessment<'_>]) -> Vec<Unchecked> {
         entries.push(Unchecked::assumed("record timestamps", "a listing shows only mtimes"));
     }
     let assumed = served().filter(|it| it.log.certainty() == Certainty::Assumed);
-    let topics: Vec<&str> = assumed.map(|it| it.log.topic()).collect::<BTreeSet<_>>().into_iter().collect();
+    let topics: Vec<&str> =
+        assumed.map(|it| it.log.topic()).collect::<BTreeSet<_>>().into_iter().collect();
     let subject = match topics[..] {
         [] => return entries,
         [topic] => topic.to_owned(),

@@ -5,11 +5,11 @@ use crate::base::text::{count, list};
 use crate::base::units::{duration, rate, size, time, time_from};
 use crate::rules::retention::DeleteReason;
 use crate::rules::roll::{RollLimits, RollReason};
+use crate::rules::timestamp::AgeBasis;
 use crate::settings::Certainty;
+use crate::state::PartitionView;
 use crate::state::outcome::{Lookup, Question, Whereabouts};
 use crate::state::remote::RemoteTier;
-use crate::state::{PartitionView};
-use crate::rules::timestamp::AgeBasis;
 
 impl Answer<'_> {
     /// The lines that apply, each with its label.
@@ -33,7 +33,12 @@ impl Answer<'_> {
         use Cause::*;
         !matches!(
             self.cause,
-            MetadataLog | LooseFiles | RemovedReplica | StrayReplica | ListingTooCoarse | Unreadable
+            MetadataLog
+                | LooseFiles
+                | RemovedReplica
+                | StrayReplica
+                | ListingTooCoarse
+                | Unreadable
         )
     }
 
@@ -43,7 +48,9 @@ impl Answer<'_> {
         Some(match self.cause {
             Cause::Unreadable | Cause::Empty | Cause::AllDue => return None,
             Cause::MetadataLog => metadata_log(log),
-            Cause::LooseFiles => "The files are not named like segments, so no retention applies.".into(),
+            Cause::LooseFiles => {
+                "The files are not named like segments, so no retention applies.".into()
+            }
             Cause::RemovedReplica => format!(
                 "A running broker deletes the directory after {} (file.delete.delay.ms).",
                 duration(log.config().file_delete_delay_ms)
@@ -53,14 +60,19 @@ impl Answer<'_> {
                 "The input shows no file dates, so it does not show what {} deletes.",
                 log.retention_phrase()
             ),
-            Cause::NoLimit => "No time limit and no size limit is set, so nothing is deleted.".into(),
+            Cause::NoLimit => {
+                "No time limit and no size limit is set, so nothing is deleted.".into()
+            }
             Cause::PolicyWithoutDelete if log.config().compact => {
-                "cleanup.policy is compact. The cleaner keeps the last value of each key forever.".into()
+                "cleanup.policy is compact. The cleaner keeps the last value of each key forever."
+                    .into()
             }
             Cause::PolicyWithoutDelete => "cleanup.policy is empty, so nothing is deleted.".into(),
-            Cause::CleanerDisabled => "log.cleaner.enable is false. Only the cleaner compacts this \
+            Cause::CleanerDisabled => {
+                "log.cleaner.enable is false. Only the cleaner compacts this \
                                        topic and applies its retention, so nothing is deleted."
-                .into(),
+                    .into()
+            }
             Cause::HighWatermark(offset) => format!(
                 "The high watermark ({offset}) has not passed the end of segment {}.",
                 log.states[index].base_offset
@@ -68,7 +80,9 @@ impl Answer<'_> {
             Cause::UploadStalled(stall) => {
                 let rule = "Kafka keeps a local segment until it has been uploaded.";
                 match stall.failures {
-                    Some(failed) => format!("{rule} {} have failed.", count(failed.attempts, "attempt")),
+                    Some(failed) => {
+                        format!("{rule} {} have failed.", count(failed.attempts, "attempt"))
+                    }
                     None => format!("{rule} The leader has not started the upload."),
                 }
             }
@@ -116,8 +130,11 @@ impl Answer<'_> {
     fn rolls(&self, index: usize) -> Option<String> {
         let log = Some(&self.assessment.log).filter(|_| self.cause == Cause::ActiveSegment)?;
         let limits = RollLimits::of(log.config());
-        let time_key =
-            if limits.ms < log.config().segment_ms { "max.compaction.lag.ms" } else { "segment.ms" };
+        let time_key = if limits.ms < log.config().segment_ms {
+            "max.compaction.lag.ms"
+        } else {
+            "segment.ms"
+        };
         let by_time = format!("{time_key}={}", duration(limits.ms));
         let by_size = format!("segment.bytes={}", size(limits.bytes));
         let Some(roll) = self.assessment.forecast.roll.filter(|_| log.is_active(index)) else {
@@ -160,7 +177,8 @@ impl Answer<'_> {
             ),
             (None, Some(busy)) if Some(busy.at_ms) != idle_ms => {
                 let pace = forecast.rate.filter(|_| busy.reason == DeleteReason::Size);
-                let pace = pace.map_or(String::new(), |it| format!(" at {}", rate(it.bytes_per_second)));
+                let pace =
+                    pace.map_or(String::new(), |it| format!(" at {}", rate(it.bytes_per_second)));
                 format!("{} if writes continue{pace}, or {idle} if they stop", at(busy.at_ms))
             }
             (None, None) if log.is_active(index) => format!("{} if writes stop", at(idle_ms?)),
@@ -195,7 +213,9 @@ impl Answer<'_> {
                 format!("After their upload, a check deletes the local copy of {what}, by {by}.")
             }
             (_, Certainty::Known) => format!("The next retention check deletes {what}, by {by}."),
-            _ => format!("Under {}, the next check deletes {what}, by {by}.", log.retention_phrase()),
+            _ => {
+                format!("Under {}, the next check deletes {what}, by {by}.", log.retention_phrase())
+            }
         })
     }
 }
@@ -211,7 +231,9 @@ fn bytes_to_write(log: &PartitionView<'_>, index: usize) -> Option<u64> {
 fn hidden(log: &PartitionView<'_>) -> Option<String> {
     let (first, start) = (log.states.first()?.base_offset, log.log_start_offset()?);
     (first < start).then(|| {
-        format!("At offset {start}. Offsets from {first} are on disk, but consumers cannot read them.")
+        format!(
+            "At offset {start}. Offsets from {first} are on disk, but consumers cannot read them."
+        )
     })
 }
 
@@ -245,7 +267,8 @@ fn one_record(log: &PartitionView<'_>, lookup: &Lookup) -> String {
         Question::Offset(offset) => format!("Offset {offset}"),
         Question::Time(time_ms) => format!("The record of {}", time(time_ms)),
     };
-    let (start, segment) = (log.log_start_offset().unwrap_or(0), lookup.segment.unwrap_or_default());
+    let (start, segment) =
+        (log.log_start_offset().unwrap_or(0), lookup.segment.unwrap_or_default());
     let at = |at_ms: i64| time_from(at_ms, log.now_ms);
     let subject = match lookup.status {
         Whereabouts::Present if log.limits.tiered => "The local copy of that segment",
@@ -259,12 +282,18 @@ fn one_record(log: &PartitionView<'_>, lookup: &Lookup) -> String {
             at(busy),
             idle.map_or("never".to_owned(), at)
         ),
-        (Some(at_ms), _) | (None, Some(at_ms)) => format!("{subject} will be deleted {}.", at(at_ms)),
+        (Some(at_ms), _) | (None, Some(at_ms)) => {
+            format!("{subject} will be deleted {}.", at(at_ms))
+        }
     };
     match lookup.status {
-        Whereabouts::Deleted => format!("{record} has been deleted. The log starts at offset {start}."),
+        Whereabouts::Deleted => {
+            format!("{record} has been deleted. The log starts at offset {start}.")
+        }
         Whereabouts::NotYetWritten => format!("{record} is past the end of the log."),
-        Whereabouts::Unknown => format!("{record} is not on this disk, and may be in remote storage."),
+        Whereabouts::Unknown => {
+            format!("{record} is not on this disk, and may be in remote storage.")
+        }
         Whereabouts::Remote => format!("{record} is in remote segment {segment}. {deleted}"),
         Whereabouts::Present => format!("{record} is in segment {segment}. {deleted}"),
         Whereabouts::Hidden => format!(

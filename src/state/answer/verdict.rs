@@ -15,7 +15,9 @@ impl Answer<'_> {
         let name = renamed.filter(|_| self.cause != Cause::LooseFiles).unwrap_or(&partition.name);
         let (bytes, disk) = (size(partition.log_bytes()), size(partition.usage.disk_bytes()));
         let text = match self.cause {
-            Cause::MetadataLog => format!("this is the KRaft metadata log, with {bytes} of records"),
+            Cause::MetadataLog => {
+                format!("this is the KRaft metadata log, with {bytes} of records")
+            }
             Cause::LooseFiles => {
                 format!("{} of batches ({bytes}), not one log", count(log.states.len(), "file"))
             }
@@ -67,7 +69,11 @@ impl Answer<'_> {
                 format!("{record} is {} old, {} {retention}", duration(age_ms), and(age_ms))
             }
             OldestRecord::Remote(age_ms) | OldestRecord::ByMtime(age_ms @ MINUTE..) => {
-                format!("{record} is at least {} old, {} {retention}", duration(age_ms), and(age_ms))
+                format!(
+                    "{record} is at least {} old, {} {retention}",
+                    duration(age_ms),
+                    and(age_ms)
+                )
             }
             OldestRecord::WrongUnit(unit, timestamp) => format!(
                 "{record} seems to be stamped in {}, which Kafka reads as {}",
