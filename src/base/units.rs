@@ -73,6 +73,33 @@ pub fn parse_time(text: &str) -> Result<i64, String> {
     })
 }
 
+/// A time as the user gave it to `--since` or `--until`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// In epoch milliseconds.
+    At(i64),
+    /// This many milliseconds before now.
+    Ago(i64),
+}
+
+impl Moment {
+    /// Parses what [`parse_time`] does, or an age: `2h`, `-2h` or `2h ago`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let age = text.trim().trim_start_matches('-').trim_end_matches("ago");
+        parse_time(text).map(Self::At).or_else(|_| parse_duration(age).map(Self::Ago)).map_err(|_| {
+            format!("`{text}` is not a time; write 2026-03-02T09:41:00Z, epoch ms, or an age such as 2h")
+        })
+    }
+
+    /// The time in epoch milliseconds.
+    pub fn at(self, now_ms: i64) -> i64 {
+        match self {
+            Self::At(ms) => ms,
+            Self::Ago(ms) => now_ms.saturating_sub(ms),
+        }
+    }
+}
+
 /// The system clock, in epoch milliseconds.
 pub fn clock_ms() -> i64 {
     Timestamp::now().as_millisecond()

@@ -21,6 +21,8 @@ use crate::state::{Inputs, Now};
 
 /// Each thread has its own buffers, and a disk is saturated long before this many.
 const MAX_THREADS: usize = 16;
+/// The same as the main thread's, so that a nested value decodes on any thread.
+const STACK_BYTES: usize = 8 << 20;
 /// Work that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(700);
 
@@ -55,7 +57,10 @@ impl ReadArgs {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let threads = self.threads.map_or(cores, NonZeroUsize::get).min(MAX_THREADS);
         // This fails only if the program that called `run` has a pool, which then serves.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+        let _ = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(STACK_BYTES)
+            .build_global();
         let cap = self.max_decompressed.map(|bytes| usize::try_from(bytes).unwrap_or(usize::MAX));
         Disk::new(ReadOptions {
             bytes_per_second: self.read_limit,
@@ -147,7 +152,8 @@ impl clap::ValueEnum for Depth {
     }
 }
 
-fn parse_now(text: &str) -> Result<Now, String> {
+/// Parses the value of `--now`.
+pub fn parse_now(text: &str) -> Result<Now, String> {
     if text == "newest" { Ok(Now::Newest) } else { parse_time(text).map(Now::At) }
 }
 

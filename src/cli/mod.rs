@@ -140,8 +140,10 @@ fn with_default_command(definition: &clap::Command, mut args: Vec<OsString>) -> 
     let command =
         closest(&first, names).is_some_and(|name| name == first || !Path::new(&*first).exists());
     if !own && !command {
-        let files = |arg: &OsString| arg.to_string_lossy().split('=').next() == Some("--files");
-        args.insert(1, if args.iter().any(files) { "dump" } else { "scan" }.into());
+        args.insert(1, if args.iter().any(dump::is_files_flag) { "dump" } else { "scan" }.into());
+    }
+    if let Some(dump) = definition.find_subcommand("dump").filter(|_| args[1] == "dump") {
+        dump::respell_tool_flags(dump, &mut args[2..]);
     }
     args
 }

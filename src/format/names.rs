@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub const METADATA_TOPIC: &str = "__cluster_metadata";
 /// The topic in which groups commit their offsets.
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
+/// The topic in which Schema Registry keeps its schemas, unless `kafkastore.topic` names another.
+pub const SCHEMAS_TOPIC: &str = "_schemas";
 /// The one directory in a log directory that is not a partition's.
 pub const REMOTE_INDEX_CACHE: &str = "remote-log-index-cache";
 

@@ -109,6 +109,19 @@ impl Decoder {
         Ok(Records { header, rest, read: 0, ended: false, offset_shift })
     }
 
+    /// Gives `each` the records of `batch` that can be read, and returns the first error.
+    pub fn for_each(
+        &mut self,
+        batch: &Batch<'_>,
+        mut each: impl FnMut(&Record<'_>),
+    ) -> Result<(), RecordError> {
+        let mut result = Ok(());
+        for record in self.records(batch)? {
+            result = result.and(record.map(|record| each(&record)));
+        }
+        result
+    }
+
     /// Gives back the memory that an unusually large batch took.
     pub fn release(&mut self) {
         self.decompressor.release();
@@ -140,6 +153,11 @@ impl<'data> Records<'data> {
     /// The uncompressed size of the records not yet read.
     pub fn remaining_bytes(&self) -> usize {
         self.rest.len()
+    }
+
+    /// The uncompressed bytes of the records not yet read.
+    pub fn as_bytes(&self) -> &'data [u8] {
+        self.rest
     }
 
     fn fail(&mut self, error: RecordError) -> Option<Result<Record<'data>, RecordError>> {
@@ -246,7 +264,7 @@ fn nullable(input: &[u8]) -> Parsed<'_, Nullable<'_>> {
 
 /// Nearly all are of one or two bytes, which are read without a loop.
 #[inline(always)]
-fn varint(input: &[u8]) -> Parsed<'_, i64> {
+pub(super) fn varint(input: &[u8]) -> Parsed<'_, i64> {
     let (zigzag, rest) = match input {
         [low @ ..0x80, rest @ ..] => (u64::from(*low), rest),
         [low, high @ ..0x80, rest @ ..] => (u64::from(low & 0x7f) | u64::from(*high) << 7, rest),

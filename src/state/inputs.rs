@@ -12,7 +12,7 @@ use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, Resolved, Scope, Settings};
 
 /// The time to judge at.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Now {
     At(i64),
     /// The newest mtime of any file.

@@ -9,23 +9,23 @@ use tempfile::tempdir;
 
 use crate::support::{self, Run, copy_of, edit, testdata};
 
-const FIRST_LOG: &str = "00000000000000000000.log";
+pub const FIRST_LOG: &str = "00000000000000000000.log";
 
-fn dump(path: impl AsRef<Path>, flags: &str) -> Run {
+pub fn dump(path: impl AsRef<Path>, flags: &str) -> Run {
     let args =
         ["dump", path.as_ref().to_str().unwrap()].into_iter().chain(flags.split_whitespace());
     support::run(&args.collect::<Vec<_>>(), &[])
 }
 
-fn records(path: impl AsRef<Path>, flags: &str) -> Vec<Value> {
+pub fn records(path: impl AsRef<Path>, flags: &str) -> Vec<Value> {
     dump(path, &format!("--json {flags}")).exits(0).lines()
 }
 
-fn offsets(path: impl AsRef<Path>, flags: &str) -> Vec<i64> {
+pub fn offsets(path: impl AsRef<Path>, flags: &str) -> Vec<i64> {
     offsets_of(&records(path, flags))
 }
 
-fn offsets_of(lines: &[Value]) -> Vec<i64> {
+pub fn offsets_of(lines: &[Value]) -> Vec<i64> {
     lines.iter().map(|line| line["offset"].as_i64().unwrap()).collect()
 }
 
@@ -50,7 +50,7 @@ fn varint(number: i64) -> Vec<u8> {
 }
 
 /// A v2 batch of records without keys.
-fn batch(base_offset: i64, values: &[&[u8]], compressed: bool) -> Vec<u8> {
+pub fn batch(base_offset: i64, values: &[&[u8]], compressed: bool) -> Vec<u8> {
     let mut records = Vec::new();
     for (delta, value) in (0..).zip(values) {
         let body =
@@ -83,7 +83,7 @@ fn batch(base_offset: i64, values: &[&[u8]], compressed: bool) -> Vec<u8> {
 }
 
 /// Writes a partition of one segment, with an index of these offsets and positions.
-fn partition(parent: &Path, log: &[u8], index: &[(usize, usize)]) -> PathBuf {
+pub fn partition(parent: &Path, log: &[u8], index: &[(usize, usize)]) -> PathBuf {
     let dir = parent.join("made-0");
     fs::create_dir_all(&dir).unwrap();
     fs::write(dir.join(FIRST_LOG), log).unwrap();
@@ -282,7 +282,7 @@ fn takes_a_log_directory_a_leftover_a_pipe_and_the_small_files() {
     assert_eq!(first("log-start-offset-checkpoint")["offset"], 125);
     assert_eq!(first("meta.properties")["node_id"], 1);
 
-    dump(testdata("dump/records"), "").exits(2).says("holds nothing of Kafka's");
+    dump(testdata("dump/records"), "").exits(2).says("holds no Kafka files");
     dump(testdata("dump/records/upgraded-0.jsonl"), "").exits(2).says("holds nothing of Kafka's");
     dump(testdata("broker-4.4"), "--topic nonesuch").exits(2).says("--topic");
 }
@@ -423,4 +423,65 @@ fn an_archive_gives_the_lines_of_its_directory() {
     let archive = archive.into_inner().unwrap();
     let piped = support::run(&["dump", "-", "--json", "--read-committed"], &archive).exits(0);
     assert_eq!(piped.lines(), records(&dir, "--read-committed"));
+}
+
+#[test]
+fn takes_the_tools_flags_in_every_spelling_that_it_accepts() {
+    let log = testdata("broker-4.4/payments-0/00000000000000000049.log");
+    let (log, listed) = (log.to_str().unwrap(), format!("{},", log.display()));
+    let expected = klogscan!("--files", log, "--print-data-log").exits(0).stdout;
+    for args in [
+        &["--files", &listed, "--print-data-log"][..],
+        &["--files", log, "--print-data-log", "--print-data-log"],
+        &["-files", log, "-print-data-log"],
+        &["--print", "--file", log],
+        &["dump", &format!("-files={log}"), "--value-decoder-class"],
+    ] {
+        assert_eq!(support::run(args, &[]).exits(0).stdout, expected, "{args:?}");
+    }
+    let two = klogscan!("--files", log, "--transaction-log-decoder", "--offsets-decoder");
+    assert_eq!(two.exits(0).stdout, klogscan!("--files", log, "--offsets-decoder").stdout);
+    let class = "org.apache.kafka.tools.api.DefaultDecoder";
+    klogscan!("--files", log, "--value-decoder-class", class).exits(0).says("payload: [B@");
+}
+
+/// A partition whose lines overflow any pipe, and whose last batch is damaged.
+#[cfg(unix)]
+fn long_and_damaged(parent: &Path) -> PathBuf {
+    let mut log: Vec<u8> = (0..3000).flat_map(|at| batch(at, &[&[b'x'; 1000]], false)).collect();
+    let end = log.len();
+    log[end - 5] ^= 1;
+    partition(parent, &log, &[])
+}
+
+#[test]
+#[cfg(unix)]
+fn a_closed_pipe_does_not_change_the_exit_status() {
+    let out = tempdir().unwrap();
+    let (damaged, healthy) = (long_and_damaged(out.path()), testdata("broker-4.4/payments-0"));
+    for (path, status) in [(damaged, 1), (healthy, 0)] {
+        for flag in ["--json", "--print-data-log"] {
+            let (_, closed) = std::io::pipe().unwrap();
+            let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_klogscan"));
+            command.args(["dump", flag]).arg(&path).stdout(closed.try_clone().unwrap());
+            assert_eq!(command.stderr(closed).status().unwrap().code(), Some(status), "{flag}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_non_blocking_pipe_gets_every_line() {
+    let out = tempdir().unwrap();
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    rustix::fs::fcntl_setfl(&writer, rustix::fs::OFlags::NONBLOCK).unwrap();
+    let mut child = std::process::Command::new(env!("CARGO_BIN_EXE_klogscan"))
+        .args(["dump", "--raw", "--to-offset", "2900"])
+        .arg(long_and_damaged(out.path()))
+        .stdout(writer)
+        .spawn()
+        .unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert_eq!(std::io::copy(&mut reader, &mut std::io::sink()).unwrap(), 2901 * 1001);
+    assert!(child.wait().unwrap().success());
 }

@@ -7,13 +7,12 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use super::sink::Sink;
-use super::target::{self, File, Log, Remarks};
+use super::target::{self, File, LeftOut, Log};
 use crate::format::batch::Header;
 use crate::format::damage::Cause;
 use crate::format::record::TxnMarker;
 use crate::format::walker::Event;
 use crate::rules::producer_state::ProducerState;
-use crate::source::Disk;
 
 /// The outcomes of one log's transactions.
 #[derive(Debug, Default)]
@@ -29,18 +28,19 @@ pub struct Outcomes {
 impl Outcomes {
     /// Reads `log`. A transaction can outlast a segment, so for one that lies in its partition's
     /// directory, this reads the whole partition.
-    pub fn read(log: &Log, disk: &Disk) -> Self {
-        let siblings = |file: &File| {
-            let dir = target::dir_of(&file.path);
-            let all = target::segments_in(&dir, &dir, disk, &mut Remarks::default()).ok()?;
-            all.iter().any(|other| other.path.file_name() == file.path.file_name()).then_some(all)
-        };
+    pub fn read(log: &Log<'_>) -> Self {
+        let mut left_out = LeftOut::default();
         let in_partition = log.is_one_file && log.partition.is_some();
-        let whole = log.segments.first().filter(|_| in_partition).and_then(siblings);
+        let whole = log.segments.first().filter(|_| in_partition).and_then(|file| {
+            let dir = target::dir_of(&file.path);
+            let all = target::segments_in(&file.mount, &dir, &dir, &mut left_out);
+            all.iter().any(|other| other.name() == file.name()).then_some(all)
+        });
 
-        let (mut outcomes, mut producers) = (Self::default(), ProducerState::default());
+        let mut outcomes = Self { in_doubt: !left_out.unreadable.is_empty(), ..Self::default() };
+        let mut producers = ProducerState::default();
         for file in whole.as_ref().unwrap_or(&log.segments) {
-            outcomes.read_segment(file, disk, &mut producers);
+            outcomes.read_segment(file, &mut producers);
         }
         let oldest = producers.open_transactions().next();
         outcomes.open =
@@ -48,12 +48,12 @@ impl Outcomes {
         outcomes
     }
 
-    fn read_segment(&mut self, file: &File, disk: &Disk, producers: &mut ProducerState) {
-        let Ok(mut walker) = file.walk(disk) else {
+    fn read_segment(&mut self, file: &File<'_>, producers: &mut ProducerState) {
+        let Ok(opened) = file.open() else {
             self.in_doubt = true;
             return;
         };
-        let mut decoder = disk.decoder();
+        let (mut decoder, mut walker) = (opened.disk().decoder(), opened.walk());
         while let Some(event) = walker.next_event() {
             match event {
                 // The cleaner keeps a producer's last batch, emptied, after its marker has gone.
@@ -86,19 +86,19 @@ impl Outcomes {
                 && self.aborted.get(&header.producer_id).is_some_and(is_aborted))
     }
 
-    /// Says what holds records back, and what cannot be told.
+    /// Says what holds records back, and what is unknown.
     pub fn explain(&self, log: &Log, sink: &mut Sink) {
         let name = log.partition.as_deref().unwrap_or("this log");
         if let Some((producer_id, first_offset)) = self.open {
             sink.note(&format!(
                 "In {name}, producer {producer_id} has a transaction open from offset \
-                 {first_offset}. As for a consumer, nothing from there on is shown."
+                 {first_offset}. A read_committed consumer stops there, and so does this dump."
             ));
         }
         if self.in_doubt && (self.open.is_some() || !self.aborted.is_empty()) {
             sink.note(&format!(
-                "Part of {name} cannot be read. If a transaction's marker was there, its records \
-                 are judged by that producer's next marker."
+                "Part of {name} cannot be read. If a transaction's marker was there, the producer's \
+                 next marker decides whether its records are shown."
             ));
         }
     }

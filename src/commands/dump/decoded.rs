@@ -1,14 +1,16 @@
-//! The records of internal topics and control batches, as `dump` shows them.
+//! Decoded records, as `dump` shows them.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::lines::serialize;
 use crate::format::record::Record;
 use crate::format::schema::{self, InternalTopic, Message, Undecoded};
+use crate::format::schema_registry::{DecodeError, Field, Payload, SchemaRegistry};
 
 /// What stands in for a value that is not shown.
 pub const WITHHELD: &str = "(withheld; --show-secrets shows it)";
 
-/// A record in its topic's terms. It serialises as the `decoded` field.
+/// A record of an internal topic or a control batch. It serialises as the `decoded` field.
 pub enum Decoded<'a> {
     /// A metadata or control record.
     Single(Message<'a>),
@@ -69,5 +71,56 @@ impl Serialize for Decoded<'_> {
             None => map.serialize_entry("data", &())?,
         }
         map.end()
+    }
+}
+
+/// An application's record, of which the key, the value or both have a schema.
+pub struct ApplicationRecord {
+    pub key: Option<Payload>,
+    pub value: Option<Payload>,
+}
+
+impl ApplicationRecord {
+    /// `None` if no part of the record has a schema.
+    pub fn decode(registry: &SchemaRegistry, topic: &str, record: &Record<'_>) -> Option<Self> {
+        let [key, value] = [Field::Key, Field::Value].map(|it| registry.decode(topic, record, it));
+        (key.is_some() || value.is_some()).then_some(Self { key, value })
+    }
+
+    /// The JSON of the key and of the value, for each that could be decoded.
+    pub fn json(&self) -> [Option<&str>; 2] {
+        [&self.key, &self.value].map(|part| part.as_ref()?.json.as_deref().ok())
+    }
+
+    /// Why the value, or else the key, could not be decoded.
+    pub fn failure(&self) -> Option<&DecodeError> {
+        self.value.iter().chain(&self.key).find_map(|part| part.json.as_ref().err())
+    }
+
+    /// Appends the content of the `decoded` field.
+    pub fn append_json(&self, out: &mut Vec<u8>) {
+        let main = self.value.as_ref().or(self.key.as_ref());
+        out.extend_from_slice(br#"{"type":"#);
+        serialize(out, &main.and_then(|part| part.format));
+        out.extend_from_slice(br#","schema_id":"#);
+        serialize(out, &main.and_then(|part| part.schema_id));
+        if let Some(id) = self.key.as_ref().and_then(|key| key.schema_id) {
+            out.extend_from_slice(br#","key_schema_id":"#);
+            serialize(out, &id);
+        }
+        let parts = [
+            (&self.key, r#","key":"#, r#","key_undecoded":"#),
+            (&self.value, r#","data":"#, r#","undecoded":"#),
+        ];
+        for (part, label, label_of_failure) in parts {
+            match part.as_ref().map_or(Ok("null"), |part| part.json.as_deref()) {
+                Ok(json) => out.extend_from_slice([label, json].concat().as_bytes()),
+                Err(why) => {
+                    out.extend_from_slice(label_of_failure.as_bytes());
+                    serialize(out, &why.to_string());
+                }
+            }
+        }
+        out.push(b'}');
     }
 }

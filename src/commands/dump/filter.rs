@@ -2,20 +2,20 @@
 
 use std::ops::RangeInclusive;
 
+use super::ContentFilter;
 use crate::format::batch::Header;
 use crate::format::damage::Damage;
 use crate::format::record::Record;
-use crate::format::schema::InternalTopic;
 
 /// No bound.
-pub const ANY: RangeInclusive<i64> = i64::MIN..=i64::MAX;
+const ANY: RangeInclusive<i64> = i64::MIN..=i64::MAX;
 
 /// What a record must all match. An empty list matches anything.
 #[derive(Clone, Debug)]
 pub struct Filter {
     pub offsets: RangeInclusive<i64>,
     pub times_ms: RangeInclusive<i64>,
-    pub keys: Vec<Vec<u8>>,
+    pub content: ContentFilter,
     pub producer_ids: Vec<i64>,
 }
 
@@ -39,18 +39,16 @@ impl Filter {
 
     /// Whether only the records can tell if a batch matches.
     pub fn needs_records(&self) -> bool {
-        self.times_ms != ANY || !self.keys.is_empty()
+        self.times_ms != ANY || !self.content.is_empty()
     }
 
-    /// Whether a record of a batch that [may match](Self::may_match) does.
+    /// Whether a record is within the offsets and times.
     #[inline]
-    pub fn matches(&self, record: &Record, topic: Option<InternalTopic>) -> bool {
-        self.offsets.contains(&record.offset)
-            && self.matches_time(record.timestamp)
-            && (self.keys.is_empty() || record.key.is_some_and(|key| self.matches_key(key, topic)))
+    pub fn is_in_range(&self, record: &Record) -> bool {
+        self.offsets.contains(&record.offset) && self.matches_time(record.timestamp)
     }
 
-    /// Whether [`Self::matches`] holds for any record.
+    /// Whether every record of a batch that [may match](Self::may_match) does.
     pub fn matches_all(&self) -> bool {
         self.offsets == ANY && !self.needs_records()
     }
@@ -65,18 +63,6 @@ impl Filter {
     #[inline]
     pub fn matches_producer(&self, producer_id: i64) -> bool {
         self.producer_ids.is_empty() || self.producer_ids.contains(&producer_id)
-    }
-
-    /// Nobody can type the binary key of a coordinator's record, so its owner's name will do.
-    fn matches_key(&self, key: &[u8], topic: Option<InternalTopic>) -> bool {
-        let is_wanted = |key: &[u8]| self.keys.iter().any(|wanted| wanted == key);
-        let owner_is_wanted = |topic: InternalTopic| {
-            let Ok(key) = topic.key(key) else { return false };
-            let owner =
-                ["group", "groupId", "transactionalId"].iter().find_map(|f| key.data.text(f));
-            owner.is_some_and(|owner| is_wanted(owner.as_bytes()))
-        };
-        is_wanted(key) || topic.filter(|topic| topic.is_keyed()).is_some_and(owner_is_wanted)
     }
 
     /// Whether `damage` may have hit the offsets asked for. Damage elsewhere goes unreported, so that

@@ -5,6 +5,7 @@
 
 mod committed;
 pub mod compat;
+mod content;
 mod decoded;
 mod filter;
 mod java;
@@ -14,22 +15,25 @@ mod log;
 mod pipe;
 mod pipeline;
 mod recognise;
+mod search;
 mod side_files;
 mod sink;
+pub mod stream;
 mod target;
 
-use std::path::PathBuf;
-
+pub use self::content::{ContentFilter, HeaderFilter, Patterns};
 pub use self::filter::Filter;
-#[cfg(target_os = "linux")]
-pub use self::pipe::Pipe;
+pub use self::lines::Template;
+use self::log::LogReader;
 pub use self::sink::Sink;
-use self::sink::Stop;
+use self::sink::{Flow, Stop};
 use self::target::Target;
+pub use self::target::Targets;
 use crate::base::error::Result;
+use crate::base::text::count;
 use crate::format::schema::InternalTopic;
-use crate::ingest;
-use crate::source::Disk;
+use crate::format::schema_registry::{DecodeError, SchemaRegistry};
+use crate::ingest::schemas::Schemas;
 
 /// What to show, and how.
 #[derive(Clone, Debug)]
@@ -60,35 +64,140 @@ pub enum Form {
     Json,
     /// Only the values, each followed by the delimiter. They are `escaped` for a terminal.
     Raw { delimiter: Vec<u8>, escaped: bool },
+    /// A format string of kcat's. Keys, values and headers are `escaped` for a terminal.
+    Template { template: Template, escaped: bool },
+    /// Only the number of lines.
+    Count,
 }
 
 impl Form {
-    fn is_text(&self) -> bool {
+    /// Whether the lines are for people.
+    pub fn is_text(&self) -> bool {
         matches!(self, Self::Text { .. })
+    }
+
+    /// Whether keys and values that have a schema are shown decoded.
+    fn shows_decoded(&self) -> bool {
+        match self {
+            Self::Text { .. } | Self::Json => true,
+            Self::Template { template, .. } => !template.frames_value(),
+            Self::Raw { .. } | Self::Count => false,
+        }
     }
 }
 
-/// Writes the content of `paths` to `sink`, which keeps the tally.
+impl Options {
+    /// Whether schemas make a difference to the output.
+    pub fn needs_schemas(&self) -> bool {
+        self.filter.content.looks_at_decoded() || (self.form.shows_decoded() && !self.batches)
+    }
+
+    /// Whether the user asks if there are records of some kind, or how many.
+    fn is_search(&self) -> bool {
+        !self.filter.content.is_empty() || matches!(self.form, Form::Count)
+    }
+}
+
+/// Writes the content of `targets` to `sink`, which keeps the tally. Without `schemas`, no
+/// application's record is decoded.
 pub fn run(
-    paths: &[PathBuf],
-    disk: &Disk,
-    topics: &ingest::Options,
+    targets: &Targets<'_>,
+    schemas: Option<&Schemas>,
     options: &Options,
     sink: &mut Sink,
 ) -> Result<()> {
-    let found = target::find(paths, disk, topics)?;
-    sink.tally.faults += found.remarks.problems.len() as u64;
-    found.remarks.problems.iter().chain(&found.remarks.notes).for_each(|remark| sink.note(remark));
-    let dumped = found.targets.iter().try_for_each(|target| match target {
-        Target::Log(log) => log::dump(log, disk, options, sink),
-        Target::SideFile(file, kind) => side_files::dump(file, *kind, disk, options, sink),
-    });
-    match dumped {
-        Ok(()) if options.form.is_text() && (sink.tally.lines, sink.tally.faults) == (0, 0) => {
-            sink.note("There is nothing to show: the input is empty, or no line matches.");
-            Ok(())
-        }
-        Ok(()) | Err(Stop::Enough) => Ok(()),
-        Err(Stop::Failed(error)) => Err(error),
+    for problem in &targets.left_out.unreadable {
+        sink.unreadable(problem);
     }
+    for file in &targets.left_out.swap_files {
+        sink.skipped(&format!(
+            "{} is left out, but may be the only copy of its records. Name it to dump it.",
+            file.display()
+        ));
+    }
+    for problem in schemas.iter().flat_map(|schemas| &schemas.problems) {
+        sink.note(&format!("Some schemas may be missing. {}: {}.", problem.path, problem.why));
+    }
+    match write_lines(targets, schemas.map(|schemas| &schemas.registry), options, sink) {
+        Ok(()) | Err(Stop::Enough) => {}
+        Err(Stop::Failed(error)) => return Err(error),
+    }
+    if let Form::Count = options.form {
+        sink.write_count()?;
+    }
+    for note in closing_notes(targets, options, sink) {
+        sink.note(&note);
+    }
+    Ok(())
+}
+
+fn write_lines(
+    targets: &Targets<'_>,
+    registry: Option<&SchemaRegistry>,
+    options: &Options,
+    sink: &mut Sink,
+) -> Flow {
+    let in_parallel =
+        options.is_search() && options.tail.is_none() && rayon::current_num_threads() > 1;
+    let mut to_search = Vec::new();
+    for target in &targets.all {
+        match target {
+            Target::Log(log) if in_parallel => {
+                to_search.push(LogReader::new(log, options, registry, sink));
+            }
+            Target::Log(log) => LogReader::new(log, options, registry, sink).dump(sink)?,
+            // A shell's `*` names the indexes too, and they have no records to match.
+            Target::SideFile(..) if !options.filter.content.is_only_keys() => {}
+            Target::SideFile(file, kind) => {
+                search::search(&std::mem::take(&mut to_search), sink)?;
+                side_files::dump(file, *kind, options, sink)?;
+            }
+        }
+    }
+    search::search(&to_search, sink)
+}
+
+/// Says how far the output can be trusted. "No record matches" needs a complete read.
+fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<String> {
+    let (tally, mut notes) = (&sink.tally, Vec::new());
+    let is_blind = options.filter.content.looks_at_decoded();
+    if let Some(why) = &tally.undecoded {
+        let effect = if is_blind { ", so only their raw bytes were searched" } else { "" };
+        let advice = match why {
+            DecodeError::UnknownSchema(_) | DecodeError::AmbiguousSchema(_) => {
+                " Give the _schemas partition or the schema's file with --schema."
+            }
+            _ => "",
+        };
+        notes.push(format!("Some records could not be decoded{effect}. The first: {why}.{advice}"));
+    }
+    let gaps = tally.faults + tally.skipped;
+    if options.is_search() && gaps > 0 {
+        let places = count(gaps, "place");
+        notes.push(format!("The search is incomplete: data was skipped in {places}, named above."));
+    } else if options.is_search() && options.form.is_text() && tally.lines == 0 {
+        notes.extend(tally.undecoded.is_none().then(|| no_match(targets)));
+    } else if options.form.is_text() && (tally.lines, tally.faults) == (0, 0) {
+        notes.push("There is nothing to show: the input is empty, or no line matches.".to_owned());
+    }
+    if options.is_search() && targets.left_out.set_aside > 0 {
+        let dirs = count(targets.left_out.set_aside, "directory");
+        notes.push(format!(
+            "Not searched: {dirs} ending in -delete, -future or -stray. Name a directory to search it."
+        ));
+    }
+    notes
+}
+
+fn no_match(targets: &Targets<'_>) -> String {
+    let segments = count(targets.logs().map(|log| log.segments.len()).sum::<usize>(), "segment");
+    let starts_late =
+        targets.logs().any(|log| log.segments.first().and_then(|it| it.base_offset) > Some(0));
+    let caveat = match starts_late {
+        true => {
+            " Older records, which were deleted or moved to a remote tier, are not in the input."
+        }
+        false => "",
+    };
+    format!("No record matches in {segments}.{caveat}")
 }

@@ -46,16 +46,10 @@ impl Chunk {
     fn format(&mut self, printer: &Printer) {
         let (mut lines, mut scratch) = (mem::take(&mut self.lines), mem::take(&mut self.scratch));
         scratch.decoder.cap = WORKER_CAP.min(printer.options.decompressed_cap);
-        while let Some(batch) = self.first() {
-            let mark = lines.mark();
-            match printer.batch(&batch, &mut scratch, &mut lines, &mut |_| Err(Stop::Enough)) {
-                Ok(None) => self.drop_first(batch.bytes.len()),
-                // Too many lines, too large, or damaged: all are for the calling thread.
-                _ => {
-                    lines.rewind(mark);
-                    break;
-                }
-            }
+        while let Some(batch) = self.first()
+            && printer.try_batch(&batch, &mut scratch, &mut lines)
+        {
+            self.drop_first(batch.bytes.len());
         }
         (self.lines, self.scratch) = (lines, scratch);
     }
@@ -91,9 +85,8 @@ pub fn run(printer: &Printer, sink: &mut Sink, feed: impl FnOnce(&mut Pipeline) 
             spare: Vec::new(),
             chunk_bytes: 8 * CHUNK_BYTES.start(),
             lines: Lines::default(),
-            scratch: Scratch::default(),
+            scratch: Scratch::with_cap(printer.options.decompressed_cap),
         };
-        pipeline.scratch.decoder.cap = printer.options.decompressed_cap;
         feed(&mut pipeline)?;
         pipeline.flush()
     })

@@ -1,19 +1,18 @@
-//! Which internal topic a file of batches is from. The metadata log is told by its content too,
-//! since its secrets must stay hidden when someone has renamed or moved it.
+//! What the start of a file says about its records. The metadata log is recognised by its content
+//! too, since its secrets must stay hidden when someone has renamed or moved it.
 
-use std::path::Path;
-
-use super::target::dir_of;
+use super::target::{File, dir_of};
 use crate::format::batch::Header;
 use crate::format::checkpoint;
 use crate::format::codec::Codec;
 use crate::format::names::{DirName, FileKind, FileName};
 use crate::format::record::Record;
 use crate::format::schema::{self, InternalTopic, Undecoded};
+use crate::format::schema_registry::{self, Field, SchemaId};
 use crate::format::walker::{Event, Walker};
 use crate::ingest::locate::name_of;
-use crate::source::Disk;
 use crate::source::window::Window;
+use crate::source::{DiskFile, LogWalker, PartitionFiles};
 
 const METADATA: InternalTopic = InternalTopic::ClusterMetadata;
 /// The id that Kafka reserves for the metadata topic.
@@ -22,34 +21,49 @@ const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
 const SAMPLED_BATCHES: usize = 4;
 const SAMPLED_BYTES: u64 = 9 << 20;
 
-/// The internal topic of the file at `path`, if it has one.
-pub fn topic(disk: &Disk, path: &Path) -> Option<InternalTopic> {
-    let dir = dir_of(path);
+/// The internal topic of a file, if it has one.
+pub fn topic(source: &File<'_>, file: &DiskFile<'_>) -> Option<InternalTopic> {
+    let dir = dir_of(&source.path);
     let is_snapshot =
-        FileName::parse(&name_of(path)).is_some_and(|name| name.kind == FileKind::MetadataSnapshot);
+        FileName::parse(&source.name()).is_some_and(|name| name.kind == FileKind::MetadataSnapshot);
     if is_snapshot
-        || has_metadata_id(disk, &dir) == Some(true)
-        || starts_like_metadata(disk, path) == Some(true)
+        || has_metadata_id(&source.mount.partition(&dir)) == Some(true)
+        || starts_like_metadata(file) == Some(true)
     {
         return Some(METADATA);
     }
     InternalTopic::named(&DirName::parse(&name_of(&dir))?.topic)
 }
 
-fn has_metadata_id(disk: &Disk, dir: &Path) -> Option<bool> {
-    let path = Some(dir.join(FileKind::PartitionMetadata.name())).filter(|path| path.is_file())?;
-    Some(
-        checkpoint::parse_topic_id(&disk.open(&path).ok()?.read_small().ok()?).ok()?
-            == METADATA_TOPIC_ID,
-    )
+/// The first schema that a record of the file's first batch names. A key of eight bytes is more
+/// likely a `long`.
+pub fn schema_id(file: &DiskFile<'_>) -> Option<SchemaId> {
+    let (mut walker, mut decoder) = (sample(file), file.disk().decoder());
+    let Event::Batch(batch) = walker.next_event()? else { return None };
+    let records = decoder.records(&batch).ok().filter(|_| !batch.header.is_control())?;
+    records.flatten().find_map(|record| {
+        let of_key = schema_registry::schema_id(&record, Field::Key);
+        let of_key = of_key.filter(|_| record.key.is_some_and(|key| key.len() != 8));
+        schema_registry::schema_id(&record, Field::Value).or(of_key)
+    })
+}
+
+fn sample<'a>(file: &DiskFile<'a>) -> LogWalker<'a> {
+    let length = file.length().min(SAMPLED_BYTES);
+    Walker::new(Window::new(file.clone(), length).with_read_ahead(4096), length, None)
+}
+
+fn has_metadata_id(files: &PartitionFiles<'_>) -> Option<bool> {
+    let name = FileKind::PartitionMetadata.name();
+    // Opening a pipe would block, and a pipe has no size.
+    files.stat(name).ok().filter(|file| file.size_bytes > 0)?;
+    Some(checkpoint::parse_topic_id(&files.read_small(name).ok()?).ok()? == METADATA_TOPIC_ID)
 }
 
 /// Whether every one of the first records could be KRaft's, and some are of a known type.
-fn starts_like_metadata(disk: &Disk, path: &Path) -> Option<bool> {
-    let file = disk.open(path).ok()?;
-    let length = file.length().min(SAMPLED_BYTES);
-    let mut walker = Walker::new(Window::new(file, length).with_read_ahead(4096), length, None);
-    let (mut decoder, mut batches, mut recognised) = (disk.decoder(), 0, false);
+fn starts_like_metadata(file: &DiskFile<'_>) -> Option<bool> {
+    let (mut walker, mut decoder) = (sample(file), file.disk().decoder());
+    let (mut batches, mut recognised) = (0, false);
     while batches < SAMPLED_BATCHES
         && let Some(event) = walker.next_event()
     {

@@ -13,19 +13,20 @@ use crate::format::checkpoint::{self, Malformed};
 use crate::format::index::{AbortedTxn, Entry, OffsetEntry, TimeEntry};
 use crate::format::names::FileKind;
 use crate::format::snapshot;
-use crate::source::Disk;
 use crate::source::index_file::IndexFile;
 
 /// Writes the entries of `file`.
-pub fn dump(file: &File, kind: FileKind, disk: &Disk, options: &Options, sink: &mut Sink) -> Flow {
-    if let Form::Raw { .. } = options.form {
-        let error =
-            Error::new(format_args!("{} has no record values for --raw", file.shown.display()));
-        return Err(error.with_help("Leave out --raw, or use --json.").into());
+pub fn dump(file: &File, kind: FileKind, options: &Options, sink: &mut Sink) -> Flow {
+    if let Form::Raw { .. } | Form::Template { .. } = options.form {
+        let error = Error::new(format_args!(
+            "{} has no records for --raw or --format",
+            file.shown.display()
+        ));
+        return Err(error.with_help("Leave out that flag, or use --json.").into());
     }
     let print = |sink: &mut Sink| {
         sink.begin_file(&file.shown, options.form.is_text());
-        Rows { file, disk, options, sink }.print(kind)
+        Rows { file, options, sink }.print(kind)
     };
     if let Some(wanted) = options.tail {
         sink.skip = Sink::count(print)?.saturating_sub(wanted);
@@ -36,8 +37,7 @@ pub fn dump(file: &File, kind: FileKind, disk: &Disk, options: &Options, sink: &
 }
 
 struct Rows<'a, 'sink> {
-    file: &'a File,
-    disk: &'a Disk,
+    file: &'a File<'a>,
     options: &'a Options,
     sink: &'a mut Sink<'sink>,
 }
@@ -51,8 +51,8 @@ impl Rows<'_, '_> {
             _ => {}
         }
         let bytes = self
-            .disk
-            .open(&self.file.path)
+            .file
+            .open()
             .and_then(|file| file.read_small())
             .map_err(|cause| self.unreadable(cause))?;
         let at_start = |why: String| Malformed { position: 0, why };
@@ -87,11 +87,9 @@ impl Rows<'_, '_> {
     }
 
     fn index<E: Entry + Serialize>(&mut self) -> Flow {
-        let File { path, base_offset, shown, size_bytes } = self.file;
-        let index = self
-            .disk
-            .open(path)
-            .and_then(|file| IndexFile::<E>::of(file, base_offset.unwrap_or(0)));
+        let File { base_offset, shown, .. } = self.file;
+        let index =
+            self.file.open().and_then(|file| IndexFile::<E>::of(file, base_offset.unwrap_or(0)));
         let index = index.map_err(|cause| self.unreadable(cause))?;
         if base_offset.is_none() && E::SIZE != AbortedTxn::SIZE {
             self.sink.note(&format!(
@@ -100,6 +98,7 @@ impl Rows<'_, '_> {
             ));
         }
         self.rows(index.iter())?;
+        let size_bytes = index.facts().size_bytes;
         let spare = size_bytes % E::SIZE as u64;
         if spare > 0 {
             let what = format_args!("The file ends {} into an entry.", count(spare, "byte"));
@@ -128,15 +127,20 @@ impl Rows<'_, '_> {
             if !self.matches(&row) {
                 continue;
             }
-            if self.options.form.is_text() {
-                let fields: Vec<String> =
-                    row.iter().map(|(name, value)| describe(name, value)).collect();
-                lines.bytes.extend(printable(&fields.join("  ")).as_bytes());
-            } else {
-                row.insert("file".to_owned(), self.file.shown.to_string_lossy().into());
-                serialize(&mut lines.bytes, &row);
+            match self.options.form {
+                Form::Count => lines.end_line(b""),
+                Form::Json => {
+                    row.insert("file".to_owned(), self.file.shown.to_string_lossy().into());
+                    serialize(&mut lines.bytes, &row);
+                    lines.end_line(b"\n");
+                }
+                _ => {
+                    let fields: Vec<String> =
+                        row.iter().map(|(name, value)| describe(name, value)).collect();
+                    lines.bytes.extend(printable(&fields.join("  ")).as_bytes());
+                    lines.end_line(b"\n");
+                }
             }
-            lines.end_line(b"\n");
             if lines.is_full() {
                 self.sink.write(&mut lines)?;
             }

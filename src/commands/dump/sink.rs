@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::text::printable;
 use crate::format::damage::{Cause, Damage};
+use crate::format::schema_registry::DecodeError;
+use crate::model::FileProblem;
 
 /// A buffer of lines is written out once it is this large.
 pub const FULL_BYTES: usize = 1 << 20;
@@ -44,6 +46,8 @@ pub struct Lines {
     damage: Vec<(usize, Damage)>,
     /// How many raw values were left out as secret.
     pub withheld: u64,
+    /// The first failure to decode a record by its schema.
+    undecoded: Option<DecodeError>,
 }
 
 /// A state of [`Lines`] to go back to.
@@ -61,6 +65,13 @@ impl Lines {
     /// Notes damage after the lines so far.
     pub fn add_damage(&mut self, damage: Damage) {
         self.damage.push((self.ends.len(), damage));
+    }
+
+    /// Notes a failure to decode a record, if it is the first.
+    pub fn note_undecoded(&mut self, failure: Option<&DecodeError>) {
+        if self.undecoded.is_none() {
+            self.undecoded = failure.cloned();
+        }
     }
 
     /// Whether it is time to write them out.
@@ -88,13 +99,17 @@ impl Lines {
 }
 
 /// What a dump met on its way.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Tally {
     pub lines: u64,
     /// Places where something could not be read.
     pub faults: u64,
+    /// Files that may hold records and were not read, though nothing is wrong with them.
+    pub skipped: u64,
     /// Raw values left out as secret.
     pub withheld: u64,
+    /// The first failure to decode a record by its schema.
+    pub undecoded: Option<DecodeError>,
 }
 
 /// The two output streams of a dump.
@@ -137,6 +152,7 @@ impl<'a> Sink<'a> {
     /// Writes `lines` out, and empties them.
     pub fn write(&mut self, lines: &mut Lines) -> Flow {
         self.tally.withheld += lines.withheld;
+        self.tally.undecoded = self.tally.undecoded.take().or(lines.undecoded.take());
         let mut from = 0;
         for (before, damage) in &lines.damage {
             self.write_lines(lines, from, *before)?;
@@ -177,6 +193,23 @@ impl<'a> Sink<'a> {
     pub fn fault(&mut self, position: u64, what: impl std::fmt::Display) {
         self.tally.faults += 1;
         self.warn(position, what);
+    }
+
+    /// Reports a file, a directory or a part of an archive that cannot be read.
+    pub fn unreadable(&mut self, problem: &FileProblem) {
+        self.tally.faults += 1;
+        self.note(&format!("cannot read {}: {}", problem.path, problem.why));
+    }
+
+    /// Reports a file that is not read, though nothing is wrong with it.
+    pub fn skipped(&mut self, message: &str) {
+        self.tally.skipped += 1;
+        self.note(message);
+    }
+
+    /// Writes the number of lines, for a form whose lines are empty.
+    pub fn write_count(&mut self) -> io::Result<()> {
+        writeln!(self.out, "{}", self.tally.lines)
     }
 
     fn warn(&mut self, position: u64, what: impl std::fmt::Display) {

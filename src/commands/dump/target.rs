@@ -1,279 +1,322 @@
 //! From the paths on the command line to the logs and files to dump.
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, slice};
 
+use super::stream::Blocking;
 use crate::base::error::{Error, Result};
+use crate::base::input::is_stdin;
 use crate::base::temp_folder::TempFolder;
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
-use crate::format::walker::Walker;
-use crate::ingest;
 use crate::ingest::locate::{Places, name_of};
+use crate::ingest::schemas::Schemas;
 use crate::ingest::tree::Tree;
-use crate::ingest::{input, stream};
-use crate::model::{Depth, Location};
-use crate::source::window::Window;
-use crate::source::{Disk, LogWalker, Mount, folder};
+use crate::ingest::{self, input, stream};
+use crate::model::{Depth, FileProblem};
+use crate::source::folder::FileEntry;
+use crate::source::{Disk, DiskFile, Mount, PartitionFiles};
 
 /// A file to read.
 #[derive(Clone, Debug)]
-pub struct File {
+pub struct File<'a> {
+    pub mount: Mount<'a>,
     pub path: PathBuf,
-    /// What the user knows it as, which differs if it came from an archive or a pipe.
+    /// What the user knows it as, which differs from `path` for a pipe.
     pub shown: PathBuf,
-    /// Its length when it was found. What a broker appends later is not dumped.
-    pub size_bytes: u64,
     /// The base offset of its segment, if its name gives one.
     pub base_offset: Option<i64>,
 }
 
+impl<'a> File<'a> {
+    /// Opens it for reading.
+    pub fn open(&self) -> io::Result<DiskFile<'a>> {
+        self.mount.open(&self.path)
+    }
+
+    /// Its name in [`Self::directory`].
+    pub fn name(&self) -> String {
+        name_of(&self.path)
+    }
+
+    /// The directory that its path names, where its indexes are.
+    pub fn directory(&self) -> PartitionFiles<'a> {
+        self.mount.partition(self.path.parent().unwrap_or(&self.path))
+    }
+}
+
 /// Files of batches that follow one another.
 #[derive(Clone, Debug)]
-pub struct Log {
+pub struct Log<'a> {
     /// The name of the partition directory, if they are in one.
     pub partition: Option<String>,
-    pub segments: Vec<File>,
+    pub segments: Vec<File<'a>>,
     /// A single file was asked for, and not its directory.
     pub is_one_file: bool,
 }
 
 /// Something to dump.
 #[derive(Debug)]
-pub enum Target {
-    Log(Log),
+pub enum Target<'a> {
+    Log(Log<'a>),
     /// One of Kafka's files that holds no batches.
-    SideFile(File, FileKind),
+    SideFile(File<'a>, FileKind),
 }
 
-/// Sentences for the user about what was found.
+/// The parts of the input that a dump leaves out.
 #[derive(Debug, Default)]
-pub struct Remarks {
-    /// What could not be looked into.
-    pub problems: Vec<String>,
-    pub notes: Vec<String>,
+pub struct LeftOut {
+    pub unreadable: Vec<FileProblem>,
+    /// The cleaner's finished output, which may be the only copy of its records.
+    pub swap_files: Vec<PathBuf>,
+    /// The number of directories that end in `-delete`, `-future` or `-stray`.
+    pub set_aside: usize,
 }
 
 /// All that the paths stand for, in their order.
 #[derive(Debug, Default)]
-pub struct Found {
-    pub targets: Vec<Target>,
-    pub remarks: Remarks,
+pub struct Targets<'a> {
+    pub all: Vec<Target<'a>>,
+    pub left_out: LeftOut,
+    /// The directories that hold the partitions, and so perhaps `_schemas`.
+    log_dirs: Vec<(Mount<'a>, PathBuf)>,
     /// Holds the copies of pipes until the dump ends.
     spools: Vec<TempFolder>,
-    /// Holds unpacked archives until the dump ends.
-    archives: Vec<Location>,
 }
 
-/// Looks at every path before anything is printed, so that a mistyped one costs no time.
-pub fn find(paths: &[PathBuf], disk: &Disk, topics: &ingest::Options) -> Result<Found> {
-    let mut finder = Finder { disk, topics, found: Found::default() };
-    for path in paths {
-        if path.as_os_str() == "-" {
-            finder.add_pipe(&mut io::stdin().lock(), path)?;
-            continue;
+impl<'a> Targets<'a> {
+    /// Looks at every path before anything is printed, so that a mistyped one costs no time.
+    pub fn find(paths: &[PathBuf], disk: &'a Disk, topics: &ingest::Options) -> Result<Self> {
+        let (local, mut targets) = (Mount::local(disk), Self::default());
+        for path in paths {
+            if is_stdin(path) {
+                targets.add_pipe(&local, &mut Blocking(io::stdin()), path, topics)?;
+                continue;
+            }
+            let read = |cause| Error::io("read", path, cause);
+            let metadata = fs::metadata(path).map_err(read)?;
+            if metadata.is_dir() {
+                targets.add_dir(&local, path, path, topics)?;
+            } else if metadata.is_file() {
+                targets.add_file(&local, path, path, topics)?;
+            } else {
+                targets.add_pipe(&local, &mut fs::File::open(path).map_err(read)?, path, topics)?;
+            }
         }
-        let read = |cause| Error::io("read", path, cause);
-        match fs::metadata(path).map_err(read)? {
-            metadata if metadata.is_dir() => finder.add_dir(path, path)?,
-            metadata if metadata.is_file() => finder.add_file(path, path)?,
-            _ => finder.add_pipe(&mut fs::File::open(path).map_err(read)?, path)?,
+        if targets.all.is_empty() && targets.left_out.unreadable.is_empty() {
+            return Err(Error::new("there is no partition to dump").with_help(
+                "Check --topic. A directory that ends in -delete, -future or -stray is dumped only \
+                 if you name it.",
+            ));
+        }
+        Ok(targets)
+    }
+
+    /// The logs among the targets.
+    pub fn logs(&self) -> impl Iterator<Item = &Log<'a>> {
+        self.all.iter().filter_map(|it| if let Target::Log(log) = it { Some(log) } else { None })
+    }
+
+    /// The newest mtime of any segment.
+    pub fn newest_mtime_ms(&self) -> Option<i64> {
+        let segments = self.logs().flat_map(|log| &log.segments);
+        segments.filter_map(|file| file.directory().stat(&file.name()).ok()?.mtime_ms).max()
+    }
+
+    /// Adds the schemas of every `_schemas` partition in the input or beside it.
+    pub fn add_schemas_to(&self, schemas: &mut Schemas) {
+        let mut seen = BTreeSet::new();
+        for (mount, log_dir) in self.log_dirs.iter().filter(|(_, dir)| seen.insert(dir)) {
+            schemas.add_log_dir(mount, log_dir);
         }
     }
-    let found = finder.found;
-    if found.targets.is_empty() && found.remarks.problems.is_empty() {
-        return Err(Error::new("there is no partition to dump").with_help(
-            "Check --topic. A directory that ends in -delete, -future or -stray is dumped only if \
-             it is named itself.",
-        ));
-    }
-    Ok(found)
-}
 
-struct Finder<'a> {
-    disk: &'a Disk,
-    topics: &'a ingest::Options,
-    found: Found,
-}
-
-impl Finder<'_> {
-    fn add_pipe(&mut self, pipe: &mut dyn Read, shown: &Path) -> Result<()> {
+    fn add_pipe(
+        &mut self,
+        local: &Mount<'a>,
+        pipe: &mut dyn Read,
+        shown: &Path,
+        topics: &ingest::Options,
+    ) -> Result<()> {
         let spooling = |cause| {
             Error::io("keep a copy of", shown, cause)
                 .with_help("Set TMPDIR to a folder with room for it.")
         };
         let spool = TempFolder::new().map_err(spooling)?;
         let copy = spool.path().join("input");
-        io::copy(pipe, &mut fs::File::create_new(&copy).map_err(spooling)?).map_err(spooling)?;
-        self.found.spools.push(spool);
-        self.add_file(&copy, shown)
+        let mut file = spool.create(|_| fs::File::create_new(&copy)).map_err(spooling)?;
+        io::copy(pipe, &mut file).map_err(spooling)?;
+        self.spools.push(spool);
+        self.add_file(local, &copy, shown, topics)
     }
 
-    fn add_file(&mut self, path: &Path, shown: &Path) -> Result<()> {
+    fn add_file(
+        &mut self,
+        local: &Mount<'a>,
+        path: &Path,
+        shown: &Path,
+        topics: &ingest::Options,
+    ) -> Result<()> {
         let read = |cause| Error::io("read", shown, cause);
-        let open = self.disk.open(path).map_err(read)?;
         let name = FileName::parse(&name_of(path));
         let kind = name.map(|name| name.kind);
         let base_offset =
             name.and_then(|name| name.offset).filter(|_| kind != Some(FileKind::MetadataSnapshot));
-        let size_bytes = open.length();
-        let file = File { path: path.to_owned(), shown: shown.to_owned(), size_bytes, base_offset };
-        let dir = dir_of(path);
-        self.disk.notice_broker(dir.parent().unwrap_or(&dir));
+        let file =
+            File { mount: local.clone(), path: path.into(), shown: shown.into(), base_offset };
+        let (open, dir) = (file.open().map_err(read)?, dir_of(path));
+        let log_dir = dir.parent().unwrap_or(&dir);
+        local.disk().notice_broker(log_dir);
 
         if let Some(kind) =
             kind.filter(|kind| !matches!(kind, FileKind::Log | FileKind::MetadataSnapshot))
         {
-            self.found.targets.push(Target::SideFile(file, kind));
+            self.all.push(Target::SideFile(file, kind));
             return Ok(());
         }
-        if name.is_none_or(|name| name.offset.is_none()) && size_bytes > 0 {
+        if name.is_none_or(|name| name.offset.is_none()) && open.length() > 0 {
             let head = open.read_range(0, stream::SNIFFED_BYTES as usize).map_err(read)?;
             if stream::recognises(&head) {
-                return self.add_archive(path, shown);
-            } else if !Mount::local(self.disk).holds_batches(path) {
+                return self.add_archive(&file, topics);
+            } else if !local.holds_batches(path) {
                 return Err(no_records(shown));
             }
         }
         let partition = partition_name(&dir);
-        self.found.targets.push(Target::Log(Log {
-            partition,
-            segments: vec![file],
-            is_one_file: true,
-        }));
+        if partition.is_some() {
+            self.log_dirs.push((local.clone(), log_dir.to_owned()));
+        }
+        self.all.push(Target::Log(Log { partition, segments: vec![file], is_one_file: true }));
         Ok(())
     }
 
-    fn add_archive(&mut self, path: &Path, shown: &Path) -> Result<()> {
+    fn add_archive(&mut self, archive: &File<'a>, topics: &ingest::Options) -> Result<()> {
+        let File { mount, path, shown, .. } = archive;
         let options =
-            ingest::Options { needs_files: true, depth: Some(Depth::Edges), ..self.topics.clone() };
-        let captures = input::read(&[path.to_owned()], self.disk, &options)?;
-        let problems = captures.iter().flat_map(|capture| &capture.problems);
-        self.found
-            .remarks
-            .problems
-            .extend(problems.map(|problem| format!("{}: {}", problem.path, problem.why)));
+            ingest::Options { needs_files: true, depth: Some(Depth::Edges), ..topics.clone() };
+        let captures = input::read(slice::from_ref(path), mount.disk(), &options)?;
+        for problem in captures.iter().flat_map(|capture| &capture.problems) {
+            let path = shown_path(problem.path.as_ref(), path, shown).display().to_string();
+            self.left_out.unreadable.push(FileProblem { path, ..problem.clone() });
+        }
         let mut dirs = captures.iter().flat_map(|it| &it.brokers).flat_map(|it| &it.dirs);
-        let Some(Location::Unpacked(archive)) = dirs.next().map(|dir| &dir.location) else {
-            return Err(no_records(shown));
-        };
-        self.add_dir(archive.folder.path(), shown)?;
-        self.found.archives.push(Location::Unpacked(archive.clone()));
-        Ok(())
+        let unpacked = dirs.next().map(|dir| Mount::of(mount.disk(), dir));
+        let unpacked = unpacked.filter(|it| it.exists(path)).ok_or_else(|| no_records(shown))?;
+        self.add_dir(&unpacked, path, shown, topics)
     }
 
-    fn add_dir(&mut self, root: &Path, shown: &Path) -> Result<()> {
-        fs::read_dir(root).map_err(|cause| Error::io("list", shown, cause))?;
+    fn add_dir(
+        &mut self,
+        mount: &Mount<'a>,
+        root: &Path,
+        shown: &Path,
+        topics: &ingest::Options,
+    ) -> Result<()> {
+        mount.list(root).map_err(|cause| Error::io("list", shown, cause))?;
         let mut places = Places::default();
-        places.add_dir(&Mount::local(self.disk), root);
-        if places.places.is_empty() {
+        places.add_dir(mount, root);
+        if places.places.is_empty() && places.problems.is_empty() {
             return Err(no_records(shown));
         }
-        self.found.remarks.problems.extend(
-            places.problems.iter().map(|problem| format!("{}: {}", problem.path, problem.why)),
-        );
+        self.left_out.unreadable.extend(places.problems);
         for place in places.places {
-            self.disk.notice_broker(&place.dir);
+            // The directory above a bare name is the empty path.
+            let log_dir =
+                Path::new(if place.dir == Path::new("") { "." } else { "" }).join(place.dir);
+            mount.disk().notice_broker(&log_dir);
             let dirs = match place.chosen {
                 Some(chosen) => chosen.into_iter().map(|chosen| chosen.path).collect(),
-                None => live_partitions(self.disk, &place.dir)
-                    .map_err(|cause| Error::io("list", &place.dir, cause))?,
+                None => self.live_partitions(mount, &log_dir, topics),
             };
+            self.log_dirs.push((mount.clone(), log_dir));
             for dir in dirs {
-                let name = DirName::parse(&name_of(&dir));
-                if name.is_none_or(|name| self.topics.wants(&name.topic)) {
-                    let shown = shown.join(dir.strip_prefix(root).unwrap_or(&dir));
-                    self.add_partition(&dir, &shown);
+                if DirName::parse(&name_of(&dir)).is_none_or(|name| topics.wants(&name.topic)) {
+                    let shown = shown_path(&dir, root, shown);
+                    let segments = segments_in(mount, &dir, &shown, &mut self.left_out);
+                    let partition = partition_name(&dir);
+                    self.all.push(Target::Log(Log { partition, segments, is_one_file: false }));
                 }
             }
         }
         Ok(())
     }
 
-    fn add_partition(&mut self, dir: &Path, shown: &Path) {
-        let partition = partition_name(dir);
-        match segments_in(dir, shown, self.disk, &mut self.found.remarks) {
-            Ok(segments) => self.found.targets.push(Target::Log(Log {
-                partition,
-                segments,
-                is_one_file: false,
-            })),
-            Err(cause) => self
-                .found
-                .remarks
-                .problems
-                .push(format!("cannot list {}: {cause}", shown.display())),
+    /// The partitions that a broker would serve, by topic and number.
+    fn live_partitions(
+        &mut self,
+        mount: &Mount<'_>,
+        log_dir: &Path,
+        topics: &ingest::Options,
+    ) -> Vec<PathBuf> {
+        let wanted = |dir: &str| DirName::parse(dir).filter(|name| topics.wants(&name.topic));
+        let unreadable = &mut self.left_out.unreadable;
+        let listed = mount.list(log_dir);
+        let folder = listed
+            .inspect_err(|cause| unreadable.push(FileProblem::unreadable(log_dir, None, cause)))
+            .unwrap_or_default();
+        for (dir, why) in folder.failures.iter().filter(|(dir, _)| wanted(dir).is_some()) {
+            unreadable.push(FileProblem::unreadable(&log_dir.join(dir), None, why));
         }
+        let named = folder.dirs.iter().filter_map(|dir| Some((wanted(dir)?, dir)));
+        let (mut live, set_aside): (Vec<_>, Vec<_>) =
+            named.partition(|(name, _)| name.state == DirState::Live);
+        self.left_out.set_aside += set_aside.len();
+        live.sort_by(|(a, _), (b, _)| (&a.topic, a.partition).cmp(&(&b.topic, b.partition)));
+        live.into_iter().map(|(_, dir)| log_dir.join(dir)).collect()
     }
 }
 
+/// `path`, which is `root` or below it, as it is below `shown`.
+fn shown_path(path: &Path, root: &Path, shown: &Path) -> PathBuf {
+    path.strip_prefix(root).map_or(path.into(), |below| shown.iter().chain(below).collect())
+}
+
 fn no_records(path: &Path) -> Error {
-    Error::new(format_args!("{} holds nothing of Kafka's that can be dumped", path.display()))
-        .with_help(
-            "Give a segment, an index or another of a broker's files, a partition or log \
-             directory, or an archive of one. Bundles and listings have no records.",
-        )
+    Error::new(format_args!("{} holds no Kafka files that can be dumped", path.display())).with_help(
+        "Give a segment, an index or another of a broker's files, a partition or log directory, or \
+         an archive of one. Bundles and listings have no records.",
+    )
 }
 
-/// The partitions that a broker would serve, by topic and number.
-fn live_partitions(disk: &Disk, log_dir: &Path) -> io::Result<Vec<PathBuf>> {
-    let named = |dir: String| {
-        let name = DirName::parse(&dir).filter(|name| name.state == DirState::Live)?;
-        Some((name.topic, name.partition, log_dir.join(dir)))
-    };
-    let mut dirs: Vec<_> =
-        Mount::local(disk).list(log_dir)?.dirs.into_iter().filter_map(named).collect();
-    dirs.sort();
-    Ok(dirs.into_iter().map(|(_, _, path)| path).collect())
-}
-
-/// The segments of a partition directory in order, without leftovers. Those that have been renamed
-/// take their place by their first batch.
-pub fn segments_in(
+/// The live segments of a partition directory, in order. A segment that someone has renamed takes
+/// its place by its first batch.
+pub fn segments_in<'a>(
+    mount: &Mount<'a>,
     dir: &Path,
     shown: &Path,
-    disk: &Disk,
-    remarks: &mut Remarks,
-) -> io::Result<Vec<File>> {
-    let folder = Mount::local(disk).list(dir)?;
-    let failures = folder.failures.iter().filter(|(name, _)| name.ends_with(FileKind::Log.name()));
-    remarks.problems.extend(
-        failures.map(|(name, why)| format!("cannot read {}: {why}", shown.join(name).display())),
-    );
-    let is_swap = |file: &&folder::FileEntry| {
-        FileName::parse(&file.name)
-            .is_some_and(|name| (name.kind, name.stage) == (FileKind::Log, Stage::Swap))
+    left_out: &mut LeftOut,
+) -> Vec<File<'a>> {
+    let files = mount.partition(dir);
+    let mut unreadable = |path: &Path, why: &dyn ToString| {
+        left_out.unreadable.push(FileProblem::unreadable(path, None, why.to_string()))
     };
-    remarks.notes.extend(folder.files.iter().filter(is_swap).map(|file| {
-        let path = shown.join(&file.name);
-        format!(
-            "{} is left out, but may be the only copy of its records. Name it to dump it.",
-            path.display()
-        )
-    }));
-    let segment = |entry: folder::FileEntry| {
-        let name = FileName::parse(&entry.name)
-            .filter(|name| name.kind == FileKind::Log && name.stage == Stage::Live)?;
-        let path = dir.join(&entry.name);
-        let first_batch = || {
-            let mut walker =
-                Mount::local(disk).holds_batches(&path).then(|| disk.open(&path).ok())??.walk();
-            Some(walker.header_at(0).map_or(i64::MAX, |header| header.base_offset))
+    let folder = files.list().inspect_err(|cause| unreadable(shown, cause)).unwrap_or_default();
+    let log_name = |name: &str| FileName::parse(name).filter(|name| name.kind == FileKind::Log);
+    for (name, why) in folder.failures.iter().filter(|(name, _)| log_name(name).is_some()) {
+        unreadable(&shown.join(name), why);
+    }
+    let mut segments = Vec::new();
+    for FileEntry { name, .. } in &folder.files {
+        let Some(FileName { stage, offset, .. }) = log_name(name) else { continue };
+        let (path, shown) = (files.path_of(name), shown.join(name));
+        let first_batch = || match files.walk(name) {
+            Ok(_) if !mount.holds_batches(&path) => None,
+            opened => {
+                let header = opened.ok().and_then(|mut walker| walker.header_at(0));
+                Some(header.map_or(i64::MAX, |header| header.base_offset))
+            }
         };
-        let order = name.offset.or_else(first_batch)?;
-        Some((
-            order,
-            File {
-                path,
-                shown: shown.join(&entry.name),
-                size_bytes: entry.size_bytes,
-                base_offset: name.offset,
-            },
-        ))
-    };
-    let mut segments: Vec<_> = folder.files.into_iter().filter_map(segment).collect();
+        if stage == Stage::Swap {
+            left_out.swap_files.push(shown);
+        } else if stage == Stage::Live
+            && let Some(order) = offset.or_else(first_batch)
+        {
+            segments.push((order, File { mount: mount.clone(), path, shown, base_offset: offset }));
+        }
+    }
     segments.sort_by(|(a, a_file), (b, b_file)| (a, &a_file.path).cmp(&(b, &b_file.path)));
-    Ok(segments.into_iter().map(|(_, file)| file).collect())
+    segments.into_iter().map(|(_, file)| file).collect()
 }
 
 /// The directory that a file is really in, whatever links lead to it.
@@ -284,17 +327,4 @@ pub fn dir_of(file: &Path) -> PathBuf {
 
 fn partition_name(dir: &Path) -> Option<String> {
     Some(name_of(dir)).filter(|name| DirName::parse(name).is_some())
-}
-
-impl File {
-    /// Whether it has been appended to since it was found.
-    pub fn has_grown(&self) -> bool {
-        fs::metadata(&self.path).is_ok_and(|now| now.len() > self.size_bytes)
-    }
-
-    /// A walk through its batches.
-    pub fn walk<'a>(&self, disk: &'a Disk) -> io::Result<LogWalker<'a>> {
-        let window = Window::new(disk.open(&self.path)?, self.size_bytes);
-        Ok(Walker::new(window, self.size_bytes, self.base_offset))
-    }
 }

@@ -5,6 +5,7 @@ mod compress;
 mod legacy;
 mod v2;
 
+pub use self::v2::put_varint;
 pub use legacy::message_size;
 pub use v2::{headers_size, record_size};
 

@@ -14,7 +14,8 @@ fn varint_size(number: i64) -> u64 {
 }
 
 #[inline]
-fn put_varint(out: &mut Vec<u8>, number: i64) {
+/// Appends a zigzag varint.
+pub fn put_varint(out: &mut Vec<u8>, number: i64) {
     let mut rest = zigzag(number);
     while rest >= 0x80 {
         out.push(rest as u8 | 0x80);

@@ -60,6 +60,12 @@ impl<'data> Run<'data> {
         self.header_at(self.position + self.last_start as u64)
     }
 
+    /// All its batches, as they are in the file.
+    #[inline]
+    pub fn bytes(&self) -> &'data [u8] {
+        self.bytes
+    }
+
     /// The size of all its batches.
     #[inline]
     pub fn size_bytes(&self) -> u64 {

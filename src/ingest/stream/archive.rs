@@ -9,7 +9,9 @@ use super::{Source, unreadable};
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
 use crate::base::units::SECOND;
-use crate::format::names::{DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC};
+use crate::format::names::{
+    DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC, SCHEMAS_TOPIC,
+};
 use crate::format::walker::{OwnedInput, Walker};
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
@@ -92,10 +94,12 @@ impl Source<'_> {
             .with_cap(self.disk.options().decompressed_cap)
     }
 
-    /// Whether a member bears on the answer: it was asked for, or holds settings or group offsets.
+    /// Whether a member bears on the answer: it was asked for, or holds settings, group offsets or schemas.
     pub(super) fn needs(self, path: &Path) -> bool {
         dir_name(path).is_none_or(|DirName { topic, .. }| {
-            self.options.wants(&topic) || [METADATA_TOPIC, OFFSETS_TOPIC].contains(&topic.as_str())
+            self.options.wants(&topic)
+                || [METADATA_TOPIC, OFFSETS_TOPIC].contains(&topic.as_str())
+                || (self.options.needs_files && topic == SCHEMAS_TOPIC)
         })
     }
 

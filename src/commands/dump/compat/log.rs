@@ -8,9 +8,9 @@ use super::payload::{self, Payloads};
 use super::{Tool, base_offset, unreadable};
 use crate::base::error::Result;
 use crate::base::text::printable;
+use crate::commands::dump::java;
 use crate::commands::dump::java::optional_long;
 use crate::commands::dump::lines::number;
-use crate::commands::dump::{java, recognise};
 use crate::format::batch::{self, Batch, HEADER_SIZE, Header, LOG_OVERHEAD, MAGIC_POSITION};
 use crate::format::damage::Damage;
 use crate::format::names::FileKind;
@@ -85,7 +85,7 @@ impl Tool<'_> {
         if let Some(line) = first_line(path) {
             writeln!(self.out, "{line}")?;
         }
-        let payloads = Payloads { options: self.options, topic: recognise::topic(self.disk, path) };
+        let payloads = Payloads { options: self.options, topic: self.topic_of(path) };
         let mut progress = Progress {
             path,
             payloads,

@@ -9,12 +9,12 @@ mod log;
 mod payload;
 mod remote;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use self::complaints::Complaints;
 use super::java::optional_long;
-use super::target::{self, Remarks};
+use super::target::{self, File, LeftOut};
 use crate::base::error::{Error, Result};
 use crate::base::text::printable;
 use crate::format::index::AbortedTxn;
@@ -22,8 +22,8 @@ use crate::format::names::{FileKind, FileName};
 use crate::format::schema::InternalTopic;
 use crate::format::snapshot;
 use crate::ingest::locate::name_of;
-use crate::source::Disk;
 use crate::source::index_file::IndexFile;
+use crate::source::{Disk, Mount};
 
 /// `kafka-dump-log`'s flags, with what they imply filled in.
 #[derive(Clone, Debug)]
@@ -50,6 +50,8 @@ pub enum DecoderClass {
     String,
     Integer,
     Long,
+    /// `DefaultDecoder`, which returns the byte array itself.
+    Bytes,
 }
 
 /// One run of the tool.
@@ -73,22 +75,43 @@ pub fn run(
 ) -> Result<bool> {
     let mut tool =
         Tool { disk, options, out, messages, complaints: Complaints::default(), damaged: false };
-    for file in files {
-        // Java drops doubled and trailing slashes from a path.
-        let path: PathBuf = file.components().collect();
-        let segments =
-            target::segments_in(&path, &path, disk, &mut Remarks::default()).unwrap_or_default();
-        if segments.is_empty() {
-            tool.file(&path)?;
-        }
-        segments.iter().try_for_each(|segment| tool.file(&segment.path))?;
+    match tool.all(files) {
+        Err(error) if error.io_kind() != Some(ErrorKind::BrokenPipe) => Err(error),
+        _ => Ok(tool.damaged),
     }
-    tool.out.flush()?;
-    tool.complaints.print(tool.messages)?;
-    Ok(tool.damaged)
 }
 
 impl Tool<'_> {
+    fn all(&mut self, files: &[PathBuf]) -> Result<()> {
+        for file in files {
+            // Java drops doubled and trailing slashes from a path.
+            let path: PathBuf = file.components().collect();
+            let (mount, mut left_out) = (Mount::local(self.disk), LeftOut::default());
+            let segments =
+                path.is_dir().then(|| target::segments_in(&mount, &path, &path, &mut left_out));
+            let segments = segments.unwrap_or_default();
+            if segments.is_empty() && left_out.unreadable.is_empty() {
+                self.file(&path)?;
+            }
+            for problem in left_out.unreadable {
+                self.fault(
+                    problem.path.as_ref(),
+                    format_args!("It cannot be read: {}.", problem.why),
+                )?;
+            }
+            segments.iter().try_for_each(|segment| self.file(&segment.path))?;
+        }
+        self.out.flush()?;
+        Ok(std::mem::take(&mut self.complaints).print(self.messages)?)
+    }
+
+    /// The internal topic that the log at `path` is from.
+    fn topic_of(&self, path: &Path) -> Option<InternalTopic> {
+        let mount = Mount::local(self.disk);
+        let file = File { mount, path: path.into(), shown: path.into(), base_offset: None };
+        super::recognise::topic(&file, &file.open().ok()?)
+    }
+
     fn file(&mut self, path: &Path) -> Result<()> {
         writeln!(self.out, "Dumping {}", shown(path))?;
         // Kafka's tool ignores leftovers such as `.log.deleted`, which people then have to rename.

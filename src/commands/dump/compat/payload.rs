@@ -110,6 +110,8 @@ impl DecoderClass {
     fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
         let number = match self {
             Self::String => None,
+            // Java prints an array as its type and an arbitrary hash.
+            Self::Bytes => return format!("[B@{:x}", crc_fast::crc32_iscsi(bytes) >> 1).into(),
             Self::Integer => bytes.first_chunk().map(|first| i64::from(i32::from_be_bytes(*first))),
             Self::Long => bytes.first_chunk().map(|first| i64::from_be_bytes(*first)),
         };

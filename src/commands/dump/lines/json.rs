@@ -62,13 +62,16 @@ impl RecordLines {
         } else {
             escape::payload(out, record.value);
         }
-        if record.headers.is_empty() && shown.decoded.is_none() {
+        if record.headers.is_empty() && shown.decoded.is_none() && shown.application.is_none() {
             return out.extend_from_slice(&self.ending);
         }
         headers(out, record.headers);
         if let Some(decoded) = &shown.decoded {
             text(out, r#","decoded":"#);
             serialize(out, decoded);
+        } else if let Some(application) = &shown.application {
+            text(out, r#","decoded":"#);
+            application.append_json(out);
         }
         out.extend_from_slice(&self.ending[NO_HEADERS.len()..]);
     }

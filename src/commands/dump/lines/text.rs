@@ -12,6 +12,7 @@ use crate::base::units;
 use crate::commands::dump::decoded::{Decoded, WITHHELD};
 use crate::format::batch::NO_TIMESTAMP;
 use crate::format::schema::Struct;
+use crate::format::schema_registry::Payload;
 
 const TIME_WIDTH: usize = "2026-03-02T09:41:07.123Z".len();
 
@@ -36,20 +37,25 @@ pub fn record(out: &mut Vec<u8>, shown: &Shown, longest_bytes: usize) {
     if header.is_transactional() {
         put(out, format_args!("  producer: {}", header.producer_id));
     }
-    let field = |out: &mut Vec<u8>, label: &str, bytes| {
+    let field = |out: &mut Vec<u8>, label: &str, bytes: Option<&[u8]>| {
         out.extend_from_slice(label.as_bytes());
         payload(out, bytes, longest_bytes);
     };
-    match &shown.decoded {
-        Some(decoded) if describe(out, decoded) => {}
-        _ => {
-            field(out, "  key: ", record.key);
-            field(
-                out,
-                "  value: ",
-                if shown.withheld { Some(WITHHELD.as_bytes()) } else { record.value },
-            );
+    let part = |out: &mut Vec<u8>, label: &str, bytes: Option<&[u8]>, decoded: Option<&Payload>| {
+        match decoded.map(|decoded| &decoded.json) {
+            None => field(out, label, bytes),
+            Some(Ok(json)) => field(out, label, Some(json.as_bytes())),
+            Some(Err(why)) => {
+                field(out, label, bytes);
+                put(out, format_args!(" (not decoded: {})", printable(&why.to_string())));
+            }
         }
+    };
+    if !shown.decoded.as_ref().is_some_and(|decoded| describe(out, decoded)) {
+        let application = shown.application.as_deref();
+        let value = if shown.withheld { Some(WITHHELD.as_bytes()) } else { record.value };
+        part(out, "  key: ", record.key, application.and_then(|it| it.key.as_ref()));
+        part(out, "  value: ", value, application.and_then(|it| it.value.as_ref()));
     }
     for (place, (name, value)) in record.headers.enumerate() {
         field(out, if place == 0 { "  headers: " } else { ", " }, Some(name));
