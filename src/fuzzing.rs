@@ -243,3 +243,16 @@ pub fn record_lines(path: &Path, renumber: bool) {
 pub fn rates(path: &Path) {
     black_box(explain(plan::Rates::read(path)).map(|rates| rates.of("orders")));
 }
+
+/// Reads a file as `--schema` does, and decodes `bytes` as a key and as a value.
+pub fn schemas(path: &Path, bytes: &[u8]) {
+    use crate::format::schema_registry::{Field, KeyParts};
+    let Ok(schemas) = ingest::schemas::Schemas::from_paths(&Disk::default(), &[path.into()]) else {
+        return;
+    };
+    let (key, value, headers) = (Some(bytes), Some(bytes), Default::default());
+    let record = Record { offset: 0, timestamp: 0, key, value, headers, bytes };
+    for field in [Field::Key, Field::Value] {
+        black_box(schemas.registry.decode("t", &record, field).as_ref().and_then(KeyParts::of));
+    }
+}

@@ -116,6 +116,16 @@ def text():
             save(target, [], content)
 
 
+def schemas():
+    files = [path for path in DATA.glob("schemas/files/*.*") if path.stem != "order"]
+    for path in files:
+        for record in [b"\x0aGhent\x02\x089000", b"\x0a\x03Zoe", b"{}"]:
+            for frame in [b"", *(bytes([0, 0, 0, 0, schema_id, 0]) for schema_id in range(1, 9))]:
+                save("schemas", [], frame + record + b"\n@@\n" + path.read_bytes())
+    for flag, value in enumerate([rb"^mem.*\d+\b", rb"%t\t%o:%k=%s%h\n", b"a=b", b'{"id":1}', b"member-9\nb\n"]):
+        save("search", [flag], value)
+
+
 def partitions():
     """Each small partition, as paths and contents, with the files of its log directory."""
     for folder in (path for broker in BROKERS for path in sorted(broker.iterdir()) if path.is_dir()):
@@ -211,5 +221,5 @@ def directory():
             save("directory", [0, command, 4 * (index % 3)], packed(1, members) + second)
 
 
-for build in [batches, files, text, sent, directory]:
+for build in [batches, files, text, schemas, sent, directory]:
     build()
