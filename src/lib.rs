@@ -1,12 +1,21 @@
 //! An offline inspector and planner for Apache Kafka's on-disk logs.
 //!
-//! The product is the `klogscan` command, whose JSON output is the way to use it from a program.
-//! The library exports only [`run`], the whole command line, and [`fixture`], which builds log
-//! directories for tests.
+//! - [`read`] parses partitions, segments, batches, records, indexes and producer snapshots.
+//! - [`fixture`] writes log directories for tests, without a broker.
+//! - `run` is the whole `klogscan` command line. It needs the default feature `cli`.
+//!
+//! With `default-features = false`, the crate builds no argument parser, terminal library or schema
+//! decoder.
+
+// The lower layers also hold what only the commands use.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod base;
+#[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
 mod commands;
+#[cfg(feature = "cli")]
 mod doc;
 mod findings;
 mod format;
@@ -19,8 +28,15 @@ mod source;
 mod state;
 
 pub mod fixture;
-#[cfg(fuzzing)]
+#[cfg(all(fuzzing, feature = "cli"))]
 pub mod fuzzing;
+pub mod read;
 
 pub use crate::base::error::{Error, Result};
+#[cfg(feature = "cli")]
 pub use crate::cli::run;
+
+/// Runs the examples of the manual's page on the library.
+#[cfg(doctest)]
+#[doc = include_str!("../man/library.md")]
+struct ManualExamples;

@@ -53,17 +53,27 @@ pub struct Header {
     /// For a [wrapper](Self::is_wrapper), this is the last offset. The first offset is in the
     /// compressed data.
     pub base_offset: i64,
+    /// The last offset that the batch was written with. Compaction may have removed that record.
     pub last_offset: i64,
     /// The whole batch, with its offset and length.
     pub size_bytes: usize,
+    /// The epoch of the leader that appended the batch.
     pub leader_epoch: i32,
+    /// The message format: 0, 1 or 2.
     pub magic: u8,
+    /// The stored checksum.
     pub crc: u32,
+    /// The raw bits behind [`Self::codec`], [`Self::is_control`] and the like.
     pub attributes: u16,
+    /// The first record's timestamp, or the [delete horizon](Self::delete_horizon_ms).
     pub base_timestamp: i64,
+    /// The largest timestamp, in milliseconds since 1970.
     pub max_timestamp: i64,
+    /// -1 unless the producer is idempotent or transactional.
     pub producer_id: i64,
+    /// The epoch of that producer id.
     pub producer_epoch: i16,
+    /// The producer's sequence number for the first record.
     pub base_sequence: i32,
     /// 1 for any v0 or v1 message, even a wrapper of many.
     pub record_count: i32,
@@ -74,7 +84,7 @@ impl Header {
     /// or the length is impossible. This runs once per batch, so the fields are loaded directly
     /// from their fixed positions.
     #[inline(always)]
-    pub fn parse(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Self> {
         match *bytes.get(MAGIC_POSITION)? {
             2 => Self::parse_v2(bytes.first_chunk()?),
             magic @ (0 | 1) => Self::parse_legacy(bytes.get(..Self::least_size(magic))?, magic),
@@ -83,7 +93,7 @@ impl Header {
     }
 
     /// The size of the smallest batch of a format.
-    pub const fn least_size(magic: u8) -> usize {
+    pub(crate) const fn least_size(magic: u8) -> usize {
         match magic {
             0 => 26,
             1 => 34,
@@ -194,19 +204,19 @@ impl Header {
 
     /// The first byte of the batch that its checksum covers.
     #[inline]
-    pub fn checksummed_from(&self) -> usize {
+    pub(crate) fn checksummed_from(&self) -> usize {
         if self.magic == 2 { V2_CHECKSUMMED_FROM } else { MAGIC_POSITION }
     }
 
     /// The checksum that the whole batch `bytes` should carry.
     #[inline(always)]
-    pub fn checksum(&self, bytes: &[u8]) -> u32 {
+    pub(crate) fn checksum(&self, bytes: &[u8]) -> u32 {
         let covered = &bytes[self.checksummed_from()..];
         if self.magic == 2 { castagnoli(covered) } else { crc_fast::crc32_iso_hdlc(covered) }
     }
 
     /// The same checksum, for a batch that is read in pieces.
-    pub fn digest(&self) -> Digest {
+    pub(crate) fn digest(&self) -> Digest {
         Digest::new(if self.magic == 2 {
             CrcAlgorithm::Crc32Iscsi
         } else {

@@ -23,11 +23,16 @@ const KEPT_ROOM: usize = 2 << 20;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Codec {
+    /// Not compressed.
     #[default]
     None = 0,
+    /// gzip.
     Gzip = 1,
+    /// Snappy, with or without snappy-java's framing.
     Snappy = 2,
+    /// LZ4 frames.
     Lz4 = 3,
+    /// Zstandard.
     Zstd = 4,
 }
 

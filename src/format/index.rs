@@ -31,24 +31,33 @@ pub trait Entry: Copy {
 /// The batch that holds `offset` starts at or after byte `position`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OffsetEntry {
+    /// The absolute offset.
     pub offset: i64,
+    /// A byte of the `.log` file at which a batch starts.
     pub position: u64,
 }
 
 /// No record up to `offset` is later than `timestamp`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimeEntry {
+    /// In milliseconds since 1970.
     pub timestamp: i64,
+    /// The absolute offset.
     pub offset: i64,
 }
 
 /// A transaction that was aborted by the marker at `last_offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct AbortedTxn {
+    /// The entry's format, which is 0.
     pub version: i16,
+    /// The producer whose transaction was aborted.
     pub producer_id: i64,
+    /// The transaction's first offset in this partition.
     pub first_offset: i64,
+    /// The offset of the abort marker.
     pub last_offset: i64,
+    /// The partition's last stable offset after the abort.
     pub last_stable_offset: i64,
 }
 

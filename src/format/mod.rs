@@ -9,6 +9,7 @@ pub mod index;
 pub mod names;
 pub mod record;
 pub mod schema;
+#[cfg(feature = "cli")]
 pub mod schema_registry;
 pub mod snapshot;
 pub mod walker;

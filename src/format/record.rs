@@ -19,20 +19,24 @@ use super::codec::{CodecError, Decompressor};
 /// The default limit on the decompressed size of one batch.
 pub const DEFAULT_DECOMPRESSED_CAP: usize = 128 << 20;
 
-/// One record, borrowed from its batch or from the [`Decoder`].
+/// One record, borrowed from its batch or from the decompressed bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'data> {
+    /// Its offset in the partition.
     pub offset: i64,
     /// As a consumer sees it: the broker's under `LogAppendTime`, and -1 if there is none.
     pub timestamp: i64,
+    /// `None` for a null key.
     pub key: Option<&'data [u8]>,
+    /// `None` for a null value, which is a tombstone in a compacted topic.
     pub value: Option<&'data [u8]>,
+    /// Empty in v0 and v1.
     pub headers: Headers<'data>,
     /// Its encoding before compression: with its length in v2, and a whole message in v0 and v1.
     pub bytes: &'data [u8],
 }
 
-/// The name and value of each of a record's headers. They have been checked to parse.
+/// An iterator over the name and value of each of a record's headers. A value may be null.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Headers<'data>(&'data [u8]);
 
@@ -104,9 +108,7 @@ impl Decoder {
             _ => batch.bytes,
         };
         let rest = self.decompressor.decompress(codec, header.magic, stored, self.cap)?;
-        let offset_shift =
-            if header.magic == 1 && header.is_wrapper() { shift(&header, rest) } else { 0 };
-        Ok(Records { header, rest, read: 0, ended: false, offset_shift })
+        Ok(Records::new(header, rest))
     }
 
     /// Gives `each` the records of `batch` that can be read, and returns the first error.
@@ -150,6 +152,14 @@ pub struct Records<'data> {
 }
 
 impl<'data> Records<'data> {
+    /// The records in `bytes`, which are the uncompressed content of the batch with this header.
+    #[inline]
+    pub fn new(header: Header, bytes: &'data [u8]) -> Self {
+        let offset_shift =
+            if header.magic == 1 && header.is_wrapper() { shift(&header, bytes) } else { 0 };
+        Self { header, rest: bytes, read: 0, ended: false, offset_shift }
+    }
+
     /// The uncompressed size of the records not yet read.
     pub fn remaining_bytes(&self) -> usize {
         self.rest.len()
@@ -298,6 +308,7 @@ fn legacy_fields<'a>(message: &Batch<'a>) -> Option<(Nullable<'a>, Nullable<'a>)
 pub struct TxnMarker {
     /// Committed, or else aborted.
     pub commit: bool,
+    /// The epoch of the transaction coordinator that wrote the marker.
     pub coordinator_epoch: i32,
 }
 
@@ -311,7 +322,7 @@ impl TxnMarker {
     }
 
     /// The marker in `batch`, if it is a control batch that the cleaner has not emptied.
-    pub fn of(batch: &Batch<'_>, decoder: &mut Decoder) -> Option<Self> {
+    pub(crate) fn of(batch: &Batch<'_>, decoder: &mut Decoder) -> Option<Self> {
         if !batch.header.is_control() {
             return None;
         }

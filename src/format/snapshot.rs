@@ -24,13 +24,19 @@ const CHECKSUMMED_FROM: usize = 6;
 /// One producer. The sequence and offset fields are -1, -1 and 0 if it has no batch to remember.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct ProducerEntry {
+    /// The id that the broker gave the producer.
     pub producer_id: i64,
+    /// The epoch of that id.
     pub producer_epoch: i16,
+    /// The sequence number of its last record.
     pub last_sequence: i32,
+    /// The offset of its last record.
     pub last_offset: i64,
     /// The last offset of the producer's last batch, minus that batch's first offset.
     pub offset_delta: i32,
+    /// The largest timestamp of its last batch or marker, in milliseconds since 1970.
     pub timestamp: i64,
+    /// The epoch of the coordinator that wrote its last marker, or -1.
     pub coordinator_epoch: i32,
     /// Where its open transaction starts.
     pub current_txn_first_offset: Option<i64>,

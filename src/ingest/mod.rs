@@ -17,6 +17,7 @@ pub mod partition;
 pub mod remote;
 pub mod replay;
 pub mod running;
+#[cfg(feature = "cli")]
 pub mod schemas;
 pub mod stream;
 pub mod tally;

@@ -19,6 +19,7 @@ mod fixture;
 mod groups;
 mod hostile;
 mod html;
+mod library;
 mod listing;
 #[cfg(unix)]
 mod manual;
