@@ -13,7 +13,6 @@ use crate::base::text;
 use crate::base::units::MIB;
 use crate::commands::groups;
 use crate::commands::groups::Filter;
-use crate::findings::Conclusion;
 use crate::ingest::offsets::find_next_records;
 use crate::ingest::{Groups, Options};
 use crate::model::offsets::Commit;
@@ -79,14 +78,13 @@ pub fn run(args: Args) -> Result<Outcome> {
             .map_err(|cause| Error::new(format_args!("--group is not usable: {cause}")))?,
         topics: args.input.topics()?,
     };
-    let (report, findings) = groups::report(&case, &given, &filter);
+    let (report, conclusion) = groups::report(&case, &given, &filter);
     if report.groups.is_empty() && report.writers.is_empty() {
         args.input.require_match(&case)?;
         require_no_group(&args.group)?;
     }
-    let conclusion = Conclusion::of(&case, &case.nodes(), findings);
     args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-        groups::view::draw(doc, &report, conclusion.findings(), args.output.all)
+        groups::view::draw(doc, &report, conclusion.findings())
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::findings::Finding;
 use crate::findings::overview::Overview;
 use crate::findings::traps;
-use crate::state::groups::{Commits, Lag};
+use crate::findings::{Finding, Unchecked, groups, producers};
+use crate::state::groups::{Commits, Lags};
 use crate::state::outcome::Question;
 use crate::state::{BrokerView, Inputs};
 
@@ -14,7 +14,7 @@ pub fn report<'a>(
     case: &'a Inputs,
     nodes: &[BrokerView<'a>],
     question: Option<Question>,
-) -> (Overview<'a>, Vec<Lag>) {
+) -> (Overview<'a>, Lags<'a>, Vec<Unchecked>) {
     let mut report = Overview::new(case, nodes, question);
     let served = report.partitions.iter().map(|verdict| &verdict.log).filter(|log| log.is_served());
     let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
@@ -22,8 +22,15 @@ pub fn report<'a>(
         topics.into_iter().flat_map(|(topic, config)| traps::of_settings(topic, config)).collect();
     report.findings.extend(found);
     let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
-    let lags = Commits::of(case).lags(judged.map(|verdict| &verdict.log));
-    report.findings.extend(lags.iter().flat_map(Lag::findings));
+    let commits = Commits::of(nodes);
+    let lags = commits.lags(judged.map(|verdict| &verdict.log));
+    let logs = report.partitions.iter().map(|verdict| &verdict.log);
+    let mut unchecked: Vec<_> = groups::unknown_remote(&lags).collect();
+    unchecked.extend(
+        groups::unread_offsets(&commits).map(|why| Unchecked::assumed("consumer groups", why)),
+    );
+    unchecked.extend(producers::transactions::unsearched(logs));
+    report.findings.extend(groups::find(&commits, &lags));
     report.findings.sort_by_key(Finding::rank);
-    (report, lags)
+    (report, lags, unchecked)
 }

@@ -13,8 +13,8 @@ use crate::commands::scan;
 use crate::commands::scan::view::View;
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
+use crate::findings::cluster;
 use crate::findings::overview::Overview;
-use crate::findings::{cluster, producers};
 use crate::ingest::transactions::{self, Search};
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     transactions::add(&disk, &mut case.captures, Search::AtScanDepth);
     let looks = CapturesByBroker::of(case.nodes());
     let question = args.offset.map(Question::Offset).or(args.time.map(Question::Time));
-    let (mut report, lags) = super::overview::report(&case, &looks.latest, question);
+    let (mut report, lags, unchecked) = super::overview::report(&case, &looks.latest, question);
     let clusters = Clusters::of(&looks.latest);
     let restarts: Vec<_> = clusters.0.iter().map(|cluster| cluster.restart(&|_| None)).collect();
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
@@ -97,10 +97,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let unchecked = report.unchecked();
     let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
         .with_unchecked(unchecked)
-        .with_unchecked(cluster::unchecked(&clusters))
-        .with_unchecked(producers::transactions::unsearched(
-            report.partitions.iter().map(|it| &it.log),
-        ));
+        .with_unchecked(cluster::unchecked(&clusters));
     report.findings = conclusion.findings().to_vec();
 
     if let Some(path) = &args.html {

@@ -1,7 +1,7 @@
 //! Every kind of finding, for `klogscan explain` and the manual.
 
 use super::scan;
-use crate::commands::{compaction, diff, groups, plan};
+use crate::commands::{compaction, diff, plan};
 use crate::findings::Code;
 use crate::settings;
 
@@ -11,7 +11,7 @@ const AREAS: &[&[&Code]] = &[
     super::cluster::CODES,
     compaction::CODES,
     diff::CODES,
-    groups::CODES,
+    super::groups::CODES,
     plan::CODES,
     super::cleaner::CODES,
     super::producers::CODES,

@@ -53,6 +53,9 @@ pub struct Group {
     pub log_partition: i32,
     /// The number of members in the coordinator's last record for the group.
     pub members: u64,
+    /// When the last member left a classic group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub empty_since_ms: Option<i64>,
     /// Its records on disk, superseded ones too.
     pub records: u64,
     /// The group's share of the bytes of the batches that hold those records.
@@ -63,9 +66,11 @@ pub struct Group {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OffsetsLog {
     pub partition: i32,
-    /// The offset after the last batch that was read. Of two replicas, the one with the higher
-    /// offset is used.
+    /// The offset after the last batch that was read.
     pub end_offset: i64,
+    /// The highest leader epoch of those batches.
+    #[serde(default)]
+    pub leader_epoch: i32,
     /// Damaged places, and commits that could not be decoded. Each may hide a newer commit.
     pub faults: u64,
     /// A file or the directory could not be read to its end.

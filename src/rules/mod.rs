@@ -4,6 +4,7 @@
 pub mod append;
 pub mod cleaner;
 pub mod election;
+pub mod group_offsets;
 pub mod index;
 pub mod next_roll;
 pub mod producer_state;

@@ -262,5 +262,6 @@ fn require_topics(workload: &Workload) -> Result<()> {
 /// The groups that lose unread records under the settings of `nodes`.
 fn consumer_findings(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
     let logs: Vec<_> = nodes.iter().flat_map(BrokerView::logs).collect();
-    Commits::of(case).findings(&logs)
+    let commits = Commits::of(&case.nodes());
+    crate::findings::groups::find(&commits, &commits.lags(&logs))
 }

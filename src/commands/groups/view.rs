@@ -1,93 +1,110 @@
 //! The text report of `klogscan groups`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
-use crate::base::text::{count, grouped, list};
+use super::GroupsReport;
+use crate::base::text::{count, grouped};
 use crate::base::units::{duration, size, time};
-use crate::commands::groups::Report;
-use crate::doc::{Doc, Table};
+use crate::doc::Doc;
 use crate::findings::Finding;
 use crate::state::groups::{Lag, Outlook, Status};
 
 /// With more commits than this, each row sums up a group's partitions of one topic.
-const MAX_ROWS: usize = 30;
+const MAX_ROWS: usize = 20;
 const MAX_WRITERS: usize = 5;
 
-/// Draws the report. With `all`, no row is summed up or left out.
-pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
-    doc.verdict(&answer(report));
-    lags(doc, report, all);
-    doc.findings(found);
-    writers(doc, report);
-    doc.gap();
-    notes(report).iter().for_each(|note| doc.note(note));
-}
-
-fn names(report: &Report, wanted: impl Fn(&Lag) -> bool) -> BTreeSet<&str> {
-    report.groups.iter().filter(|lag| wanted(lag)).map(|lag| lag.group.as_str()).collect()
-}
-
-fn answer(report: &Report) -> String {
-    let judged = names(report, |lag| lag.status > Status::EarlierTopic);
-    let lost = names(report, |lag| lag.status == Status::Lost);
-    let at_risk = names(report, |lag| lag.threat.is_some());
-    let groups = |names: &BTreeSet<&str>| match names.len() {
-        1 => format!("Group {} has", list(names, 1)),
-        _ => format!("Groups {} have", list(names, 3)),
-    };
-    let mut sentences = Vec::new();
-    if !lost.is_empty() {
-        let records = sum(&report.groups.iter().collect::<Vec<_>>(), |lag| lag.lost_records);
-        let records = count(records.unwrap_or(0), "record");
-        sentences.push(format!("{} lost {records}, deleted unread.", groups(&lost)));
-    }
-    if !at_risk.is_empty() {
-        sentences.push(format!(
-            "{} unread records that retention is about to delete.",
-            groups(&at_risk)
-        ));
-    }
-    let others = judged.iter().filter(|name| !lost.contains(*name) && !at_risk.contains(*name));
-    match (others.count(), sentences.is_empty()) {
-        (0, false) => {}
-        (0, true) if report.groups.is_empty() && report.offsets_partitions_read == 0 => {
-            sentences.push(
-                "No commits are known: the input has no records of __consumer_offsets.".into(),
+/// Draws the report.
+pub fn draw(doc: &mut Doc, report: &GroupsReport<'_>, found: &[Finding]) {
+    let totals = Totals::of(report);
+    match doc.lead_with(found) {
+        true if totals.unharmed_groups > 0 => {
+            doc.line(
+                "Also",
+                format!(
+                    "Nothing is lost or at risk for {}.",
+                    count(totals.unharmed_groups, "group")
+                ),
             );
         }
-        (0, true) if report.groups.is_empty() => {
-            sentences.push("No group has committed an offset for these partitions here.".into());
-        }
-        (0, true) => {
-            sentences.push("No lag can be told: no commit is for a log given here.".into())
-        }
-        (safe, true) => sentences
-            .push(format!("No records are lost or at risk for {}.", count(safe, "consumer group"))),
-        (safe, false) => {
-            sentences.push(format!("Nothing is at risk for {}.", count(safe, "other group")));
-        }
+        true => {}
+        false => doc.all_clear(match (totals.unharmed_groups, totals.commits) {
+            (0, 0) => "Found no commit for these partitions.".to_owned(),
+            (0, commits) => {
+                format!("Found {}, but no lag could be measured.", count(commits, "commit"))
+            }
+            (groups, _) => {
+                format!("No records are lost or at risk for {}.", count(groups, "consumer group"))
+            }
+        }),
     }
-    sentences.join(" ")
+    lags(doc, report, &totals);
+    doc.findings(found);
+    writers(doc, report);
+    doc.footer();
+    doc.note(format!("Evaluated at {}.", time(report.now_ms)));
 }
 
-fn sum(lags: &[&Lag], field: impl Fn(&Lag) -> Option<i64>) -> Option<i64> {
-    lags.iter().filter_map(|lag| field(lag)).reduce(i64::saturating_add)
+#[derive(Default)]
+struct Totals {
+    commits: usize,
+    commits_with_log: usize,
+    /// The groups with a measured lag, and with no loss or risk in any partition.
+    unharmed_groups: usize,
+    is_changed_by_set: bool,
 }
 
-fn lags(doc: &mut Doc, report: &Report, all: bool) {
-    let here = |lag: &&Lag| lag.status != Status::NotHere;
-    let only_here = !all && report.groups.iter().any(|lag| here(&lag));
-    let lags: Vec<&Lag> = report.groups.iter().filter(|lag| here(lag) || !only_here).collect();
-    let summed = !all && lags.len() > MAX_ROWS;
-    let mut rows: Vec<&[&Lag]> =
-        lags.chunk_by(|a, b| summed && (&a.group, &a.topic) == (&b.group, &b.topic)).collect();
+impl Totals {
+    fn of(report: &GroupsReport<'_>) -> Self {
+        let (mut totals, mut lags) = (Self::default(), report.groups.iter().peekable());
+        let (mut is_measured, mut is_doubtful) = (false, false);
+        while let Some(lag) = lags.next() {
+            totals.commits += 1;
+            totals.commits_with_log += usize::from(lag.status != Status::NotHere);
+            totals.is_changed_by_set |= lag.without_set.is_some();
+            is_measured |= lag.status > Status::EarlierTopic;
+            is_doubtful |= lag.status > Status::Lagging
+                || lag.log_was_truncated
+                || lag.remote_unknown.is_some();
+            if lags.peek().is_none_or(|next| next.group != lag.group) {
+                totals.unharmed_groups += usize::from(is_measured && !is_doubtful);
+                (is_measured, is_doubtful) = (false, false);
+            }
+        }
+        totals
+    }
+}
+
+fn sum(lags: &[Lag], field: impl Fn(&Lag) -> Option<i64>) -> Option<i64> {
+    lags.iter().filter_map(field).reduce(i64::saturating_add)
+}
+
+fn lags(doc: &mut Doc, report: &GroupsReport<'_>, totals: &Totals) {
+    let only_with_log = !doc.shows_all() && totals.commits_with_log > 0;
+    let shown = if only_with_log { totals.commits_with_log } else { totals.commits };
+    let most = doc.limit(MAX_ROWS);
+    let is_summed = shown > most;
+    let worst_first = |lags: &Vec<Lag>| {
+        let status = lags.iter().map(|lag| (lag.log_was_truncated, lag.status)).max();
+        Reverse((status, sum(lags, |lag| lag.lag)))
+    };
+    let lags = report.groups.iter().filter(|lag| !only_with_log || lag.status != Status::NotHere);
+    let (mut lags, mut rows, mut all_rows) = (lags.peekable(), Vec::new(), 0);
+    while let Some(first) = lags.next() {
+        let mut row = vec![first];
+        while let Some(next) =
+            lags.next_if(|it| is_summed && (&it.group, &it.topic) == (&row[0].group, &row[0].topic))
+        {
+            row.push(next);
+        }
+        let key = worst_first(&row);
+        let place =
+            if is_summed { rows.partition_point(|(known, _)| *known <= key) } else { rows.len() };
+        rows.insert(place, (key, row));
+        rows.truncate(most);
+        all_rows += 1;
+    }
     if rows.is_empty() {
         return;
-    }
-    if summed {
-        let worst = |lags: &[&Lag]| lags.iter().map(|lag| lag.status).max();
-        rows.sort_by_key(|lags| Reverse((worst(lags), sum(lags, |lag| lag.lag))));
     }
     doc.section("Lag");
     let titles = [
@@ -97,30 +114,33 @@ fn lags(doc: &mut Doc, report: &Report, all: bool) {
         ">LAG",
         ">BEHIND",
         ">LOST",
-        "UNREAD GOES",
+        "DELETED",
         "WITHOUT --set",
     ];
-    let columns = titles.len() - usize::from(lags.iter().all(|lag| lag.without_set.is_none()));
-    let rows = rows.iter().map(|lags| row(lags, report.now_ms));
-    doc.add_table(Table::new(&titles[..columns], rows).first(MAX_ROWS, "row"));
-    if summed {
-        doc.note("The worst come first. --all lists every partition.");
-    }
+    let columns = titles.len() - usize::from(!totals.is_changed_by_set);
+    doc.table(&titles[..columns], rows.iter().map(|(_, lags)| row(lags, report.now_ms)));
+    doc.more(all_rows, rows.len(), "row");
+    let summed = if is_summed {
+        " Rows sum up a topic, the worst first; --all lists partitions."
+    } else {
+        ""
+    };
+    doc.note(format!("BEHIND is the age of the next unread record, and DELETED is when retention deletes that record. ~ marks an estimate.{summed}"));
 }
 
 /// One partition, or the sums and the worst of several.
-fn row(lags: &[&Lag], now_ms: i64) -> Vec<String> {
-    let first = lags[0];
+fn row(lags: &[Lag], now_ms: i64) -> Vec<String> {
+    let first = &lags[0];
     let number = |number: Option<i64>| number.map_or("-".to_owned(), grouped);
     let (place, committed) = match lags {
-        [_] => (format!("{}-{}", first.topic, first.partition), first.committed_offset.to_string()),
+        [_] => (first.partition_name(), first.committed_offset.to_string()),
         _ => (format!("{} ({})", first.topic, lags.len()), String::new()),
     };
-    let oldest = lags.iter().max_by_key(|lag| lag.lag_ms).unwrap_or(&first);
+    let oldest = lags.iter().max_by_key(|lag| lag.lag_ms).unwrap_or(first);
     let about = if oldest.lag_ms_estimated { "~" } else { "" };
     let behind = oldest.lag_ms.filter(|ms| *ms > 0).map(|ms| format!("{about}{}", duration(ms)));
     vec![
-        first.group.clone(),
+        first.group.to_string(),
         place,
         committed,
         number(sum(lags, |lag| lag.lag)),
@@ -131,7 +151,7 @@ fn row(lags: &[&Lag], now_ms: i64) -> Vec<String> {
     ]
 }
 
-fn outlook(lags: &[&Lag], of: fn(&Lag) -> Outlook, now_ms: i64) -> String {
+fn outlook(lags: &[Lag], of: fn(&Lag) -> Outlook, now_ms: i64) -> String {
     let by_time = lags.iter().filter_map(|lag| of(lag).at_risk_from_ms).min();
     let by_size = lags.iter().filter_map(|lag| of(lag).size_limit_at_ms).min();
     let left = |at_ms: i64| duration(at_ms.saturating_sub(now_ms));
@@ -144,19 +164,21 @@ fn outlook(lags: &[&Lag], of: fn(&Lag) -> Outlook, now_ms: i64) -> String {
         (.., Status::NotHere) => "(log not here)".into(),
         (.., Status::EarlierTopic) => "(earlier topic)".into(),
         (.., Status::PastEnd) => "(past the log end)".into(),
+        _ if lags.iter().any(|lag| lag.remote_unknown.is_some()) => "unknown".into(),
         _ if lags.iter().all(|lag| lag.lag_ms == Some(0)) => "(none unread)".into(),
         _ => "no date".into(),
     }
 }
 
-fn writers(doc: &mut Doc, report: &Report) {
+fn writers(doc: &mut Doc, report: &GroupsReport<'_>) {
     if report.writers.is_empty() {
         return;
     }
-    doc.heading("What fills __consumer_offsets");
-    let rows = report.writers.iter().map(|writer| {
+    doc.details("What fills __consumer_offsets");
+    let most = doc.limit(MAX_WRITERS);
+    let rows = report.writers.iter().take(most).map(|writer| {
         vec![
-            writer.group.clone(),
+            writer.group.to_owned(),
             writer.offsets_partition.to_string(),
             size(writer.bytes),
             format!("{:.0}%", writer.share * 100.0),
@@ -165,36 +187,6 @@ fn writers(doc: &mut Doc, report: &Report) {
         ]
     });
     let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
-    doc.add_table(Table::new(&titles, rows).first(MAX_WRITERS, "group"));
-}
-
-fn notes(report: &Report) -> Vec<String> {
-    let with = |status| report.groups.iter().filter(|lag| lag.status == status).count();
-    let mut notes = vec![format!("Judged at {}.", time(report.now_ms))];
-    if !report.groups.is_empty() {
-        notes[0] += " BEHIND is the age of the next unread record; ~ marks an estimate.";
-    }
-    if with(Status::NotHere) > 0 {
-        let commits = count(with(Status::NotHere), "commit");
-        notes
-            .push(format!("The log is missing for {commits}: add the other brokers' directories."));
-    }
-    if with(Status::PastEnd) > 0 {
-        notes.push(
-            "A commit past the log end is newer than these files, or the log has been cut.".into(),
-        );
-    }
-    if report.groups.iter().any(|lag| lag.retention_assumed && lag.at_risk_from_ms.is_some()) {
-        notes.push("Some retention settings are assumed. Give the real ones with --config.".into());
-    }
-    let read = report.offsets_partitions_read;
-    if report.offsets_partitions.is_none_or(|all| read < all) {
-        let of = report.offsets_partitions.map_or(String::new(), |all| format!(" out of {all}"));
-        notes.push(format!(
-            "Read {}{of} of __consumer_offsets. For groups kept on other brokers, give the output \
-             of kafka-consumer-groups --describe --all-groups to --offsets.",
-            count(read, "partition"),
-        ));
-    }
-    notes
+    doc.table(&titles, rows);
+    doc.more(report.writers.len(), most, "group");
 }

@@ -12,14 +12,14 @@ use crate::findings::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::settings::Certainty;
 use crate::state::Assessment;
-use crate::state::groups::Lag;
+use crate::state::groups::{Lag, Lags};
 
 /// The name without its prefix, the help text, and the value for one subject.
 type Gauge<T> = (&'static str, &'static str, fn(&T) -> Option<f64>);
 type Labels = Vec<(&'static str, String)>;
 
 /// The metrics of a scan, and of the groups that read its partitions.
-pub fn metrics(report: &Overview<'_>, lags: &[Lag]) -> String {
+pub fn metrics(report: &Overview<'_>, lags: &Lags<'_>) -> String {
     let mut out = String::new();
     gauges(&mut out, &scan_gauges(), vec![(Vec::new(), report)]);
     let dirs = report
@@ -28,8 +28,9 @@ pub fn metrics(report: &Overview<'_>, lags: &[Lag]) -> String {
         .map(|dir| (vec![("broker", optional(dir.broker)), ("log_dir", dir.path.to_owned())], dir));
     gauges(&mut out, &dir_gauges(), dirs.collect());
     gauges(&mut out, &partition_gauges(), partitions(report));
+    let lags: Vec<Lag> = lags.iter().collect();
     let groups = lags.iter().map(|lag| {
-        let names = [("group", lag.group.clone()), ("topic", lag.topic.clone())];
+        let names = [("group", lag.group.to_string()), ("topic", lag.topic.to_string())];
         (names.into_iter().chain([("partition", lag.partition.to_string())]).collect(), lag)
     });
     gauges(&mut out, &GROUP_GAUGES, groups.collect());

@@ -51,6 +51,7 @@ impl Digest {
             Event::Batch(batch) => {
                 let end_offset = batch.header.last_offset.saturating_add(1);
                 self.log.end_offset = self.log.end_offset.max(end_offset);
+                self.log.leader_epoch = self.log.leader_epoch.max(batch.header.leader_epoch);
                 match batch.header.is_control() {
                     true => self.marker(batch, decoder),
                     false => self.data(batch, decoder),

@@ -43,6 +43,8 @@ enum Fact {
     Raw([u8; INLINE_BYTES], u8),
     Commit(Option<Committed>),
     Members(u64),
+    /// A classic group whose last member left at this time.
+    EmptySince(i64),
 }
 
 #[derive(Debug)]
@@ -74,6 +76,7 @@ struct GroupSums {
     name: Arc<str>,
     keys: u32,
     members: u64,
+    empty_since_ms: Option<i64>,
     records: u64,
     bytes: u64,
 }
@@ -128,7 +131,7 @@ impl GroupKeys {
                 Fact::Raw(raw, value.len() as u8)
             }
             (Subject::Commit { .. }, Some(value)) => Fact::Commit(self.names.committed(value)),
-            (Subject::Members, Some(value)) => Fact::Members(members(key, value).unwrap_or(0)),
+            (Subject::Members, Some(value)) => members(key, value).unwrap_or(Fact::Members(0)),
             (Subject::Member, Some(_)) => Fact::Members(1),
             (Subject::Other, Some(_)) => Fact::Members(0),
         };
@@ -219,6 +222,10 @@ impl GroupKeys {
                     group.members += count;
                     continue;
                 }
+                Fact::EmptySince(ms) => {
+                    group.empty_since_ms = Some(ms);
+                    continue;
+                }
                 Fact::Raw(raw, length) => self.names.committed(&raw[..usize::from(length)]),
                 Fact::Commit(committed) => committed,
             };
@@ -239,8 +246,13 @@ impl GroupKeys {
             }
         }
         let groups = self.groups.into_iter().filter(|group| group.records > 0);
-        offsets.groups.extend(groups.map(|GroupSums { name, members, records, bytes, .. }| {
-            Group { name, log_partition, members, records, bytes }
+        offsets.groups.extend(groups.map(|sums| Group {
+            name: sums.name,
+            log_partition,
+            members: sums.members,
+            empty_since_ms: sums.empty_since_ms,
+            records: sums.records,
+            bytes: sums.bytes,
         }));
         faults
     }
@@ -269,8 +281,13 @@ impl Names {
     }
 }
 
-fn members(key: &[u8], value: &[u8]) -> Option<u64> {
-    Some(TOPIC.value(&TOPIC.key(key).ok()?, value).ok()?.data.structs("members").count() as u64)
+fn members(key: &[u8], value: &[u8]) -> Option<Fact> {
+    let data = TOPIC.value(&TOPIC.key(key).ok()?, value).ok()?.data;
+    let had_members = data.text("protocolType").is_some_and(|name| !name.is_empty());
+    Some(match (data.structs("members").count(), data.int("currentStateTimestamp")) {
+        (0, Some(ms @ 0..)) if had_members => Fact::EmptySince(ms),
+        (count, _) => Fact::Members(count as u64),
+    })
 }
 
 /// Puts `item` in a free place of `items`, or else at the end, and returns the place.

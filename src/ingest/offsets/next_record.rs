@@ -15,6 +15,8 @@ use crate::source::{Disk, PartitionFiles};
 const READ_AHEAD: usize = 16 << 10;
 /// Where the index leaves more than this to search, the look-up is given up.
 const SEARCH_BYTES: u64 = 4 << 20;
+/// The most commits that are looked up. The age of the others' next record is estimated.
+const MAX_LOOKUPS: usize = 5000;
 
 /// Fills in [`Commit::next_record`] for the commits of `brokers`, whose files must be on `disk`, and
 /// for the commits that the user has `given`.
@@ -31,14 +33,26 @@ pub fn find_next_records(disk: &Disk, brokers: &mut [Broker], given: &mut [Commi
             }
         }
     }
-    commits.into_par_iter().filter(|commit| commit.next_record.is_none()).for_each(|commit| {
-        let known = replicas.get(&(&*commit.topic, commit.partition));
-        let longest = known.into_iter().flatten().max_by_key(|replica| replica.log_end_offset());
-        commit.next_record = longest.and_then(|replica| next_record(disk, replica, commit.offset));
+    let longest = |commit: &Commit| {
+        let known = replicas.get(&(&*commit.topic, commit.partition))?;
+        known.iter().copied().max_by_key(|replica| replica.log_end_offset())
+    };
+    commits.retain(|commit| {
+        let end = longest(commit).and_then(Partition::log_end_offset);
+        commit.next_record.is_none() && end > Some(commit.offset)
+    });
+    // A group that is nearly caught up may have only transaction markers left, which only a
+    // look-up shows. For the others an estimate does.
+    commits.sort_by_cached_key(|it| {
+        longest(it).and_then(Partition::log_end_offset).map(|end| end.saturating_sub(it.offset))
+    });
+    commits.truncate(MAX_LOOKUPS);
+    commits.into_par_iter().for_each(|commit| {
+        commit.next_record = longest(commit).and_then(|log| next_record(disk, log, commit.offset));
     });
 }
 
-/// `None` if it cannot be told cheaply.
+/// `None` if finding it would take more than a few small reads.
 fn next_record(disk: &Disk, partition: &Partition, committed: i64) -> Option<NextRecord> {
     let (from, end) = (committed.max(partition.log_start_offset()?), partition.log_end_offset()?);
     let has_more = |segment: &&Segment| segment.log.last_offset.is_none_or(|last| last >= from);

@@ -7,7 +7,7 @@ use super::balance::BrokerLoad;
 use super::readers::{self, RemoteGroup};
 use super::{CapturesByBroker, Cluster, Clusters, Growth, MetadataCopy, Node, Replicated, Restart};
 use crate::state::BrokerView;
-use crate::state::groups::Lag;
+use crate::state::groups::Lags;
 
 /// What only several nodes, or several captures of one node, can show.
 #[derive(Debug, Default, Serialize)]
@@ -66,7 +66,7 @@ pub struct Controller {
 impl<'a> Comparison<'a> {
     /// Compares the nodes of each cluster. `restarts` has a forecast for each of `clusters`, and
     /// `lags` are those of the newest captures.
-    pub fn of(clusters: &'a Clusters<'a>, restarts: &[Restart<'_, '_>], lags: &[Lag]) -> Self {
+    pub fn of(clusters: &'a Clusters<'a>, restarts: &[Restart<'_, '_>], lags: &Lags<'_>) -> Self {
         let has_several_nodes = |cluster: &Cluster<'_>| {
             let is_described = cluster.metadata.best().is_some_and(|copy| copy.holder.is_none());
             cluster.nodes.len() > 1
@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> ClusterSummary<'a> {
-    fn of(cluster: &'a Cluster<'a>, restart: &Restart<'_, '_>, lags: &[Lag]) -> Self {
+    fn of(cluster: &'a Cluster<'a>, restart: &Restart<'_, '_>, lags: &Lags<'_>) -> Self {
         let now_ms = cluster.nodes.iter().map(|node| node.now_ms).max().unwrap_or(0);
         let controllers = cluster.nodes.iter().filter(|node| node.is_dedicated_controller);
         let log = cluster.metadata.best_log();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::Serialize;
 
 use super::{Node, Replicated};
-use crate::state::groups::Lag;
+use crate::state::groups::Lags;
 
 /// A group that no one broker's files can tell about.
 #[derive(Debug, Default, Serialize)]
@@ -28,7 +28,7 @@ pub struct RemoteGroup<'a> {
 pub fn remote_groups<'a>(
     nodes: &[Node<'a>],
     partitions: &[Replicated<'a>],
-    lags: &[Lag],
+    lags: &Lags<'_>,
 ) -> Vec<RemoteGroup<'a>> {
     let mut homes: HashMap<&'a str, BTreeSet<usize>> = HashMap::new();
     for (place, node) in nodes.iter().enumerate() {
@@ -38,14 +38,14 @@ pub fn remote_groups<'a>(
     }
     let id = |place: &usize| nodes[*place].broker.node_id;
     let mut groups: BTreeMap<&str, (bool, RemoteGroup<'a>)> = BTreeMap::new();
-    for lag in lags {
-        let Some((&group, home)) = homes.get_key_value(lag.group.as_str()) else { continue };
+    for lag in lags.iter() {
+        let Some((&group, home)) = homes.get_key_value(&*lag.group) else { continue };
         let (is_remote, sum) = groups.entry(group).or_insert_with(|| {
             let offsets_on = home.iter().filter_map(id).collect();
             (false, RemoteGroup { group, offsets_on, ..RemoteGroup::default() })
         });
         sum.partitions += 1;
-        let key = (lag.topic.as_str(), lag.partition);
+        let key = (&*lag.topic, lag.partition);
         let Ok(found) = partitions.binary_search_by_key(&key, |at| (at.topic, at.partition)) else {
             sum.partitions_unread += 1;
             continue;

@@ -1,7 +1,8 @@
 //! Consumer groups against the logs that they read.
 
-pub mod commits;
-pub mod lag;
+mod commits;
+mod lag;
+mod source_log;
 
-pub use commits::Commits;
-pub use lag::{Lag, Outlook, Status};
+pub use commits::{Commits, GroupShare, Lags};
+pub use lag::{Lag, Outlook, Status, Threat};

@@ -140,7 +140,7 @@ impl FreeReport {
             })?;
         let mut logs = node.logs();
         logs.retain(|log| dirs.iter().any(|dir| std::ptr::eq(*dir, log.dir)));
-        let mut site = Site { node, dirs, logs, commits: Commits::of(case) };
+        let mut site = Site { node, dirs, logs, commits: Commits::of(&case.nodes()) };
 
         let lacking =
             |ways: &[Way]| Amount::from(wanted_bytes).saturating_sub(freed(ways, |_| true));

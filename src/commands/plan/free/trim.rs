@@ -174,12 +174,13 @@ impl Candidate<'_> {
             (offsets > Amount::ZERO).then_some((log.partition.partition?, start.long()))
         };
         let starts: BTreeMap<_, _> = self.logs.iter().filter_map(new_start).collect();
-        let mut lags = site.commits.lags(self.logs.iter().map(|(log, _)| *log));
+        let mut lags: Vec<_> =
+            site.commits.lags(self.logs.iter().map(|(log, _)| *log)).iter().collect();
         lags.retain(|lag| {
-            lag.topic == self.logs[0].0.topic()
+            *lag.topic == *self.logs[0].0.topic()
                 && starts.get(&lag.partition).is_some_and(|start| lag.committed_offset < *start)
         });
-        lags.into_iter().map(|lag| lag.group).collect()
+        lags.into_iter().map(|lag| lag.group.to_string()).collect()
     }
 
     fn way(&self, site: &Site<'_>, cut: Cut, chosen: bool) -> Way {
