@@ -4,6 +4,7 @@
 #[macro_use]
 mod support;
 
+mod advice;
 mod archive;
 mod bundle;
 mod check;
@@ -33,4 +34,5 @@ mod scan;
 mod search;
 mod simulate;
 mod snapshots;
+mod tiered;
 mod write;

@@ -52,6 +52,13 @@ impl Sandbox {
         self
     }
 
+    /// Unpacks `testdata/advice/NAME.tar.gz` to `NAME`, with the recorded mtimes.
+    pub fn unpack(&self, name: &str) -> &Self {
+        let file = fs::File::open(testdata(&format!("advice/{name}.tar.gz"))).unwrap();
+        tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(self.root.path()).unwrap();
+        self
+    }
+
     /// Makes a log directory with some partitions of `broker-4.4` and no checkpoint files. The
     /// recorded metadata log assigns every partition to node 1.
     pub fn broker(&self, name: &str, node_id: i32, partitions: &[&str]) -> &Self {

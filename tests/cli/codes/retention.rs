@@ -98,3 +98,35 @@ fn partition_unlike_siblings() {
     sandbox
         .raises("partition-unlike-siblings", "scan data --now newest --config server.properties");
 }
+
+#[test]
+fn upload_stalled() {
+    Sandbox::new().unpack("tiered-4.4").raises("upload-stalled", "scan tiered-4.4 --now newest");
+}
+
+#[test]
+fn record_age_unknown() {
+    let listing = "slow-0:\n-rw-r--r-- 1 k k 90000 2026-01-05 10:00 00000000000000000000.log\n";
+    Sandbox::new()
+        .write("ls.txt", listing)
+        .raises("record-age-unknown", "scan ls.txt --now newest --set retention.ms=6h");
+}
+
+#[test]
+fn repartition_not_purged() {
+    let scenario = "{topic: app-by-page-repartition, duration: 20d, config: {retention.ms: -1}, \
+                    traffic: [{every: 1h, value_bytes: 10}]}";
+    Sandbox::new()
+        .scenario("data", scenario)
+        .raises("repartition-not-purged", "scan data --now newest --set retention.ms=-1");
+}
+
+#[test]
+fn abandoned_log_dir() {
+    let sandbox = Sandbox::new();
+    for day in [1, 2] {
+        let flags = "--duration 1h --every 1m --value-bytes 9 --cluster-id q1Sh-9_ISia_zwGINzRvyQ";
+        sandbox.run(&format!("write all/logs-{day} {flags} --end 2026-01-0{day}T10:00:00Z")).exits(0);
+    }
+    sandbox.raises("abandoned-log-dir", "scan all --now newest");
+}

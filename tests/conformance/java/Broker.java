@@ -1,3 +1,4 @@
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -30,6 +31,7 @@ final class Broker {
     /** The folder above all of its directories. */
     final Path home = Harness.SCRATCH.resolve("node");
     final Path logDir = home.resolve("data");
+    final List<Path> logDirs = new ArrayList<>(List.of(logDir));
     final String address;
     private final String controller;
     private final Path properties = Harness.SCRATCH.resolve("server.properties");
@@ -50,7 +52,28 @@ final class Broker {
 
     /** Gives the stopped broker a second, empty log directory. */
     void addLogDir(Path dir) throws Exception {
+        logDirs.add(dir);
         format(logDir + "," + dir);
+    }
+
+    /** Adds lines to the settings that the next start reads. */
+    void configure(String... lines) throws IOException {
+        Files.write(properties, List.of(lines), StandardOpenOption.APPEND);
+    }
+
+    /** The JSON report of a klogscan command on all of the broker's directories. */
+    JsonNode report(Object... arguments) throws Exception {
+        List<Object> command = new ArrayList<>(List.of(arguments));
+        command.add(home);
+        logDirs.stream().filter(dir -> !dir.startsWith(home)).forEach(command::add);
+        command.addAll(List.of("--json", "--fail-on", "never"));
+        return Harness.report(command.toArray());
+    }
+
+    /** How many offsets of a topic's only partition a consumer can read. */
+    long records(String topic) throws Exception {
+        return offsets(List.of(topic), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED).get(topic)
+            - offsets(List.of(topic), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED).get(topic);
     }
 
     private void startZooKeeper() throws Exception {

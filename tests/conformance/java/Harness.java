@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /** What every check needs: the binary, a scratch directory, and a way to fail. */
@@ -69,6 +70,13 @@ final class Harness {
 
     static void requireEqual(Object expected, Object actual, String subject) {
         if (!expected.equals(actual)) throw new AssertionError(subject + ": expected " + expected + ", got " + actual);
+    }
+
+    /** Waits up to two minutes for a condition. */
+    static void await(String what, Callable<Boolean> condition) throws Exception {
+        for (long deadline = System.nanoTime() + 120_000_000_000L; !condition.call(); Thread.sleep(300)) {
+            require(System.nanoTime() < deadline, "waited in vain for " + what);
+        }
     }
 
     /** Every file below a directory, in order. */
