@@ -28,6 +28,8 @@ mod plan;
 mod producers;
 mod prometheus;
 mod retention;
+#[cfg(unix)]
+mod running;
 mod salvage;
 mod sandbox;
 mod scan;
@@ -35,4 +37,6 @@ mod search;
 mod simulate;
 mod snapshots;
 mod tiered;
+#[cfg(unix)]
+mod unread;
 mod write;
