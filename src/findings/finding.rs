@@ -85,6 +85,9 @@ pub struct Finding {
     /// The node that it is on, in a report on several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub broker: Option<i32>,
+    /// The topic, if the finding is about all of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
     /// The name of the partition's directory.
     pub partition: Option<String>,
     pub file: Option<String>,
@@ -115,6 +118,7 @@ impl Finding {
             severity,
             message: message.into(),
             broker: None,
+            topic: None,
             partition: None,
             file: None,
             position: None,

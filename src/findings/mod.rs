@@ -11,6 +11,7 @@ pub mod groups;
 pub mod handles;
 pub mod integrity;
 pub mod overview;
+pub mod plan;
 pub mod producers;
 pub mod registry;
 pub mod retention;

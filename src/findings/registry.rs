@@ -1,7 +1,7 @@
 //! Every kind of finding, for `klogscan explain` and the manual.
 
 use super::scan;
-use crate::commands::{compaction, diff, plan};
+use crate::commands::{compaction, diff};
 use crate::findings::Code;
 use crate::settings;
 
@@ -12,9 +12,9 @@ const AREAS: &[&[&Code]] = &[
     compaction::CODES,
     diff::CODES,
     super::groups::CODES,
-    plan::CODES,
     super::cleaner::CODES,
     super::producers::CODES,
+    super::plan::CODES,
     settings::CODES,
     super::handles::CODES,
     super::retention::CODES,

@@ -1,6 +1,7 @@
 //! Kafka's decisions as pure functions. Each rule lives here once, for the analyzer, the planner,
 //! the simulator and the writer alike.
 
+pub mod alter;
 pub mod append;
 pub mod cleaner;
 pub mod election;

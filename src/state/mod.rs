@@ -17,6 +17,7 @@ mod rate;
 mod release;
 pub mod remote;
 mod rolled;
+pub mod traffic;
 pub mod transactions;
 pub mod whole_log;
 

@@ -7,16 +7,17 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::Args;
 use super::flags::Flags;
+use crate::base::amount::Amount;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::cli::settings_args::SettingsArgs;
+use crate::commands::plan::Report;
 use crate::commands::plan::view::calculator::{Field, Screen};
-use crate::commands::plan::{Amount, Report};
 use crate::findings::action::option;
 use crate::settings::Settings;
 
 /// The form. A name with a dot is a topic key, and any other is a flag.
-const FIELDS: [&str; 18] = [
+const FIELDS: [&str; 22] = [
     "rate",
     "batch-size",
     "partitions",
@@ -26,13 +27,17 @@ const FIELDS: [&str; 18] = [
     "retention.bytes",
     "segment.ms",
     "segment.bytes",
+    "segment.index.bytes",
+    "index.interval.bytes",
     "cleanup.policy",
     "skew",
     "spike",
+    "growth",
     "outage",
     "deadline",
     "keep-at-least",
     "disk",
+    "headroom",
     "max-files",
     "max-maps",
 ];
@@ -52,6 +57,8 @@ pub struct Calculator<'a> {
     kept_words: Vec<String>,
     texts: [String; FIELDS.len()],
     selected: usize,
+    /// The selected field has been edited since it was selected, so typing adds to its text.
+    is_editing: bool,
     error: Option<String>,
     planned: Planned,
 }
@@ -96,13 +103,22 @@ impl<'a> Calculator<'a> {
             ))
             .with_help("Choose one with --topic NAME."));
         }
-        Ok(Self { args, settings, kept_words, texts, selected: 0, error: None, planned })
+        Ok(Self {
+            args,
+            settings,
+            kept_words,
+            texts,
+            selected: 0,
+            is_editing: false,
+            error: None,
+            planned,
+        })
     }
 
     /// Acts on a key. Returns false if it is one that leaves.
     pub fn press(&mut self, key: KeyEvent) -> bool {
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
-        let text = &mut self.texts[self.selected];
+        let (field, text) = (self.selected, &mut self.texts[self.selected]);
         match key.code {
             KeyCode::Esc | KeyCode::Char('q') => return false,
             KeyCode::Char('c' | 'd') if control => return false,
@@ -116,9 +132,12 @@ impl<'a> Calculator<'a> {
             KeyCode::Delete => text.clear(),
             KeyCode::Char('h') if control => _ = text.pop(),
             KeyCode::Backspace => _ = text.pop(),
+            KeyCode::Char(c) if !control && !self.is_editing => *text = c.to_string(),
             KeyCode::Char(c) if !control && text.len() < LONGEST_TEXT => text.push(c),
-            _ => {}
+            KeyCode::Right | KeyCode::End => {}
+            _ => return true,
         }
+        self.is_editing = self.selected == field;
         match plan(self.args, &self.settings, &self.kept_words, &self.texts) {
             Ok(planned) => (self.planned, self.error) = (planned, None),
             Err(error) => self.error = Some(error.to_string()),
@@ -176,9 +195,10 @@ fn plan(
 
     let flags = parse_flags(&flags)?;
     let workload = args.workload(&settings, &flags.given()?)?;
-    let (report, topic) = (Report::of(&workload, &flags.goals()), &workload.topics[0]);
+    let (report, topic) = (Report::of(workload.clone(), &flags.goals()), &workload.topics[0]);
     let otherwise = FIELDS.map(|name| match name {
         "batch-size" => topic
+            .inflow
             .load
             .traffic
             .map_or("-".into(), |traffic| Amount::from(traffic.batch_bytes).size()),
@@ -226,7 +246,6 @@ mod tests {
         while FIELDS[calculator.selected] != field {
             calculator.press(KeyCode::Down.into());
         }
-        calculator.press(KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL));
         text.chars().for_each(|c| assert!(calculator.press(KeyCode::Char(c).into())));
     }
 
@@ -249,6 +268,19 @@ mod tests {
             "klogscan plan --set file.delete.delay.ms=0 --set retention.ms=10m --set \
              segment.ms=1h --rate 1/min --batch-size 144"
         );
+    }
+
+    #[test]
+    fn typing_replaces_a_value_and_backspace_edits_it() {
+        let args = args(&["--set", "retention.ms=3d,segment.ms=12h", "--partitions", "2"]);
+        let mut calculator = Calculator::new(&args).unwrap();
+        retype(&mut calculator, "retention.ms", "7d");
+        retype(&mut calculator, "segment.ms", "");
+        calculator.press(KeyCode::Backspace.into());
+        calculator.press(KeyCode::Char('d').into());
+        retype(&mut calculator, "segment.index.bytes", "3MiB");
+        assert!(calculator.command().contains("retention.ms=7d --set segment.ms=12d"));
+        assert!(shown(&calculator, 80, 24).contains("12 MiB preallocated"));
     }
 
     #[test]

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use crate::base::error::Result;
 use crate::base::text::grouped;
-use crate::base::units::{parse_duration, parse_size};
-use crate::commands::plan::{Given, Goals, Rate, Rates, Ratio, parse_batch_size};
+use crate::base::units::{HOUR, parse_duration, parse_size};
+use crate::commands::plan::{Given, Goals, Policy, Rates};
+use crate::rules::steady::{Rate, Ratio, parse_batch_size};
+use crate::state::traffic::{Grid, Growth};
 
 /// Far beyond any cluster, and small enough that products of counts cannot overflow.
 const LARGEST_COUNT: u32 = i32::MAX as u32;
@@ -38,12 +40,23 @@ fn parse_count(text: &str) -> Result<u32, String> {
     })
 }
 
+fn parse_headroom(text: &str) -> Result<f64, String> {
+    let percent = text.trim().strip_suffix('%').and_then(|it| it.trim_end().parse::<f64>().ok());
+    let share = percent.filter(|percent| (0.0..100.0).contains(percent)).map(|it| it / 100.0);
+    share.ok_or_else(|| format!("`{text}` is not a percentage below 100%; write it as in 30%"))
+}
+
+fn parse_horizon(text: &str) -> Result<i64, String> {
+    let horizon_ms = Some(parse_duration(text)?).filter(|ms| (HOUR..Grid::LONGEST_MS).contains(ms));
+    horizon_ms.ok_or_else(|| format!("`{text}` is not a time from 1h to 99y; write it as in 90d"))
+}
+
 /// Whether a filesystem allocates the blocks of preallocated files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 enum Filesystem {
-    /// It does not, like ext4 and XFS
+    /// Preallocated space takes no disk, as on ext4 and XFS
     Sparse,
-    /// It does, like some network and Windows filesystems
+    /// Preallocated space takes disk, as on some network and Windows filesystems
     NonSparse,
 }
 
@@ -55,7 +68,7 @@ pub struct Flags {
     #[arg(long, value_parser = typed(str::parse::<Rate>), allow_negative_numbers = true)]
     rate: Option<Typed<Rate>>,
 
-    /// Read rates from a file with lines of TOPIC RATE [BATCH-SIZE]; TOPIC may be a glob
+    /// Read rates from a Prometheus or Grafana export, or from lines of TOPIC RATE [BATCH-SIZE]
     #[arg(long, value_name = "FILE")]
     rates: Option<PathBuf>,
 
@@ -71,7 +84,7 @@ pub struct Flags {
     #[arg(long, value_name = "N", value_parser = typed(parse_count))]
     replicas: Option<Typed<u32>>,
 
-    /// Brokers in the cluster [default: the fewest that hold the replicas]
+    /// Brokers in the cluster [default: as defined, else the fewest that hold the replicas]
     #[arg(long, value_name = "N", value_parser = typed(parse_count))]
     brokers: Option<Typed<u32>>,
 
@@ -83,9 +96,21 @@ pub struct Flags {
     #[arg(long, value_name = "FACTOR", value_parser = typed(Ratio::parse_factor))]
     skew: Option<Typed<Ratio>>,
 
-    /// Also judge the history at this multiple of the rate, as in 3x
+    /// Check the limits during a lasting spike of this multiple of the rate, as in 3x
     #[arg(long, value_name = "FACTOR", value_parser = typed(Ratio::parse_factor))]
     spike: Option<Typed<Ratio>>,
+
+    /// The rate peaks at this multiple of its mean once a day, and the mean stays the same
+    #[arg(long, value_name = "FACTOR", value_parser = typed(Ratio::parse_factor))]
+    daily_peak: Option<Typed<Ratio>>,
+
+    /// More traffic, at once (40%) or over time (5%/month); with a change, only after the change
+    #[arg(long, value_parser = typed(str::parse::<Growth>), allow_hyphen_values = true)]
+    growth: Option<Typed<Growth>>,
+
+    /// How far ahead to follow growth, and topics without a retention limit [default: 1y]
+    #[arg(long, value_name = "DURATION", value_parser = typed(parse_horizon))]
+    horizon: Option<Typed<i64>>,
 
     /// Whether preallocated files take disk [default: non-sparse; with PATH, sparse unless the files show otherwise]
     #[arg(long, value_name = "KIND")]
@@ -103,9 +128,17 @@ pub struct Flags {
     #[arg(long, value_name = "DURATION", value_parser = typed(parse_duration), help_heading = "Limits")]
     keep_at_least: Option<Typed<i64>>,
 
-    /// The disk that each broker has for these logs [default: the size of the volumes read]
+    /// The disk that each broker has for these logs [default: as defined, or the size of the volumes read]
     #[arg(long, value_name = "SIZE", value_parser = typed(parse_size), help_heading = "Limits")]
     disk: Option<Typed<u64>>,
+
+    /// The part of each disk to keep free, as in 30%
+    #[arg(long, value_name = "PERCENT", value_parser = typed(parse_headroom), help_heading = "Limits")]
+    headroom: Option<Typed<f64>>,
+
+    /// Read deadlines, minimum retention and exceptions for each topic or glob from a YAML file
+    #[arg(long, value_name = "FILE", help_heading = "Limits")]
+    policy: Option<PathBuf>,
 
     /// The file descriptors that a broker may open: its ulimit -n
     #[arg(long, value_name = "N", value_parser = typed(parse_count), help_heading = "Limits")]
@@ -123,6 +156,7 @@ impl Flags {
         Ok(Given {
             rate: value(&self.rate),
             rates: self.rates.as_deref().map(Rates::read).transpose()?.unwrap_or_default(),
+            policy: self.policy.as_deref().map(Policy::read).transpose()?.unwrap_or_default(),
             batch_bytes: value(&self.batch_size),
             partitions: value(&self.partitions),
             replicas: value(&self.replicas),
@@ -135,18 +169,23 @@ impl Flags {
     pub fn goals(&self) -> Goals {
         Goals {
             spike: value(&self.spike),
+            daily_peak: value(&self.daily_peak),
             skew: value(&self.skew),
+            growth: value(&self.growth),
+            horizon_ms: value(&self.horizon),
             outage_ms: value(&self.outage),
             deadline_ms: value(&self.deadline),
             keep_at_least_ms: value(&self.keep_at_least),
             disk_bytes: value(&self.disk),
+            disk_is_implied: false,
+            headroom: value(&self.headroom),
             max_files: value(&self.max_files).map(u64::from),
             max_maps: value(&self.max_maps).map(u64::from),
             sparse: self.filesystem.map(|kind| kind == Filesystem::Sparse),
         }
     }
 
-    /// Every flag but `--rates` that was given, without its dashes, and its text.
+    /// Each flag that was given and names no file, without its dashes, and its text.
     pub fn written(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let filesystem =
             self.goals().sparse.map(|sparse| if sparse { "sparse" } else { "non-sparse" });
@@ -159,11 +198,15 @@ impl Flags {
             ("live-size", text(&self.live_size)),
             ("skew", text(&self.skew)),
             ("spike", text(&self.spike)),
+            ("daily-peak", text(&self.daily_peak)),
+            ("growth", text(&self.growth)),
+            ("horizon", text(&self.horizon)),
             ("filesystem", filesystem),
             ("outage", text(&self.outage)),
             ("deadline", text(&self.deadline)),
             ("keep-at-least", text(&self.keep_at_least)),
             ("disk", text(&self.disk)),
+            ("headroom", text(&self.headroom)),
             ("max-files", text(&self.max_files)),
             ("max-maps", text(&self.max_maps)),
         ];

@@ -3,31 +3,30 @@
 mod calculator;
 mod flags;
 mod interactive;
+mod request;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::flags::Flags;
 use super::input::InputArgs;
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
-use crate::base::error::{Error, Result};
-use crate::base::text::list;
+use crate::base::error::Result;
 use crate::base::units::{parse_size, time};
-use crate::commands::plan::{FreeReport, Given, Report, Topic, Workload, view as render};
+use crate::commands::plan::{FreeReport, view};
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
-use crate::findings::{Finding, scan};
+use crate::findings::action::Advisor;
 use crate::ingest::{Groups, Options};
 use crate::model::Depth;
-use crate::settings::Settings;
-use crate::state::groups::Commits;
-use crate::state::{BrokerView, Inputs};
+use crate::state::Inputs;
 
 const EXAMPLES: &str = "\
 Examples:
   klogscan plan --set retention.ms=12h --rate 2MiB/s --partitions 9 --replicas 3 --brokers 3
   klogscan plan --rate 5MiB/s --deadline 30d --keep-at-least 5d --disk 4TiB
-  klogscan plan --config topics/ --deadline 30d --fail-on error
+  klogscan plan /var/lib/kafka/data --growth 5%/month --headroom 30% --html plan.html
+  klogscan plan --config topics/ --policy policy.yaml --fail-on error
   klogscan plan /var/lib/kafka/data --topic orders --set segment.ms=1h
   klogscan plan --from main/topics --to pr/topics --rates rates.txt --disk 2TiB --markdown
   klogscan plan /var/lib/kafka/data --free 400GiB
@@ -48,13 +47,13 @@ pub struct Args {
     #[arg(long, value_name = "NEW", requires = "from")]
     to: Option<PathBuf>,
 
-    /// Rank the ways to free this much space on the volume of PATH
+    /// List the ways to free this much space on the volume of PATH
     #[arg(long, value_name = "SIZE", value_parser = parse_size, requires = "paths")]
     #[arg(conflicts_with_all = ["from", "set", "explain", "html"])]
     free: Option<u64>,
 
-    /// Open a calculator in the terminal, which prints its command on leaving
-    #[arg(long, short, conflicts_with_all = ["paths", "from", "rates", "json", "markdown", "html"])]
+    /// Open a calculator in the terminal, which prints its command when it closes
+    #[arg(long, short, conflicts_with_all = ["paths", "from", "rates", "policy", "json", "markdown", "html"])]
     interactive: bool,
 
     #[command(flatten)]
@@ -66,7 +65,7 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
 
-    /// How closely to read PATH [default: batches if that is quick, else edges]
+    /// How much of PATH to read [default: batches if that is quick, else edges]
     #[arg(long)]
     depth: Option<Depth>,
 
@@ -97,171 +96,46 @@ pub fn run(args: Args) -> Result<Outcome> {
             groups: Groups::Always,
             ..Options::default()
         };
-        let case = args.input.load(&disk, &args.paths, options, settings.clone())?;
-        args.input.require_match(&case).map(|()| case)
+        let inputs = args.input.load(&disk, &args.paths, options, settings.clone())?;
+        args.input.require_match(&inputs).map(|()| inputs)
     };
-    let case = (!args.paths.is_empty()).then(read).transpose()?;
-    let mut report = match (&case, definitions, args.free) {
-        (Some(case), _, Some(bytes)) => return args.free_space(case, bytes),
-        (Some(case), Some(definitions), _) => args.review_on_disks(case, &definitions, &given)?,
-        (Some(case), None, _) => args.measure(case, &given)?,
-        (None, Some(definitions), _) => args.review(&definitions, &given)?,
-        (None, None, _) => args.on_paper(&settings, &given)?,
+    let inputs = (!args.paths.is_empty()).then(read).transpose()?;
+    let mut report = match (&inputs, &definitions, args.free) {
+        (Some(inputs), _, Some(bytes)) => return free_space(&args, inputs, bytes),
+        (Some(inputs), Some(definitions), _) => args.review_disks(inputs, definitions, &given)?,
+        (Some(inputs), None, _) => args.plan_disks(inputs, &given)?,
+        (None, Some(definitions), _) => args.review_settings(definitions, &given)?,
+        (None, None, _) => args.plan_settings(&settings, &given)?,
     };
-    let conclusion = match &case {
-        Some(case) => Conclusion::of(case, &case.nodes(), report.findings),
-        None => Conclusion::new(report.findings),
-    }
-    .failing_on_errors();
-    report.findings = conclusion.findings().to_vec();
+    // A fix to a pull request is an edit to its new definitions.
+    let settings = definitions.as_ref().map_or(&settings, |[_, new]| new);
+    let nodes = inputs.as_ref().map(|it| it.nodes_under(settings)).unwrap_or_default();
+    let conclusion =
+        report.conclude(&Advisor::new(&nodes).with_settings(settings), |findings| match &inputs {
+            Some(inputs) => Conclusion::of(inputs, &nodes, findings),
+            None => Conclusion::new(findings),
+        });
     if args.explain {
         report.explain();
     }
     if let Some(path) = &args.html {
-        let subject = super::html::subject(&args.paths, "settings on paper");
+        let files = args.paths.iter().chain(&args.to).chain(&args.settings.config);
+        let subject = super::html::subject(files, "the given settings");
         let stamp = report.now_ms.map_or(String::new(), |now| format!("As of {}", time(now)));
         let masthead = Masthead { command: "plan", subject, stamp };
-        super::html::write(path, &masthead, &conclusion, |doc| render::page::plan(doc, &report))?;
+        super::html::write(path, &masthead, &conclusion, |doc| {
+            view::page(doc, &report, &conclusion)
+        })?;
     }
+    args.output
+        .finish(&report, &conclusion, FailOn::Never, |doc| view::plan(doc, &report, &conclusion))
+}
+
+fn free_space(args: &Args, inputs: &Inputs, bytes: u64) -> Result<Outcome> {
+    let mut report = FreeReport::of(inputs, bytes, &args.flags.goals())?;
+    let conclusion = Conclusion::of(inputs, &inputs.nodes(), report.findings).failing_on_errors();
+    report.findings = conclusion.findings().to_vec();
     args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-        render::plan(doc, &report, args.output.all)
+        view::free(doc, &report, args.output.all)
     })
-}
-
-impl Args {
-    /// The settings with `--from` added, and with `--to`.
-    fn definitions(&self, settings: &Settings) -> Result<Option<[Settings; 2]>> {
-        let with = |path: &Path| {
-            let mut settings = settings.clone();
-            // The first topic comes to an empty folder, and the last one leaves one.
-            let is_empty = path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-            if is_empty { Ok(settings) } else { settings.read(path).map(|()| settings) }
-        };
-        let Some((old, new)) = self.from.as_deref().zip(self.to.as_deref()) else {
-            return Ok(None);
-        };
-        let (old, new) = rayon::join(|| with(old), || with(new));
-        Ok(Some([old?, new?]))
-    }
-
-    /// The topics that `settings` name and `--topic` lets through.
-    fn named<'a>(&self, settings: &'a Settings) -> Result<Vec<Option<&'a str>>> {
-        let globs = self.input.topics()?;
-        let names = settings.topics().map(|(name, _)| name);
-        Ok(names
-            .filter(|name| globs.as_ref().is_none_or(|globs| globs.is_match(name)))
-            .map(Some)
-            .collect())
-    }
-
-    /// The topics to plan without a disk. If the settings name none, `--topic` or `--rates` may.
-    fn workload(&self, settings: &Settings, given: &Given) -> Result<Workload> {
-        let mut names = self.named(settings)?;
-        let globs = || self.input.topic.iter().map(globset::Glob::glob);
-        if names.is_empty() {
-            let plain = globs().all(|glob| !glob.contains(['*', '?', '[', '{']));
-            if !self.input.topic.is_empty() && (settings.topics().next().is_some() || !plain) {
-                return Err(Error::new(format_args!(
-                    "no topic in the settings matches {}",
-                    list(globs(), 5)
-                ))
-                .with_help(
-                    "`klogscan config --config FILE` lists the topics that a file defines.",
-                ));
-            }
-            names = match self.input.topic.is_empty() {
-                true => given.rates.names().map(Some).collect(),
-                false => globs().map(Some).collect(),
-            };
-            names.sort_unstable();
-            names.dedup();
-        }
-        Workload::defined(if names.is_empty() { &[None] } else { &names }, settings, given)
-    }
-
-    fn on_paper(&self, settings: &Settings, given: &Given) -> Result<Report> {
-        let (workload, goals) = (self.workload(settings, given)?, self.flags.goals());
-        let mut report = if workload.topics.iter().any(Topic::is_overridden) {
-            Report::of_what_if(
-                &self.workload(&settings.without_overrides(), given)?,
-                &workload,
-                &goals,
-            )
-        } else {
-            Report::of(&workload, &goals)
-        };
-        report.findings.extend(settings.findings(None));
-        Ok(report)
-    }
-
-    fn measure(&self, case: &Inputs, given: &Given) -> Result<Report> {
-        let (nodes, goals) = (case.nodes(), self.flags.goals());
-        let after = Workload::measured(&nodes, given)?;
-        require_topics(&after)?;
-        let mut report = if case.settings.has_overrides() {
-            let today: Vec<_> = nodes
-                .iter()
-                .map(|node| BrokerView { settings: node.settings.without_overrides(), ..*node })
-                .collect();
-            Report::of_what_if(&Workload::measured(&today, given)?, &after, &goals)
-        } else {
-            Report::of(&after, &goals)
-        };
-        report.findings.extend(scan::of_case(case, &nodes));
-        report.findings.extend(consumer_findings(case, &nodes));
-        Ok(report)
-    }
-
-    fn review(&self, [old, new]: &[Settings; 2], given: &Given) -> Result<Report> {
-        let (mut old_names, mut new_names) = (self.named(old)?, self.named(new)?);
-        if old.topics().chain(new.topics()).next().is_none() {
-            (old_names, new_names) = (vec![None], vec![None]);
-        }
-        let workloads = [
-            Workload::defined(&old_names, old, given)?,
-            Workload::defined(&new_names, new, given)?,
-        ];
-        Ok(Report::of_review(workloads, [old, new].map(|s| s.findings(None)), &self.flags.goals()))
-    }
-
-    fn review_on_disks(
-        &self,
-        case: &Inputs,
-        [old, new]: &[Settings; 2],
-        given: &Given,
-    ) -> Result<Report> {
-        let globs = self.input.topics()?;
-        let wanted = |name: &str| globs.as_ref().is_none_or(|globs| globs.is_match(name));
-        let (before, mut after) = (case.nodes_under(old), case.nodes_under(new));
-        let workloads = Workload::reviewed(&before, &mut after, given, wanted)?;
-        let others = [&before, &after]
-            .map(|nodes| [scan::of_case(case, nodes), consumer_findings(case, nodes)].concat());
-        Ok(Report::of_review(workloads, others, &self.flags.goals()))
-    }
-
-    fn free_space(&self, case: &Inputs, bytes: u64) -> Result<Outcome> {
-        let mut report = FreeReport::of(case, bytes, &self.flags.goals())?;
-        let conclusion = Conclusion::of(case, &case.nodes(), report.findings).failing_on_errors();
-        report.findings = conclusion.findings().to_vec();
-        self.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-            render::free(doc, &report, self.output.all)
-        })
-    }
-}
-
-fn require_topics(workload: &Workload) -> Result<()> {
-    if workload.topics.is_empty() {
-        return Err(Error::new("there is no topic here to plan").with_help(
-            "Give a log directory or a partition directory. To plan from a file of settings, use \
-             --config FILE.",
-        ));
-    }
-    Ok(())
-}
-
-/// The groups that lose unread records under the settings of `nodes`.
-fn consumer_findings(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
-    let logs: Vec<_> = nodes.iter().flat_map(BrokerView::logs).collect();
-    let commits = Commits::of(&case.nodes());
-    crate::findings::groups::find(&commits, &commits.lags(&logs))
 }

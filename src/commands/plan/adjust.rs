@@ -1,6 +1,7 @@
 //! One topic's settings, changed as little as a choice of history and segment size allows.
 
 use super::goals::Goals;
+use super::workload::Topic;
 use crate::base::amount::Amount;
 use crate::base::round;
 use crate::base::units::{DAY, MIB, MINUTE};
@@ -41,9 +42,10 @@ impl Choice {
 }
 
 /// `config` with `choice` applied, and moved inside the topic's own limits where that can be done.
-/// `load` is that of its busiest partition.
-pub fn adjusted(config: &LogConfig, load: Load, goals: &Goals, choice: Choice) -> LogConfig {
-    let mut config = *config;
+/// `load` is that of its busiest partition. A protected topic keeps at least what it keeps today.
+pub fn adjusted(topic: &Topic, load: Load, goals: &Goals, choice: Choice) -> LogConfig {
+    let own = topic.settings.log;
+    let mut config = own;
     let writes = load.traffic.filter(|traffic| !traffic.is_idle());
     if config.compact && !config.delete {
         bound_erasure(&mut config, load, goals);
@@ -55,6 +57,12 @@ pub fn adjusted(config: &LogConfig, load: Load, goals: &Goals, choice: Choice) -
         }
         cut(&mut config, load, goals, choice.cut);
         meet_deadline(&mut config, goals, choice.cut);
+    }
+    if topic.protection().is_some() {
+        let longer = |old: i64, new: i64| if old < 0 || new < 0 { -1 } else { old.max(new) };
+        config.delete = own.delete;
+        config.retention_ms = longer(own.retention_ms, config.retention_ms);
+        config.retention_bytes = longer(own.retention_bytes, config.retention_bytes);
     }
     // Kafka refuses a local limit above the total one.
     for (local, total) in [

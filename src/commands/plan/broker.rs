@@ -1,25 +1,24 @@
-//! The plan for each broker and for the cluster: disk, descriptors, maps and restart work.
+//! The plan for one broker: disk, descriptors, maps and restart work.
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::goals::{Goals, Limit};
+use super::projection::Projector;
 use super::tally::Tally;
-use super::topic::TopicPlan;
-use super::workload::{Volume, Workload};
 use crate::base::amount::Amount;
-use crate::base::units::SECOND;
-use crate::rules::steady::{
-    MAPS_PER_SEGMENT, PROCESS_DESCRIPTORS, PROCESS_MAPS, SEGMENTS_LOADED_PER_MS,
-};
-use crate::settings::LogConfig;
+use crate::base::units::{DAY, SECOND};
+use crate::findings::handles::Handle;
+use crate::rules::steady::{MAPS_PER_SEGMENT, SEGMENTS_LOADED_PER_MS};
 
-/// One broker with every replica at its peak at once. Descriptors and maps are those of its logs.
+/// A compacted topic of unknown size is taken to hold no more than the writes of this time.
+pub const COMPACTED_HOLDS_MS: i64 = 30 * DAY;
+
+/// One broker at its peak. Descriptors and maps are those of its logs.
 #[derive(Clone, Debug, Serialize)]
 pub struct BrokerPlan {
-    /// `None` for the busiest broker of a cluster that exists only on paper.
+    /// `None` for the busiest broker of a cluster that was not read from disks.
     pub name: Option<String>,
     pub replicas: Amount,
     /// One of the next two, as `sparse` says.
@@ -30,22 +29,33 @@ pub struct BrokerPlan {
     pub sparse: bool,
     pub preallocated_index_bytes: Amount,
     pub file_descriptors: Amount,
-    /// An upper bound, since an index is mapped only when first used.
+    /// An upper bound, since an index is mapped only on first use.
     pub memory_maps: Amount,
     pub restart: Restart,
-    /// The part that is certain, for when the figures above have no bound.
+    /// The part that is known, with growing topics at the horizon. The figures above have no bound
+    /// if any topic grows or is unknown.
     pub counted: Use,
+    /// The same during a lasting `--spike`. The limits, fill times and forecast then use the spike.
+    pub during_spike: Option<Use>,
     /// The topics that nothing deletes.
     pub growing_topics: Vec<String>,
-    /// How fast those grow on this broker.
+    /// How fast those topics grow on this broker.
     pub growth_bytes_per_second: f64,
-    /// The topics whose rate or keys are not known. Those read from a disk count at today's size.
+    /// The topics whose rate or keys are unknown. Those read from a disk count at today's size.
     pub unknown_topics: Vec<String>,
-    /// The earliest that it outgrows `--disk`.
+    /// When its logs exceed `--disk`, counted from today's use.
     pub fills_in_ms: Option<u64>,
+    /// The disk that its logs take from today on.
+    pub forecast: Vec<ForecastPoint>,
     /// What its logs take today.
     pub now: Option<Use>,
     pub volumes: Vec<VolumePlan>,
+    /// The topics that cannot be forecast, so that no limit on the broker can pass.
+    #[serde(skip)]
+    pub unforecast: Vec<String>,
+    /// The compacted topics of unknown size, and what is written to them in [`COMPACTED_HOLDS_MS`].
+    #[serde(skip)]
+    pub unkeyed: (Vec<String>, Amount),
 }
 
 /// What logs take from a broker.
@@ -57,9 +67,17 @@ pub struct Use {
 }
 
 impl Use {
-    fn of(disk_bytes: Amount, segments: Amount) -> Self {
+    /// The use of `segments` that take `disk_bytes`.
+    pub fn of(disk_bytes: Amount, segments: Amount) -> Self {
         Self { disk_bytes, file_descriptors: segments, memory_maps: segments * MAPS_PER_SEGMENT }
     }
+}
+
+/// The most disk that is used between the previous point and this one.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ForecastPoint {
+    pub at_ms: i64,
+    pub disk_bytes: Amount,
 }
 
 /// The work of one start.
@@ -78,19 +96,25 @@ pub struct Restart {
 #[derive(Clone, Debug, Serialize)]
 pub struct VolumePlan {
     pub path: String,
-    /// What the logs take today, and the free space. `--disk` takes its place.
+    /// What the logs take today, plus the free space. `None` if unknown or replaced by `--disk`.
     pub capacity_bytes: Option<Amount>,
     pub peak_disk_bytes: Amount,
-    /// The earliest that it is full. `None` if never, or if its size is not known.
+    /// When it is full. `None` if never, or if its size is unknown.
     pub fills_in_ms: Option<u64>,
+    /// The part of the peak that is known, with growing topics at the horizon.
+    #[serde(skip)]
+    pub counted_bytes: Amount,
 }
 
 impl BrokerPlan {
-    fn of(tally: &Tally<'_>, sparse: bool, goals: &Goals) -> Self {
-        let footprint = &tally.footprint;
+    /// The figures of the replicas in `tally`.
+    pub fn of(tally: &Tally<'_>, sparse: bool, projector: &Projector<'_>) -> Self {
+        let footprint = tally.peak();
         let counted = Use::of(tally.disk_bytes(sparse), footprint.segments);
         let segments = tally.whole(footprint.segments);
         let names = |topics: &BTreeSet<&str>| topics.iter().map(|&t| t.to_owned()).collect();
+        let fills_in_ms = |bytes: u64| tally.fills_in_ms(bytes.into(), sparse, projector.grid);
+        let unkeyed_bytes = Amount::near(tally.unkeyed_bytes_per_ms * COMPACTED_HOLDS_MS as f64);
         Self {
             name: None,
             replicas: footprint.replicas,
@@ -108,12 +132,34 @@ impl BrokerPlan {
                 recovery_bytes: tally.whole(footprint.recovery_bytes),
             },
             counted,
+            during_spike: None,
             growing_topics: names(&tally.growing),
-            growth_bytes_per_second: tally.endless_bytes_per_ms() * SECOND as f64,
+            growth_bytes_per_second: tally.endless_bytes_per_ms * SECOND as f64,
             unknown_topics: names(&tally.unknown),
-            fills_in_ms: goals.disk_bytes.and_then(|bytes| tally.fills_in_ms(bytes.into(), sparse)),
+            fills_in_ms: projector
+                .goals
+                .disk_bytes
+                .filter(|_| projector.replays())
+                .and_then(fills_in_ms),
+            forecast: if projector.replays() {
+                forecast(tally, sparse, projector)
+            } else {
+                Vec::new()
+            },
             now: None,
             volumes: Vec::new(),
+            unforecast: names(&tally.unforecast),
+            unkeyed: (names(&tally.unkeyed), unkeyed_bytes),
+        }
+    }
+
+    /// Takes the figures that the limits are checked against from the same broker during a spike.
+    pub fn judge_by(&mut self, spiked: &Self) {
+        self.during_spike = Some(spiked.counted);
+        self.fills_in_ms = spiked.fills_in_ms;
+        self.forecast.clone_from(&spiked.forecast);
+        for (own, spiked) in self.volumes.iter_mut().zip(&spiked.volumes) {
+            (own.fills_in_ms, own.counted_bytes) = (spiked.fills_in_ms, spiked.counted_bytes);
         }
     }
 
@@ -122,159 +168,63 @@ impl BrokerPlan {
         self.name.as_deref().unwrap_or("the busiest broker")
     }
 
-    /// What is set against a limit: the part that is certain, with the process's own use.
+    /// The use that is checked against the limits.
+    pub fn judged(&self) -> Use {
+        self.during_spike.unwrap_or(self.counted)
+    }
+
+    /// What is checked against a limit, with the use of the process itself.
     pub fn needs(&self, limit: Limit) -> Option<Amount> {
+        let used = self.judged();
         match limit {
-            Limit::Disk => Some(self.counted.disk_bytes),
-            Limit::MaxFiles => Some(self.counted.file_descriptors + PROCESS_DESCRIPTORS),
-            Limit::MaxMaps => Some(self.counted.memory_maps + PROCESS_MAPS),
+            Limit::Disk => Some(used.disk_bytes),
+            Limit::MaxFiles => Some(Handle::File.needed(used.file_descriptors)),
+            Limit::MaxMaps => Some(Handle::Map.needed(used.file_descriptors)),
             Limit::Deadline | Limit::KeepAtLeast | Limit::Outage => None,
         }
     }
-}
 
-/// The whole cluster, or the brokers that were read.
-#[derive(Clone, Debug, Serialize)]
-pub struct ClusterPlan {
-    pub brokers: u64,
-    pub replicas: Amount,
-    pub peak_disk_bytes: Amount,
-    /// The busiest of the others, once they have taken over the replicas of a lost broker. `None`
-    /// for a single broker, and where only some brokers were read.
-    pub after_losing_a_broker: Option<BrokerPlan>,
-}
-
-/// A workload's figures under some settings, without any judgement.
-#[derive(Clone, Debug)]
-pub struct Sizing {
-    /// In the order of the workload's topics.
-    pub topics: Vec<TopicPlan>,
-    /// Those that were read, or else the busiest. Never empty.
-    pub brokers: Vec<BrokerPlan>,
-}
-
-impl Sizing {
-    /// Sizes a workload under its own settings.
-    pub fn of(workload: &Workload, goals: &Goals) -> Self {
-        let configs: Vec<_> = workload.topics.iter().map(|topic| topic.settings.log).collect();
-        Self::under(workload, &configs, goals)
+    /// Whether the broker is known to exceed a limit.
+    pub fn misses(&self, goals: &Goals, limit: Limit) -> bool {
+        let too_small = |volume: &VolumePlan| volume.is_too_small(goals);
+        let exceeded =
+            goals.get(limit).zip(self.needs(limit)).is_some_and(|(most, need)| need > most);
+        exceeded || (limit == Limit::Disk && self.volumes.iter().any(too_small))
     }
 
-    /// Sizes a workload with `configs`, one for each topic, in place of its own settings.
-    pub fn under(workload: &Workload, configs: &[LogConfig], goals: &Goals) -> Self {
-        let plan = |(topic, config)| TopicPlan::of(topic, config, goals, workload.now_ms);
-        let topics: Vec<_> = workload.topics.par_iter().zip(configs).map(plan).collect();
-        let spread = Tally::busiest(&topics, workload.brokers, goals.skew);
-        let brokers = if workload.hosts.is_empty() {
-            vec![BrokerPlan::of(&spread, goals.sparse.unwrap_or(false), goals)]
-        } else {
-            let tallies = volume_tallies(workload, &topics, &spread);
-            (0..workload.hosts.len())
-                .map(|host| read_broker(workload, host, &tallies, goals))
-                .collect()
-        };
-        Self { topics, brokers }
+    /// The first time at which `--disk` or one of the broker's volumes is full.
+    pub fn soonest_full_ms(&self) -> Option<u64> {
+        self.volumes.iter().filter_map(|volume| volume.fills_in_ms).chain(self.fills_in_ms).min()
     }
 
-    /// The broker that needs the most disk.
-    pub fn busiest(&self) -> &BrokerPlan {
-        let need = |broker: &&BrokerPlan| (broker.peak_disk_bytes, broker.counted.disk_bytes);
-        self.brokers.iter().rev().max_by_key(need).expect("a sizing has a broker")
-    }
-
-    /// Adds the brokers up.
-    pub fn cluster(&self, workload: &Workload, goals: &Goals) -> ClusterPlan {
-        if !workload.hosts.is_empty() {
-            return ClusterPlan {
-                brokers: self.brokers.len() as u64,
-                replicas: self.brokers.iter().map(|broker| broker.replicas).sum(),
-                peak_disk_bytes: self.brokers.iter().map(|broker| broker.peak_disk_bytes).sum(),
-                after_losing_a_broker: self.read_after_loss(workload, goals),
-            };
-        }
-        let sparse = self.busiest().sparse;
-        let replicas = |topic: &TopicPlan| Amount::from(topic.partitions) * topic.replicas;
-        let disk = |topic: &TopicPlan| {
-            let preallocated =
-                topic.mean.beside_logs(sparse).saturating_sub(topic.mean.index_bytes);
-            topic.peak_disk_bytes + preallocated * replicas(topic)
-        };
-        let rest = |brokers| {
-            BrokerPlan::of(&Tally::busiest(&self.topics, brokers, goals.skew), sparse, goals)
-        };
-        ClusterPlan {
-            brokers: workload.brokers,
-            replicas: self.topics.iter().map(replicas).sum(),
-            peak_disk_bytes: self.topics.iter().map(disk).sum(),
-            after_losing_a_broker: (workload.brokers > 1).then(|| rest(workload.brokers - 1)),
-        }
-    }
-
-    /// Spreads all that was read evenly over one broker fewer.
-    fn read_after_loss(&self, workload: &Workload, goals: &Goals) -> Option<BrokerPlan> {
-        let hosts = workload.hosts.len() as u64;
-        let rest = (hosts > 1 && hosts == workload.brokers).then(|| hosts - 1)?;
-        let mut all = Tally::default();
-        for topic in &self.topics {
-            let mut tally = Tally::default();
-            topic.measured.iter().for_each(|replica| tally.add_replica(topic.label(), replica));
-            // A partition cannot have more replicas than there are brokers.
-            let kept = topic.replicas.min(rest);
-            tally.footprint = tally.footprint.map(|sum| sum.scaled_up(kept, topic.replicas));
-            all.add(&tally);
-        }
-        all.footprint = all.footprint.map(|sum| sum.scaled_up(1, rest));
-        all.add(&Tally::busiest(&self.topics, rest, goals.skew));
-        Some(BrokerPlan::of(&all, self.busiest().sparse, &goals.without(Limit::Disk)))
+    /// The disk that the broker has for its logs, if that is known.
+    pub fn capacity_bytes(&self, goals: &Goals) -> Option<Amount> {
+        let volumes = self.volumes.iter().map(|volume| volume.capacity_bytes);
+        let read = volumes.sum::<Option<Amount>>().filter(|_| !self.volumes.is_empty());
+        goals.disk_bytes.map(Amount::from).or(read)
     }
 }
 
-/// What each volume holds. A broker's share of the `spread` topics goes to its first volume.
-fn volume_tallies<'a>(
-    workload: &Workload,
-    topics: &'a [TopicPlan],
-    spread: &Tally<'a>,
-) -> Vec<Tally<'a>> {
-    let mut tallies: Vec<_> =
-        workload.volumes.iter().map(|volume| Tally::fixed(volume.fixed)).collect();
-    for topic in topics {
-        for replica in &topic.measured {
-            tallies[replica.volume].add_replica(topic.label(), replica);
-        }
+impl VolumePlan {
+    /// Whether the logs need more than the volume has after the headroom.
+    pub fn is_too_small(&self, goals: &Goals) -> bool {
+        self.capacity_bytes.is_some_and(|bytes| self.counted_bytes > goals.usable(bytes))
     }
-    for host in 0..workload.hosts.len() {
-        if let Some(first) = workload.volumes.iter().position(|volume| volume.host == host) {
-            tallies[first].add(spread);
-        }
-    }
-    tallies
 }
 
-fn read_broker(
-    workload: &Workload,
-    host: usize,
-    tallies: &[Tally<'_>],
-    goals: &Goals,
-) -> BrokerPlan {
-    let own = || workload.volumes.iter().zip(tallies).filter(|(volume, _)| volume.host == host);
-    let sparse = goals.sparse.unwrap_or_else(|| !own().any(|(volume, _)| volume.non_sparse));
-    let mut whole = Tally::default();
-    own().for_each(|(_, tally)| whole.add(tally));
-    let volume_plan = |(volume, tally): (&Volume, &Tally<'_>)| {
-        let free_bytes = volume.free_bytes.filter(|_| goals.disk_bytes.is_none());
-        let capacity_bytes = free_bytes.map(|free| volume.held_bytes + free);
-        VolumePlan {
-            path: volume.path.clone(),
-            capacity_bytes,
-            peak_disk_bytes: tally.whole(tally.disk_bytes(sparse)),
-            fills_in_ms: capacity_bytes.and_then(|bytes| tally.fills_in_ms(bytes, sparse)),
-        }
+/// Thins the curve to a few hundred points: hourly at first, then one for every sixth grid time.
+fn forecast(tally: &Tally<'_>, sparse: bool, projector: &Projector<'_>) -> Vec<ForecastPoint> {
+    let curve = tally.disk_curve(sparse);
+    let times =
+        projector.grid.until(curve.settles_ms(projector.grid).max(projector.goals.horizon()));
+    let mut most = 0.0f64;
+    let point = |(index, ms): (usize, &i64)| {
+        most = most.max(curve.at(index));
+        let kept = *ms <= 2 * DAY || index % 6 == 0 || index + 1 == times.len();
+        kept.then(|| ForecastPoint {
+            at_ms: projector.now_ms.saturating_add(*ms),
+            disk_bytes: Amount::near(std::mem::take(&mut most)),
+        })
     };
-    let held = |figure: fn(&Volume) -> Amount| own().map(|(volume, _)| figure(volume)).sum();
-    BrokerPlan {
-        name: Some(workload.hosts[host].name.clone()),
-        now: Some(Use::of(held(|volume| volume.held_bytes), held(|volume| volume.held_segments))),
-        volumes: own().map(volume_plan).collect(),
-        ..BrokerPlan::of(&whole, sparse, goals)
-    }
+    times.iter().enumerate().filter_map(point).collect()
 }

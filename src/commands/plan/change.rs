@@ -3,26 +3,16 @@
 use serde::Serialize;
 
 use super::broker::BrokerPlan;
+use super::limits;
+use super::loss::{LogsByTopic, Loss};
 use super::stored::Deleted;
 use super::topic::TopicPlan;
 use super::workload::Topic;
 use crate::base::amount::Amount;
-use crate::findings::traps::about;
-use crate::findings::{Code, Finding, Severity};
-use crate::rules::steady::Retention;
+use crate::findings::plan::{ChangeDeletesData, ChangeRefused, Deletion};
+use crate::findings::{Finding, Unchecked};
+use crate::rules::alter;
 use crate::settings::{Level, Setting};
-
-/// Raised by [`TopicChange::finding`].
-pub const CHANGE_DELETES_DATA: Code = Code {
-    name: "change-deletes-data",
-    summary: "A change deletes records that are on disk today",
-    meaning: "A lower retention limit applies to the records already written: the next check \
-              deletes every segment beyond it, and raising the limit again brings nothing back. \
-              Removing an override, adding delete or compact to the policy, or removing a topic \
-              can do the same.",
-    action: "Make sure that no consumer still needs those records. Lower a limit in steps to \
-             spread the deletion.",
-};
 
 /// What a change does.
 #[derive(Clone, Debug, Serialize)]
@@ -34,7 +24,7 @@ pub struct Change {
     pub review: bool,
     /// In the order of the report's brokers.
     pub brokers_before: Vec<BrokerPlan>,
-    /// In a comparison of two folders, the findings that were there before, and so fail nothing.
+    /// In a review, the findings that the change makes no worse, and that therefore fail nothing.
     pub existing_findings: Vec<Finding>,
 }
 
@@ -53,7 +43,8 @@ pub struct TopicChange {
     pub name: Option<String>,
     pub kind: Kind,
     pub settings: Vec<SettingChange>,
-    /// What the next check deletes beyond what it would have anyway. `None` unless a disk shows it.
+    /// What the next checks delete beyond what they would have anyway. `None` unless a disk shows it.
+    /// Segments and bytes are those on the disks. Each offset counts once, in either tier.
     pub deleted_at_once: Option<Deleted>,
     pub loss: Option<Loss>,
     pub before: Option<TopicPlan>,
@@ -73,140 +64,66 @@ pub struct SettingChange {
     pub human: (String, String),
 }
 
-/// Records that are gone for good.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Loss {
-    pub cause: Cause,
-    /// On the disks that were read; or else estimated from the rate, for one copy of the topic.
-    pub bytes: Option<Amount>,
-}
-
-/// How a change loses records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Retention,
-    Compaction,
-    TopicRemoved,
-}
-
 /// A topic and its figures on one side of a change.
 pub type Side<'a> = (&'a Topic, &'a TopicPlan);
 
 impl TopicChange {
+    /// The disk that the change adds to all replicas of the topic. Negative if it frees disk.
+    pub fn added_bytes(&self, after: Option<&TopicPlan>) -> f64 {
+        let bytes = |plan: Option<&TopicPlan>| plan.map_or(0.0, |it| it.counted_bytes.float());
+        bytes(after) - bytes(self.before.as_ref())
+    }
+
     /// `None` if nothing that Kafka acts on differs.
-    pub fn of(old: Option<Side<'_>>, new: Option<Side<'_>>) -> Option<Self> {
-        let name = old.or(new)?.0.name.clone();
-        let bare = |kind| Self {
-            name,
-            kind,
-            settings: Vec::new(),
-            deleted_at_once: None,
-            loss: None,
-            before: None,
+    pub fn of(
+        old: Option<Side<'_>>,
+        new: Option<Side<'_>>,
+        logs: &LogsByTopic<'_>,
+    ) -> Option<Self> {
+        let (kind, settings, (deleted_at_once, loss)) = match (old, new) {
+            (Some((old, before)), Some((new, after))) => {
+                let settings = Some(setting_changes(old, new)).filter(|it| !it.is_empty())?;
+                (Kind::Changed, settings, Loss::of_change(before, after, logs))
+            }
+            (Some((_, before)), None) => {
+                (Kind::Removed, Vec::new(), (None, Some(Loss::of_removal(before))))
+            }
+            (None, _) => (Kind::Added, Vec::new(), (None, None)),
         };
-        let Some((old_topic, before)) = old else { return Some(bare(Kind::Added)) };
-        let Some((new_topic, after)) = new else {
-            let held = before.measured.iter().map(|replica| Amount::from(replica.log_bytes_now));
-            let bytes =
-                if before.measured.is_empty() { floor_bytes(before) } else { Some(held.sum()) };
-            let loss = Some(Loss { cause: Cause::TopicRemoved, bytes });
-            return Some(Self { loss, before: Some(before.clone()), ..bare(Kind::Removed) });
-        };
-        let settings = setting_changes(old_topic, new_topic);
-        if settings.is_empty() {
-            return None;
-        }
-        let pairs = after.measured.iter().zip(&before.measured);
-        let deleted = pairs.map(|(after, before)| after.due.beyond(before.due));
-        let same_age = after.config.retention_ms == before.config.retention_ms
-            && after.config.delete == before.config.delete;
-        let told = !after.measured.is_empty()
-            && (same_age || after.measured.iter().all(|replica| replica.dated));
-        let deleted_at_once = told.then(|| deleted.sum());
-        let loss = loss(before, after, deleted_at_once);
-        Some(Self {
-            settings,
-            deleted_at_once,
-            loss,
-            before: Some(before.clone()),
-            ..bare(Kind::Changed)
-        })
+        let (name, before) = (old.or(new)?.0.name.clone(), old.map(|(_, plan)| plan.clone()));
+        Some(Self { name, kind, settings, deleted_at_once, loss, before })
     }
 
-    /// What is lost, as a sentence without the topic's name.
-    pub fn loss_text(&self, after: Option<&TopicPlan>) -> Option<String> {
-        let (loss, before) = self.loss.zip(self.before.as_ref())?;
-        let size = loss.bytes.map(Amount::size);
-        let history = |plan: &TopicPlan| {
-            plan.history_at_best_ms()
-                .get()
-                .map_or("unlimited".into(), |ms| Amount::from(ms).duration())
-        };
-        Some(match (loss.cause, self.deleted_at_once, after) {
-            (Cause::Compaction, ..) => {
-                "Compaction removes every value that a later one overwrites.".to_owned()
-            }
-            (Cause::TopicRemoved, ..) | (.., None) => format!(
-                "Its definition is removed. If that deletes the topic, all its records go{}.",
-                size.map_or(String::new(), |size| format!(" ({size})"))
-            ),
-            (_, Some(deleted), Some(_))
-                if deleted.segments > 0 && before.partition.tiered.is_none() =>
-            {
-                format!(
-                    "The next retention check deletes {}, in {}.",
-                    deleted.bytes.size(),
-                    deleted.text(),
-                )
-            }
-            (.., Some(after)) if history(before) == history(after) => {
-                "A lower size limit deletes whatever lies beyond it, which takes a rate to tell."
-                    .to_owned()
-            }
-            (.., Some(after)) => format!(
-                "History falls from {} to {}, and the next check deletes what is older{}.",
-                history(before),
-                history(after),
-                size.map_or(String::new(), |size| format!(": about {size} at this rate")),
-            ),
-        })
+    /// The name, for a sentence.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or("the topic")
     }
 
-    /// The finding for its loss, if it has one.
-    pub fn finding(&self, after: Option<&TopicPlan>) -> Option<Finding> {
-        let message = about(self.name.as_deref(), &self.loss_text(after)?);
-        let finding = Finding::new(&CHANGE_DELETES_DATA, Severity::Warning, message);
-        Some(Finding { bytes: self.loss?.bytes.and_then(Amount::get), ..finding })
+    /// Why Kafka refuses the change, and what the change deletes if the topic `has_data`.
+    pub fn findings(&self, [old, new]: [Option<Side<'_>>; 2], has_data: bool) -> Vec<Finding> {
+        let topic = self.label();
+        let refusals = old.zip(new).map(|((old, _), (new, _))| {
+            let counts = alter::of_partitions(old.partitions, new.partitions);
+            let counts = counts.filter(|_| old.partitions_known && new.partitions_known);
+            [counts, alter::of_settings(&old.settings, &new.settings)]
+        });
+        let refusals = refusals.into_iter().flatten().flatten();
+        let refused = refusals.map(|refusal| Finding::of(&ChangeRefused { topic, refusal }));
+        let deletes = self.loss.as_ref().filter(|_| has_data).map(|loss| {
+            let finding = Finding::of(&ChangeDeletesData { topic, deletion: &loss.deletion });
+            let records = self.deleted_at_once.and_then(|it| it.offsets.get()).filter(|it| *it > 0);
+            Finding { bytes: loss.bytes.and_then(Amount::get), records, ..finding }
+        });
+        let placed = |finding| Some(limits::of_topic(new.or(old)?.0, finding));
+        refused.chain(deletes).filter_map(placed).collect()
     }
-}
 
-/// What one copy of a topic holds at its floor.
-fn floor_bytes(plan: &TopicPlan) -> Option<Amount> {
-    let written = Amount::near(plan.mean_bytes_per_ms * plan.history_ms.float()) * plan.partitions;
-    Some(written).filter(|bytes| plan.partition.traffic.is_some() && bytes.is_bounded())
-}
-
-fn loss(before: &TopicPlan, after: &TopicPlan, deleted: Option<Deleted>) -> Option<Loss> {
-    let [old, new] = [before, after].map(|plan| Retention::total(&plan.config, None).limits);
-    let lowered =
-        Amount::from(new.ms) < old.ms.into() || Amount::from(new.bytes) < old.bytes.into();
-    // The local disk shows only a part of a tiered topic.
-    let by_retention = match (deleted.filter(|_| !new.tiered), after.partition.traffic) {
-        (Some(deleted), _) => (deleted.bytes > Amount::ZERO).then_some(Some(deleted.bytes)),
-        (None, Some(traffic)) if !traffic.is_idle() && after.history_ms >= before.history_ms => {
-            None
-        }
-        (None, _) => {
-            let both = floor_bytes(before).zip(floor_bytes(after));
-            lowered.then(|| {
-                both.map(|(old, new)| old.saturating_sub(new)).filter(|bytes| *bytes > Amount::ZERO)
-            })
-        }
-    };
-    let compacted = after.config.compact && !before.config.compact;
-    let by_compaction = compacted.then_some(Loss { cause: Cause::Compaction, bytes: None });
-    by_retention.map(|bytes| Loss { cause: Cause::Retention, bytes }).or(by_compaction)
+    /// The entry of `unchecked`, if the input does not show all that the change deletes.
+    pub fn uncounted(&self) -> Option<Unchecked> {
+        let what = format!("the records that {} loses", self.label());
+        matches!(self.loss.as_ref()?.deletion, Deletion::Uncounted { .. })
+            .then(|| Unchecked::gap(what, "the contents of the remote tier are unknown"))
+    }
 }
 
 fn setting_changes(old: &Topic, new: &Topic) -> Vec<SettingChange> {
@@ -229,21 +146,4 @@ fn setting_changes(old: &Topic, new: &Topic) -> Vec<SettingChange> {
         SettingChange { key, human: (from.clone(), to.clone()), from, to, override_removed: false }
     });
     old.settings.governing().filter_map(changed).chain(counts).collect()
-}
-
-/// Splits the findings about one topic or broker into the new ones and those that were there
-/// before. A finding is old if one of its kind, at least as grave, was there, whatever its figures.
-pub fn split_new(mut before: Vec<Finding>, after: Vec<Finding>) -> (Vec<Finding>, Vec<Finding>) {
-    let mut take = |finding: &Finding, same_words: bool| {
-        let matches = |old: &Finding| {
-            old.code == finding.code
-                && old.severity >= finding.severity
-                && (!same_words || old.message == finding.message)
-        };
-        before.iter().position(matches).map(|index| before.swap_remove(index)).is_some()
-    };
-    let (mut existing, rest): (Vec<_>, Vec<_>) = after.into_iter().partition(|f| take(f, true));
-    let (reworded, new): (Vec<_>, Vec<_>) = rest.into_iter().partition(|f| take(f, false));
-    existing.extend(reworded);
-    (new, existing)
 }

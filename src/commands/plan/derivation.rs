@@ -1,8 +1,7 @@
 //! The arithmetic behind each figure, written out with the figure's own numbers.
 
-use serde::Serialize;
-
 use super::broker::BrokerPlan;
+use super::step::Step;
 use super::topic::TopicPlan;
 use crate::base::amount::Amount;
 use crate::base::text::grouped;
@@ -15,13 +14,6 @@ use crate::rules::steady::Traffic;
 use crate::rules::steady::Waits;
 use crate::rules::steady::{Cycle, Trigger};
 use crate::rules::steady::{MAPS_PER_SEGMENT, SEGMENTS_LOADED_PER_MS};
-
-/// How one figure comes about.
-#[derive(Clone, Debug, Serialize)]
-pub struct Step {
-    pub figure: String,
-    pub arithmetic: String,
-}
 
 fn step(figure: impl Into<String>, arithmetic: String) -> Step {
     Step { figure: figure.into(), arithmetic }
@@ -212,7 +204,7 @@ fn disk(plan: &TopicPlan) -> Option<[Step; 2]> {
             "{} partitions × {} replicas × {}",
             grouped(plan.partitions),
             plan.replicas,
-            plan.mean.sparse_bytes().size()
+            plan.mean.as_ref()?.plan.footprint.sparse_bytes().size()
         ),
         read => format!("the sum over the {} replicas read, each at its own rate", grouped(read)),
     };

@@ -1,271 +1,177 @@
-//! Findings for the limits that a plan misses.
+//! Checks topics and brokers against their limits.
 
-use super::broker::BrokerPlan;
+use super::broker::{BrokerPlan, VolumePlan};
 use super::goals::{Goals, Limit};
 use super::topic::TopicPlan;
 use super::workload::Topic;
 use crate::base::amount::Amount;
-use crate::base::text::{count, list};
-use crate::base::units::{DAY, duration, rate};
 use crate::findings::handles::{Handle, TooManyHandles};
-use crate::findings::traps::{self, about};
-use crate::findings::{Code, Finding, Severity};
+use crate::findings::plan::{
+    DeadlineMissed, DeadlineNeedsWrites, DiskTooSmall, LimitNotChecked, Lingering, MissingFact,
+    RetentionTooShort, TombstonesTooBrief,
+};
+use crate::findings::{Finding, Severity, traps};
 use crate::rules::retention::Limits;
+use crate::settings::Certainty;
 
-/// Today's rates say little about a volume that fills later than this.
-const SOON_MS: u64 = 30 * DAY as u64;
-
-/// Raised by [`deadline`].
-pub const DEADLINE_MISSED: Code = Code {
-    name: "deadline-missed",
-    summary: "A record can stay on disk past the deletion deadline",
-    meaning: "retention.ms is the least that a record lives. Under the worst traffic it also \
-              waits for its segment to close, for the next check and for the delete delay, and \
-              that sum is past --deadline. A size limit promises nothing, since writes can stop. \
-              On a topic that is only compacted, the deadline is applied to overwritten and \
-              erased values.",
-    action: "Lower segment.ms, and retention.ms if need be, as the plan recommends. Timestamps in \
-             the future add to the wait, which message.timestamp.after.max.ms limits.",
-};
-
-/// Raised by [`deadline`].
-pub const DEADLINE_NEEDS_WRITES: Code = Code {
-    name: "deadline-needs-writes",
-    summary: "A compacted topic meets the deadline only for erased keys, and only while written to",
-    meaning: "Compaction never removes a key's latest value. It removes older ones once the \
-              segment with the newer record is closed, and only a later write closes it. If the \
-              writes stop, the erased data stays.",
-    action: "Keep a heartbeat record flowing to every partition. If old keys may expire, use \
-             cleanup.policy=compact,delete.",
-};
-
-/// Raised by [`history`].
-pub const HISTORY_TOO_SHORT: Code = Code {
-    name: "history-too-short",
-    summary: "Records can be deleted sooner than they are needed",
-    meaning: "The shortest life of a record is below --keep-at-least or --outage. Either \
-              retention.ms is too low, or retention.bytes is reached first, at the planned rate \
-              or during --spike. On a compacted topic, a consumer that is away for longer than \
-              delete.retention.ms misses deletes.",
-    action: "Raise the limit that the finding names, and check that the disk has room for it.",
-};
-
-/// Raised by [`broker_findings`].
-pub const DISK_TOO_SMALL: Code = Code {
-    name: "disk-too-small",
-    summary: "A broker's logs outgrow its disk",
-    meaning: "With every replica at its peak, the logs and their indexes need more than --disk, \
-              or than the volume that they are on. The peak counts a whole segment above the \
-              retention limit, and what is written during a check interval and the delete delay. \
-              A broker whose disk fills stops, and may need free space to start again.",
-    action: "Keep less history, use smaller segments, or add disk or brokers. With --disk, the \
-             plan recommends settings that fit.",
-};
-
-/// Raised by [`history`] and [`broker_findings`].
-pub const LIMIT_NOT_CHECKED: Code = Code {
-    name: "limit-not-checked",
-    summary: "A limit cannot be checked without a rate",
-    meaning: "Disk use, open segments and the history under retention.bytes all depend on the \
-              write rate, and the size of a compacted topic on its keys. Only the part that is \
-              certain was set against the limit.",
-    action: "Give --rate, a file of rates with --rates, or a PATH to measure. For a compacted \
-             topic, give --live-size too.",
-};
-
-/// What is wrong with one topic: the limits that it misses, and the mistakes in its settings.
-pub fn topic_findings(topic: &Topic, plan: &TopicPlan, goals: &Goals) -> Vec<Finding> {
+/// What is wrong with one topic: the limits that it exceeds, and the traps in its settings.
+pub fn topic_findings(topic: &Topic, plan: &TopicPlan) -> Vec<Finding> {
     if plan.internal {
         return traps::of_settings(plan.label(), &plan.config);
     }
-    let missed = [
-        deadline(plan, goals),
-        history(plan, goals, Limit::KeepAtLeast),
-        history(plan, goals, Limit::Outage),
-    ];
-    let named = |f: Finding| Finding { message: about(plan.name.as_deref(), &f.message), ..f };
-    let lints = traps::of_plan(plan.name.as_deref(), &plan.config, &plan.partition);
-    let placed = |finding| Finding { file: topic.defined_at.clone(), ..finding };
-    missed.into_iter().flatten().map(named).chain(lints).map(placed).collect()
-}
-
-fn deadline(plan: &TopicPlan, goals: &Goals) -> Option<Finding> {
-    let limit = goals.get(Limit::Deadline)?.duration();
-    let missed = goals.missed_by_topic(Limit::Deadline, plan);
-    let gone = plan.gone_after_ms().duration();
-    let waits = plan.partition.lifetime_ms.worst_case_parts;
-    let message = match plan.partition.compaction.filter(|_| plan.only_compacted()) {
-        Some(_) if !missed => {
-            let message = format!(
-                "An overwritten or erased value is gone within {gone}, inside the deadline of \
-                 {limit}, but only while writes go on. A key's latest value is never deleted."
-            );
-            return Some(Finding::new(&DEADLINE_NEEDS_WRITES, Severity::Warning, message));
-        }
-        _ if !missed => return None,
-        Some(erasure) => match erasure.unbounded_because {
-            Some(why) => format!(
-                "The deadline is {limit}, but a key's latest value is never deleted, and nothing \
-                 bounds how long an erased one stays, because {}.",
-                why.cause()
-            ),
-            None => format!(
-                "An erased value can stay on disk for {gone}, past the deadline of {limit}."
-            ),
-        },
-        None if !waits.retention.is_bounded() => {
-            format!("The deadline is {limit}, but no time limit ever deletes a record.")
-        }
-        None if !plan.gone_after_ms().is_bounded() => {
-            format!(
-                "The deadline is {limit}, but a trickle of writes can keep a segment open without \
-                 bound."
-            )
-        }
-        None => format!(
-            "A record can stay on disk for {gone}, past the deadline of {limit}: {} until its \
-             segment closes, {} of retention, {} until a check and {} of delete delay.",
-            waits.roll_wait.duration(),
-            waits.retention.duration(),
-            waits.check_interval.duration(),
-            waits.delete_delay.duration(),
-        ),
+    let found: Vec<Finding> = if plan.settings == Certainty::Unknown {
+        let asked = Limit::OF_TOPICS.into_iter().filter(|limit| plan.goals.get(*limit).is_some());
+        not_checked(&plan.goals, asked, &[plan.label().to_owned()], MissingFact::Settings)
+            .into_iter()
+            .collect()
+    } else {
+        let missed =
+            [deadline(plan), history(plan, Limit::KeepAtLeast), history(plan, Limit::Outage)];
+        let traps = traps::of_plan(plan.name.as_deref(), &plan.config, &plan.partition);
+        missed.into_iter().flatten().chain(traps).collect()
     };
-    Some(Finding::new(&DEADLINE_MISSED, Severity::Error, message))
+    found.into_iter().map(|finding| of_topic(topic, finding)).collect()
 }
 
-fn history(plan: &TopicPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
-    let (needed_ms, flag) = (goals.get(limit)?, goals.flag(limit));
-    let kept_ms = plan.history_at_best_ms();
-    if goals.missed_by_topic(limit, plan) {
-        let by_time = Limits { ms: Some(plan.config.retention_ms), ..Limits::local(&plan.config) };
-        let key =
-            if kept_ms == by_time.expiry_ms(0).into() { "retention.ms" } else { "retention.bytes" };
-        let spike = plan.spike.filter(|spike| spike.history_ms < plan.history_ms);
-        let when = spike
-            .map_or(String::new(), |spike| format!(" during a {}x spike", spike.factor.float()));
-        let short = (needed_ms.saturating_sub(kept_ms) + 1u64).duration();
-        let message = format!(
-            "{key} keeps only {} of history{when}, {short} short of {flag}.",
-            kept_ms.duration()
-        );
-        return Some(Finding::new(&HISTORY_TOO_SHORT, Severity::Error, message));
+/// Ties a finding to the definition of its topic, and applies the exceptions of the policy.
+pub fn of_topic(topic: &Topic, mut finding: Finding) -> Finding {
+    if topic.policy.allowed.contains(&finding.code.name) {
+        (finding.severity, finding.gap) = (Severity::Info, None);
+        finding.message += " The policy allows this.";
+    }
+    Finding { file: topic.defined_at.clone(), topic: topic.name.clone(), ..finding }
+}
+
+fn deadline(plan: &TopicPlan) -> Option<Finding> {
+    let (topic, gone_after_ms) = (plan.label(), plan.gone_after_ms());
+    let deadline_ms = plan.goals.get(Limit::Deadline)?;
+    let erasure = plan.partition.compaction.filter(|_| plan.only_compacted());
+    if !plan.misses(Limit::Deadline) {
+        return erasure
+            .map(|_| Finding::of(&DeadlineNeedsWrites { topic, deadline_ms, gone_after_ms }));
+    }
+    let cause = match erasure {
+        Some(erasure) => Lingering::Compaction(erasure.unbounded_because),
+        None => Lingering::Retention(plan.partition.lifetime_ms.worst_case_parts),
+    };
+    Some(Finding::of(&DeadlineMissed { topic, deadline_ms, gone_after_ms, cause }))
+}
+
+fn history(plan: &TopicPlan, limit: Limit) -> Option<Finding> {
+    let (topic, goals) = (plan.label(), &plan.goals);
+    let (needed_ms, kept_ms) = (goals.get(limit)?, plan.history_at_best_ms());
+    if plan.misses(limit) {
+        let by_time = kept_ms == Limits::total(&plan.config).expiry_ms(0).into();
+        let key = if by_time { "retention.ms" } else { "retention.bytes" };
+        let spike = plan.spike.filter(|it| it.history_ms < plan.history_ms).map(|it| it.factor);
+        let limit = &goals.flag(limit);
+        return Some(Finding::of(&RetentionTooShort {
+            topic,
+            limit,
+            needed_ms,
+            kept_ms,
+            key,
+            spike,
+        }));
     }
     if plan.history_at_worst_ms() < needed_ms {
-        let message = format!(
-            "Without a rate, it cannot be told whether retention.bytes leaves room for {flag}."
-        );
-        return Some(Finding::new(&LIMIT_NOT_CHECKED, Severity::Warning, message));
+        return not_checked(goals, [limit].into_iter(), &[topic.to_owned()], MissingFact::Rate);
     }
-    let tombstone_ms = plan.config.delete_retention_ms;
-    (limit == Limit::Outage && plan.config.compact && needed_ms > tombstone_ms.into()).then(|| {
-        let message = format!(
-            "delete.retention.ms keeps a tombstone for only {}, so a consumer can miss deletes \
-             during {flag}.",
-            duration(tombstone_ms)
-        );
-        Finding::new(&HISTORY_TOO_SHORT, Severity::Warning, message)
-    })
+    let (outage_ms, tombstone_ms) = (needed_ms.long(), plan.config.delete_retention_ms);
+    (limit == Limit::Outage && plan.config.compact && outage_ms > tombstone_ms)
+        .then(|| Finding::of(&TombstonesTooBrief { topic, outage_ms, tombstone_ms }))
 }
 
-/// The limits that one broker misses, and the usual ones where none is given.
+fn not_checked(
+    goals: &Goals,
+    limits: impl Iterator<Item = Limit>,
+    topics: &[String],
+    missing: MissingFact,
+) -> Option<Finding> {
+    let limits: Vec<_> = limits.map(|limit| goals.flag(limit)).collect();
+    (!limits.is_empty() && !topics.is_empty())
+        .then(|| Finding::of(&LimitNotChecked { limits, topics: topics.to_vec(), missing }))
+}
+
+/// The limits that one broker exceeds, with the usual limits on handles where none is given.
 pub fn broker_findings(broker: &BrokerPlan, goals: &Goals) -> Vec<Finding> {
-    let mut findings: Vec<_> = disk(broker, goals).into_iter().collect();
-    findings.extend(volumes(broker));
-    findings.extend(
-        [Limit::MaxFiles, Limit::MaxMaps].iter().filter_map(|l| handles(broker, goals, *l)),
-    );
-
-    let passed =
-        |limit: &Limit| goals.get(*limit).is_some() && !goals.missed_by_broker(*limit, broker);
-    let unchecked: Vec<_> =
-        Limit::OF_BROKERS.into_iter().filter(passed).map(|l| goals.flag(l)).collect();
-    if !unchecked.is_empty() && !broker.peak_disk_bytes.is_bounded() {
-        let message = format!(
-            "The size of {} is not known, so {} could be checked only in part.",
-            list(&broker.unknown_topics, 3),
-            list(unchecked, 3)
-        );
-        findings.push(Finding::new(&LIMIT_NOT_CHECKED, Severity::Warning, message));
-    }
-    findings
+    let whole = goals.disk_bytes.map(Amount::from).filter(|_| broker.misses(goals, Limit::Disk));
+    let whole = whole.map(|bytes| too_small(broker, goals, bytes, None));
+    let volumes = broker.volumes.iter().filter(|volume| volume.is_too_small(goals));
+    let volumes =
+        volumes.filter_map(|it| Some(too_small(broker, goals, it.capacity_bytes?, Some(it))));
+    let segments = broker.judged().file_descriptors;
+    let handles = [(Handle::File, goals.max_files), (Handle::Map, goals.max_maps)].into_iter();
+    let handles = handles.filter_map(|(handle, given)| {
+        Some(Finding::of(&TooManyHandles::detect(handle, broker.label(), segments, given)?))
+    });
+    whole.into_iter().chain(volumes).chain(handles).collect()
 }
 
-fn endless(broker: &BrokerPlan) -> String {
-    format!(
-        "Retention does not limit {}, so {} grows by {} without end",
-        list(&broker.growing_topics, 3),
-        broker.label(),
-        rate(broker.growth_bytes_per_second)
-    )
-}
-
-fn full_in(ms: u64) -> String {
-    if ms == 0 {
-        "from the start".into()
-    } else {
-        format!("in {} at the earliest", Amount::from(ms).duration())
-    }
-}
-
-fn disk(broker: &BrokerPlan, goals: &Goals) -> Option<Finding> {
-    let disk = goals.get(Limit::Disk).filter(|_| goals.missed_by_broker(Limit::Disk, broker))?;
-    let peak = broker.counted.disk_bytes;
-    let mut message = if broker.growing_topics.is_empty() {
-        format!(
-            "At the peak of its {}, {} needs {}{}, which is {} more than the {} of --disk.",
-            count(broker.replicas.long(), "replica"),
-            broker.label(),
-            if broker.peak_disk_bytes.is_bounded() { "" } else { "at least " },
-            peak.size(),
-            peak.saturating_sub(disk).size(),
-            disk.size(),
-        )
-    } else {
-        format!("{}, past the {} of --disk.", endless(broker), disk.size())
+fn too_small(
+    broker: &BrokerPlan,
+    goals: &Goals,
+    disk_bytes: Amount,
+    volume: Option<&VolumePlan>,
+) -> Finding {
+    let subject = match (volume, &broker.name) {
+        (Some(volume), Some(name)) if broker.volumes.len() > 1 => {
+            format!("{} on {name}", volume.path)
+        }
+        (_, name) => name.clone().unwrap_or("each broker".into()),
     };
-    if let Some(ms) = broker.fills_in_ms.filter(|_| broker.unknown_topics.is_empty()) {
-        message += &format!(" It is full {}.", full_in(ms));
-    }
-    if broker.peak_disk_bytes_sparse <= disk {
-        message += &format!(
-            " On a filesystem with sparse files it fits, in {}: say so with --filesystem sparse.",
-            broker.peak_disk_bytes_sparse.size()
-        );
-    }
-    Some(
-        Finding::new(&DISK_TOO_SMALL, Severity::Error, message)
-            .holding(peak.saturating_sub(disk).long() as u64),
-    )
+    let needed_bytes = volume.map_or(broker.judged().disk_bytes, |volume| volume.counted_bytes);
+    let usable_bytes = goals.usable(disk_bytes);
+    let finding = Finding::of(&DiskTooSmall {
+        subject: &subject,
+        needed_bytes,
+        at_least: !broker.unforecast.is_empty() || !broker.unkeyed.0.is_empty(),
+        disk_bytes,
+        usable_bytes,
+        fills_in_ms: volume.map_or(broker.fills_in_ms, |volume| volume.fills_in_ms),
+        spike: goals.spike,
+        growing: (&broker.growing_topics, broker.growth_bytes_per_second, goals.horizon()),
+        sparse_bytes: if volume.is_some() {
+            Amount::UNBOUNDED
+        } else {
+            broker.peak_disk_bytes_sparse
+        },
+    });
+    let file = volume.map(|volume| volume.path.clone());
+    Finding { file, ..finding }.holding(needed_bytes.saturating_sub(usable_bytes).long() as u64)
 }
 
-fn volumes(broker: &BrokerPlan) -> impl Iterator<Item = Finding> {
-    broker.volumes.iter().filter_map(|volume| {
-        let (ms, capacity) = volume.fills_in_ms.zip(volume.capacity_bytes)?;
-        let need = match volume.peak_disk_bytes.get() {
-            Some(_) => {
-                format!("The logs of {} peak at {}", broker.label(), volume.peak_disk_bytes.size())
-            }
-            None if broker.growing_topics.is_empty() => {
-                format!("The logs of {} outgrow it", broker.label())
-            }
-            None => endless(broker),
-        };
-        let message = format!(
-            "The volume has room for {} of logs. {need}: it is full {}.",
-            capacity.size(),
-            full_in(ms)
-        );
-        let severity = if ms <= SOON_MS { Severity::Warning } else { Severity::Info };
-        Some(Finding::new(&DISK_TOO_SMALL, severity, message).in_file(&volume.path))
-    })
-}
-
-fn handles(broker: &BrokerPlan, goals: &Goals, limit: Limit) -> Option<Finding> {
-    let (handle, given) = match limit {
-        Limit::MaxFiles => (Handle::File, goals.max_files),
-        _ => (Handle::Map, goals.max_maps),
+/// The limits on brokers that were asked for and that depend on something unknown.
+pub fn unchecked_broker_limits(
+    brokers: &[BrokerPlan],
+    topics: &[TopicPlan],
+    goals: &Goals,
+) -> Vec<Finding> {
+    let is_asked = |limit: &Limit| match limit {
+        Limit::Disk => goals.disk_bytes.is_some() && !goals.disk_is_implied,
+        _ => goals.get(*limit).is_some(),
     };
-    let segments = broker.counted.file_descriptors;
-    Some(Finding::of(&TooManyHandles::detect(handle, broker.label(), segments, given)?))
+    let asked = || Limit::OF_BROKERS.into_iter().filter(is_asked);
+    let lacks = |topic: &&TopicPlan| {
+        brokers.iter().any(|broker| {
+            broker.unforecast.binary_search_by(|it| it.as_str().cmp(topic.label())).is_ok()
+        })
+    };
+    let (unsure, unrated): (Vec<_>, Vec<_>) =
+        topics.iter().filter(lacks).partition(|topic| topic.settings == Certainty::Unknown);
+    let names =
+        |topics: Vec<&TopicPlan>| topics.iter().map(|it| it.label().to_owned()).collect::<Vec<_>>();
+    // A compacted topic of unknown size passes only if the disk has room for a month of its writes.
+    let cramped = brokers.iter().find(|broker| {
+        let (used, more) = (broker.judged().disk_bytes, broker.unkeyed.1);
+        goals.get(Limit::Disk).is_some_and(|usable| used <= usable && used + more > usable)
+    });
+    let disk = asked().filter(|limit| *limit == Limit::Disk);
+    let found = [
+        not_checked(goals, asked(), &names(unrated), MissingFact::Rate),
+        not_checked(goals, asked(), &names(unsure), MissingFact::Settings),
+        cramped
+            .and_then(|broker| not_checked(goals, disk, &broker.unkeyed.0, MissingFact::LiveSize)),
+    ];
+    found.into_iter().flatten().collect()
 }

@@ -2,22 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::stored::{StoredLog, require_sizes};
-use super::workload::{Given, Host, Replica, Topic, Volume, Workload};
+use rayon::prelude::*;
+
+use super::inflow;
+use super::stored::{StoredLog, require_sizes, shows_segments};
+use super::workload::{Given, Host, Inflow, RateSource, Replica, Topic, Volume, Workload};
 use crate::base::amount::Amount;
 use crate::base::error::Result;
-use crate::base::units::{DAY, MIB, SECOND};
-use crate::model::{Broker, LogDir, Partition};
-use crate::rules::steady::Footprint;
-use crate::rules::steady::Load;
-use crate::rules::steady::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic};
-use crate::settings::{Level, Origin, Scope, Settings, is_internal};
-use crate::state;
+use crate::base::units::MIB;
+use crate::model::{Broker, LogDir};
+use crate::rules::steady::{Footprint, Ratio};
+use crate::settings::{Level, Origin, Scope, Settings};
+use crate::state::traffic::CaptureClock;
 use crate::state::{BrokerView, PartitionView};
-
-/// A partition is idle once the rest of its broker has been written this much later, or ten times
-/// its usual pause if that is longer.
-const IDLE_MS: i64 = DAY;
 
 impl Workload {
     /// The topics that `nodes` hold. Each takes its settings from the first node that holds it.
@@ -28,10 +25,15 @@ impl Workload {
         let mut topics: BTreeMap<String, Topic> = BTreeMap::new();
         for node in nodes {
             let (host, logs) = (workload.hosts.len(), node.logs());
+            let clock = CaptureClock::of(node);
             for dirs in filesystems(node.broker) {
                 let own =
                     || logs.iter().filter(|log| dirs.iter().any(|dir| std::ptr::eq(*dir, log.dir)));
-                for log in own().filter(|log| log.is_served()) {
+                let served: Vec<_> = own().filter(|log| log.is_served()).collect();
+                let place = workload.volumes.len();
+                let replicas: Vec<_> =
+                    served.par_iter().map(|log| replica(node, log, &clock, place)).collect();
+                for (log, replica) in served.iter().zip(replicas) {
                     let defined = || {
                         Topic::defined(
                             Some(log.topic()),
@@ -40,21 +42,20 @@ impl Workload {
                             given,
                         )
                     };
-                    let replica = replica(node, log, workload.volumes.len());
                     topics
                         .entry(log.topic().to_owned())
                         .or_insert_with(defined)
                         .stored
                         .push(replica);
                 }
-                workload.volumes.push(volume(&dirs, own(), host));
+                workload.volumes.push(volume(node, &dirs, own(), host));
             }
             if workload.volumes.last().is_some_and(|volume| volume.host == host) {
                 workload.hosts.push(Host { name: host_name(node.broker) });
             }
         }
         workload.topics = topics.into_values().map(|topic| topic.with_given(given)).collect();
-        workload.spread(given)
+        workload.spread(nodes.first().map_or(&Settings::default(), |node| &node.settings), given)
     }
 
     /// The workloads before and after a pull request, whose two sets of definitions are among the
@@ -78,14 +79,20 @@ impl Workload {
         after.topics.retain(|topic| {
             topic.name.as_ref().is_none_or(|n| new_names.contains(n) || !old_names.contains(n))
         });
-        for topic in &mut after.topics {
-            if let Ok(found) = before.topics.binary_search_by(|old| old.name.cmp(&topic.name)) {
-                topic.regrow_from(&before.topics[found]);
-            }
-        }
+        after.keep_writes_of(&before);
         before.add_unread(&old_names, &old[0], &old_names, given);
         after.add_unread(&new_names, &new[0], &old_names, given);
-        Ok([before.spread(given)?, after.spread(given)?])
+        Ok([before.spread(&old[0].settings, given)?, after.spread(&new[0].settings, given)?])
+    }
+
+    /// Gives the replicas the writes that they have in `old`, which is the same disks under the
+    /// settings in force. A rate that was estimated from the new settings would be wrong.
+    pub fn keep_writes_of(&mut self, old: &Self) {
+        for topic in &mut self.topics {
+            if let Ok(found) = old.topics.binary_search_by(|old| old.name.cmp(&topic.name)) {
+                topic.regrow_from(&old.topics[found]);
+            }
+        }
     }
 
     /// Adds those of `names` that no disk holds. One that exists already and has no rate is taken to
@@ -100,7 +107,7 @@ impl Workload {
         let read: BTreeSet<_> = self.topics.iter().filter_map(|topic| topic.name.clone()).collect();
         for name in names.difference(&read) {
             let topic = Topic::defined(Some(name), &node.settings, node.broker.node_id, given);
-            let elsewhere = existing.contains(name) && topic.load.traffic.is_none();
+            let elsewhere = existing.contains(name) && topic.inflow.load.traffic.is_none();
             self.topics.push(Topic { elsewhere, ..topic });
         }
         self.topics.sort_by(|a, b| a.name.cmp(&b.name));
@@ -132,12 +139,17 @@ impl Topic {
     fn with_given(mut self, given: &Given) -> Self {
         let mut copies = BTreeMap::<_, u64>::new();
         self.stored.iter().for_each(|replica| *copies.entry(replica.partition).or_default() += 1);
-        self.partitions = self.partitions.max(copies.len() as u64);
+        if !self.partitions_known {
+            self.partitions = self.partitions.max(copies.len() as u64);
+        }
         self.replicas = self.replicas.max(copies.into_values().max().unwrap_or(1));
         for replica in &mut self.stored {
-            let load = given.load(self.name.as_deref(), self.partitions, replica.load);
-            replica.measured_over_ms.take_if(|_| load.traffic != replica.load.traffic);
-            replica.load = load;
+            let measured = std::mem::take(&mut replica.inflow);
+            replica.inflow = given.inflow(self.name.as_deref(), self.partitions, measured);
+            replica
+                .measured_over_ms
+                .take_if(|_| replica.inflow.source != Some(RateSource::Measured));
+            replica.log.date_by_rate(&mut replica.today, replica.inflow.load.traffic);
         }
         self
     }
@@ -147,8 +159,9 @@ impl Topic {
     fn regrow_from(&mut self, old: &Self) {
         let weight = Ratio::new(self.partitions * self.replicas, old.partitions * old.replicas);
         for (replica, before) in self.stored.iter_mut().zip(&old.stored) {
-            let share = Ratio::new(old.partitions, self.partitions);
-            (replica.load.traffic, replica.weight) = (before.load.times(share).traffic, weight);
+            let load = before.inflow.load.times(Ratio::new(old.partitions, self.partitions));
+            replica.inflow = Inflow { load, ..before.inflow.clone() };
+            (replica.today, replica.weight) = (before.today.clone(), weight);
         }
     }
 }
@@ -171,6 +184,7 @@ fn host_name(broker: &Broker) -> String {
 }
 
 fn volume<'a>(
+    node: &BrokerView<'_>,
     dirs: &[&LogDir],
     logs: impl Iterator<Item = &'a PartitionView<'a>>,
     host: usize,
@@ -186,7 +200,8 @@ fn volume<'a>(
     for log in logs {
         let (usage, segments) = (log.partition.usage, Amount::from(log.states.len() as u64));
         volume.held_bytes = volume.held_bytes + usage.disk_bytes();
-        volume.held_segments = volume.held_segments + segments;
+        volume.held_segments =
+            volume.held_segments + if shows_segments(node) { segments } else { Amount::UNBOUNDED };
         // A few mebibytes of padding could hide among the partly used blocks.
         let padding = usage.apparent_bytes.saturating_sub(usage.used_bytes);
         let filled = usage.allocated_bytes.is_some_and(|bytes| bytes >= usage.apparent_bytes);
@@ -199,41 +214,22 @@ fn volume<'a>(
     volume
 }
 
-fn replica(node: &BrokerView<'_>, log: &PartitionView<'_>, volume: usize) -> Replica {
-    // Kafka trims its own uncompacted logs by other means than retention, so their rate is no guide.
-    let self_trimmed = is_internal(log.topic()) && !log.config().compact;
-    let rate = state::Rate::of(log.partition).filter(|_| !self_trimmed);
-    let measured = rate.as_ref().map(traffic);
-    let idle = is_idle(log.partition, measured, node.capture.newest_mtime_ms);
-    // What the cleaner has been through has one value for each key. Otherwise the whole must do.
-    let first_dirty = log.partition.checkpoints.first_dirty.unwrap_or(0);
-    let clean_bytes = log.bytes_of(0..log.states.partition_point(|s| s.base_offset < first_dirty));
-    let live_bytes = if clean_bytes > 0 && !idle { clean_bytes } else { log.partition.log_bytes() };
+fn replica(
+    node: &BrokerView<'_>,
+    log: &PartitionView<'_>,
+    clock: &CaptureClock,
+    volume: usize,
+) -> Replica {
+    let (inflow, measured_over_ms) = inflow::of(node, log, clock);
+    let stored = StoredLog::of(node, log);
     Replica {
         name: log.partition.name.clone(),
         partition: log.partition.partition,
         volume,
-        load: Load {
-            traffic: if idle { Some(Traffic::IDLE) } else { measured },
-            live_bytes: Some(live_bytes),
-        },
-        measured_over_ms: rate.filter(|_| !idle).map(|rate| rate.until_ms.abs_diff(rate.from_ms)),
-        log: StoredLog::of(node, log),
+        inflow,
+        measured_over_ms,
+        today: stored.today(log),
+        log: stored,
         weight: Ratio::ONE,
     }
-}
-
-fn traffic(rate: &state::Rate) -> Traffic {
-    let window_ms = rate.until_ms.abs_diff(rate.from_ms);
-    let bytes = (rate.bytes_per_second * window_ms as f64 / SECOND as f64).round() as u64;
-    let batch_bytes = rate.batch_bytes.unwrap_or(DEFAULT_BATCH_BYTES);
-    Traffic::new(Rate::Bytes(Ratio::new(bytes, window_ms)), batch_bytes)
-}
-
-/// A partition is compared with its neighbours and not with the clock, so an old copy plans alike.
-fn is_idle(partition: &Partition, measured: Option<Traffic>, newest_mtime_ms: Option<i64>) -> bool {
-    let pause_ms = measured.map_or(0.0, |traffic| traffic.gap_ms());
-    let both = newest_mtime_ms.zip(partition.newest_mtime_ms());
-    let quiet_ms = both.map_or(0, |(all, own)| all.saturating_sub(own));
-    partition.log_bytes() == 0 || (quiet_ms > IDLE_MS && quiet_ms as f64 > 10.0 * pause_ms)
 }

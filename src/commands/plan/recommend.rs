@@ -3,31 +3,23 @@
 //! Each candidate is planned like any other settings, so a recommendation is checked, not derived.
 
 use rayon::prelude::*;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-use super::adjust::{Choice, Cut, adjusted, differences};
-use super::broker::{BrokerPlan, Sizing};
+use super::adjust::{Choice, Cut, adjusted};
+use super::advice::Advice;
+use super::broker::BrokerPlan;
 use super::goals::{Goals, Limit};
+use super::projection::Projector;
+use super::sizing::Sizing;
 use super::topic::TopicPlan;
 use super::workload::{Topic, Workload};
 use crate::base::amount::Amount;
-use crate::base::text::list;
-use crate::findings::traps::{UNNAMED, about};
-use crate::findings::{Action, Code, Finding, Fix, Severity};
+use crate::base::units::HOUR;
+use crate::findings::Finding;
+use crate::findings::handles::Handle;
+use crate::findings::plan::{LimitsCollide, Obstacle};
 use crate::rules::steady::{Retention, USUAL_MAX_MAPS};
-use crate::settings::LogConfig;
-
-/// Raised by [`recommend`].
-pub const LIMITS_COLLIDE: Code = Code {
-    name: "limits-collide",
-    summary: "No topic settings were found that meet all the limits together",
-    meaning: "The limits that the finding names cannot be met at once, at this rate and with \
-              these partitions and brokers. Dropping any one of them makes the rest possible. The \
-              search varies retention, segment sizes and compaction lags, and keeps at least a \
-              minute of history.",
-    action: "Relax one of the limits, or change what topic settings cannot: the brokers, the \
-             replicas, the rate, or the broker's log.retention.check.interval.ms.",
-};
+use crate::settings::{Certainty, LogConfig};
 
 /// Halvings of the range of history, which leave about 1% of it.
 const SEARCH_STEPS: usize = 11;
@@ -45,24 +37,6 @@ pub struct Recommendation {
     pub collisions: Vec<Collision>,
 }
 
-/// The change to one topic.
-#[derive(Clone, Debug, Serialize)]
-pub struct Advice {
-    pub name: Option<String>,
-    /// Keys and their new values.
-    #[serde(serialize_with = "as_map")]
-    pub config: Vec<(&'static str, String)>,
-    #[serde(flatten)]
-    pub fix: Fix,
-}
-
-fn as_map<S: Serializer>(
-    pairs: &[(&'static str, String)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
-}
-
 /// Limits that cannot be met together.
 #[derive(Clone, Debug, Serialize)]
 pub struct Collision {
@@ -70,51 +44,67 @@ pub struct Collision {
     pub topic: Option<String>,
     pub limits: Vec<Limit>,
     pub message: String,
+    /// `None` if the options for more disk already say all that there is to say.
+    #[serde(skip)]
+    pub finding: Option<Finding>,
 }
 
 impl Collision {
-    /// As a finding.
-    pub fn finding(&self) -> Finding {
-        Finding::new(&LIMITS_COLLIDE, Severity::Error, &self.message)
+    fn new(topic: Option<&str>, goals: &Goals, obstacle: Obstacle) -> Self {
+        let limits = goals.limits().map(|limit| goals.flag(limit)).collect();
+        let finding = Finding::of(&LimitsCollide { topic, limits, obstacle });
+        let (topic, message) = (topic.map(str::to_owned), finding.message.clone());
+        Self { topic, limits: goals.limits().collect(), message, finding: Some(finding) }
     }
 }
 
-/// Recommends settings, unless `sizing` already meets every limit. Only the topics that `open`
+/// Recommends settings, unless `sizing` already meets every limit. Only the topics that `may_change`
 /// accepts are changed.
 pub fn recommend(
     workload: &Workload,
     sizing: &Sizing,
-    goals: &Goals,
-    open: impl Fn(&Topic) -> bool,
+    projector: &Projector<'_>,
+    may_change: impl Fn(&Topic) -> bool,
 ) -> Option<Recommendation> {
-    let open: Vec<_> =
-        workload.topics.iter().map(|topic| !topic.is_internal() && open(topic)).collect();
-    let missed =
-        sizing.topics.iter().zip(&open).any(|(topic, open)| *open && topic_misses(goals, topic));
-    if !missed && brokers_fit(goals, sizing) {
+    let goals = projector.goals;
+    let is_open = |(topic, plan): (&Topic, &TopicPlan)| {
+        let excused = topic_misses(plan) && !topic.policy.allowed.is_empty();
+        !plan.internal && plan.settings != Certainty::Unknown && !excused && may_change(topic)
+    };
+    let open: Vec<_> = workload.topics.iter().zip(&sizing.topics).map(is_open).collect();
+    let missed = sizing.topics.iter().zip(&open).any(|(topic, open)| *open && topic_misses(topic));
+    let fit = brokers_fit(goals, sizing);
+    if !missed && fit {
         return None;
     }
-    let mut search = Search { workload, sizing, open };
+    // The search uses upper bounds, which must not make it cut topics on brokers that fit.
+    let only_topics = Limit::OF_BROKERS.into_iter().fold(*goals, Goals::without);
+    let mut search = Search { workload, sizing, projector, open };
     let mut collisions = search.close_hopeless_topics(goals);
-    let Some(found) = search.best(goals) else {
-        collisions.push(search.broker_collision(goals));
+    let mild = fit.then(|| search.best(&only_topics)).flatten().map(|it| search.replayed(&it));
+    let mild = mild.filter(|found| brokers_fit(goals, found));
+    let Some(found) = mild.or_else(|| search.best(goals).map(|it| search.replayed(&it))) else {
+        collisions.extend(search.broker_collision(goals));
         return Some(Recommendation {
             topics: Vec::new(),
             broker: sizing.busiest().clone(),
             collisions,
         });
     };
-    let topics = sizing.topics.iter().zip(&found.topics).filter_map(|(old, new)| advice(old, new));
-    Some(Recommendation { topics: topics.collect(), broker: found.busiest().clone(), collisions })
+    let advice =
+        sizing.topics.iter().zip(&found.topics).filter_map(|(old, new)| Advice::of(old, new));
+    let mut topics: Vec<_> = advice.collect();
+    topics.sort_by_key(|advice| std::cmp::Reverse(advice.saved_bytes));
+    Some(Recommendation { topics, broker: found.busiest().clone(), collisions })
 }
 
-fn topic_misses(goals: &Goals, topic: &TopicPlan) -> bool {
-    Limit::OF_TOPICS.iter().any(|limit| goals.missed_by_topic(*limit, topic))
+fn topic_misses(topic: &TopicPlan) -> bool {
+    Limit::OF_TOPICS.iter().any(|limit| topic.misses(*limit))
 }
 
 fn brokers_fit(goals: &Goals, sizing: &Sizing) -> bool {
     let fits =
-        |broker| !Limit::OF_BROKERS.iter().any(|limit| goals.missed_by_broker(*limit, broker));
+        |broker: &BrokerPlan| !Limit::OF_BROKERS.iter().any(|limit| broker.misses(goals, *limit));
     sizing.brokers.iter().all(fits)
 }
 
@@ -125,64 +115,68 @@ fn colliding(goals: &Goals, possible: impl Fn(&Goals) -> bool) -> Goals {
     })
 }
 
-fn flags(goals: &Goals) -> String {
-    let together = if goals.limits().count() > 1 { " together" } else { "" };
-    format!("{}{together}", list(goals.limits().map(|limit| goals.flag(limit)), 6))
-}
-
 struct Search<'a> {
     workload: &'a Workload,
     /// The figures under today's settings.
     sizing: &'a Sizing,
+    projector: &'a Projector<'a>,
     /// For each topic, whether it may be changed.
     open: Vec<bool>,
 }
 
 impl Search<'_> {
+    /// A topic's settings after `choice`. `goals` are the topic's own.
+    fn config(&self, topic: &Topic, goals: &Goals, choice: Choice) -> LogConfig {
+        let load =
+            self.projector.busiest(topic.busiest(goals.skew), goals.history_ms().max(HOUR.into()));
+        adjusted(topic, load, goals, choice)
+    }
+
+    /// Forecasts in full what the search has only bounded.
+    fn replayed(&self, found: &Sizing) -> Sizing {
+        let configs: Vec<_> = found.topics.iter().map(|topic| topic.config).collect();
+        Sizing::under(self.workload, &configs, self.projector)
+    }
+
     /// Takes out the topics that cannot meet their own limits, so that the others still get advice.
     fn close_hopeless_topics(&mut self, goals: &Goals) -> Vec<Collision> {
         let mut collisions = Vec::new();
-        for (topic, open) in self.workload.topics.iter().zip(&mut self.open) {
+        for (index, topic) in self.workload.topics.iter().enumerate() {
             let at_best = |goals: &Goals| {
-                let config =
-                    adjusted(&topic.settings.log, topic.busiest(goals.skew), goals, Choice::NONE);
-                TopicPlan::of(topic, &config, goals, self.workload.now_ms)
+                TopicPlan::of(
+                    topic,
+                    &self.config(topic, goals, Choice::NONE),
+                    *goals,
+                    &self.projector.quick(goals),
+                )
             };
-            let possible = |goals: &Goals| !topic_misses(goals, &at_best(goals));
-            if *open && !possible(goals) {
-                *open = false;
-                let left = colliding(goals, possible);
-                let message = format!(
-                    "No settings meet {}: {}.",
-                    flags(&left),
-                    why_hopeless(&at_best(&left), &left)
-                );
-                collisions.push(Collision {
-                    topic: topic.name.clone(),
-                    limits: left.limits().collect(),
-                    message: about(topic.name.as_deref(), &message),
-                });
+            let possible = |goals: &Goals| !topic_misses(&at_best(goals));
+            let goals = goals.for_topic(&topic.policy);
+            if self.open[index] && topic_misses(&self.sizing.topics[index]) && !possible(&goals) {
+                let left = colliding(&goals, possible);
+                collisions.push(Collision::new(
+                    topic.name.as_deref(),
+                    &left,
+                    obstacle(topic, &at_best(&left)),
+                ));
+                self.open[index] = false;
             }
         }
         collisions
     }
 
     /// Plans `choice` for the topics in `chosen`, and only their own limits for the others.
-    fn attempt(&self, goals: &Goals, choice: Choice, chosen: &[bool]) -> Sizing {
+    fn fitting(&self, goals: &Goals, choice: Choice, chosen: &[bool]) -> Option<Sizing> {
         let config = |(index, topic): (usize, &Topic)| {
             let choice = if chosen[index] { choice } else { Choice::NONE };
-            let (own, load) = (&topic.settings.log, topic.busiest(goals.skew));
-            if self.open[index] { adjusted(own, load, goals, choice) } else { *own }
+            let adjust = || self.config(topic, &goals.for_topic(&topic.policy), choice);
+            if self.open[index] { adjust() } else { topic.settings.log }
         };
         let configs: Vec<LogConfig> =
             self.workload.topics.par_iter().enumerate().map(config).collect();
-        Sizing::under(self.workload, &configs, goals)
-    }
-
-    fn fitting(&self, goals: &Goals, choice: Choice, chosen: &[bool]) -> Option<Sizing> {
-        let sizing = self.attempt(goals, choice, chosen);
+        let sizing = Sizing::under(self.workload, &configs, &self.projector.quick(goals));
         let missed =
-            sizing.topics.iter().zip(&self.open).any(|(t, open)| *open && topic_misses(goals, t));
+            sizing.topics.iter().zip(&self.open).any(|(it, open)| *open && topic_misses(it));
         let reckless = matches!(choice.cut, Cut::AtLeast(_))
             && goals.max_maps.is_none()
             && self.exhausts_maps(&sizing);
@@ -228,11 +222,10 @@ impl Search<'_> {
 
     /// The open topics that take a fair part of what the brokers lack.
     fn heavy(&self, goals: &Goals) -> Vec<bool> {
-        let lacks =
-            |limit| self.sizing.brokers.iter().any(|broker| goals.missed_by_broker(limit, broker));
+        let lacks = |limit| self.sizing.brokers.iter().any(|broker| broker.misses(goals, limit));
         let weight = |topic: &TopicPlan| match lacks(Limit::Disk) {
-            true => topic.peak_disk_bytes,
-            false => topic.partition.segments_per_partition.max * topic.partitions * topic.replicas,
+            true => topic.partition.footprint.log_bytes * topic.partitions * topic.replicas,
+            false => topic.partition.footprint.segments * topic.partitions * topic.replicas,
         };
         let weights: Vec<Amount> = self.sizing.topics.iter().map(weight).collect();
         let most =
@@ -244,36 +237,25 @@ impl Search<'_> {
             .collect()
     }
 
-    fn broker_collision(&self, goals: &Goals) -> Collision {
-        let leanest = |cut| Choice { cut, history: 0.0 };
-        let possible = |goals: &Goals| {
-            cuts(goals).any(|cut| self.fitting(goals, leanest(cut), &self.open).is_some())
+    /// `None` if what is exceeded is a volume that was read, and no limit that was given.
+    fn broker_collision(&self, goals: &Goals) -> Option<Collision> {
+        let leanest =
+            |goals: &Goals, cut| self.fitting(goals, Choice { cut, history: 0.0 }, &self.open);
+        let left = colliding(goals, |goals| cuts(goals).any(|cut| leanest(goals, cut).is_some()));
+        let limit = Limit::OF_BROKERS.into_iter().find(|limit| left.get(*limit).is_some())?;
+        let attempts = cuts(&left).filter_map(|cut| leanest(&left.without(limit), cut));
+        let needs =
+            attempts.filter_map(|it| it.brokers.iter().filter_map(|it| it.needs(limit)).max());
+        let obstacle = match (needs.min().filter(|least| least.is_bounded()), limit) {
+            (None, _) => Obstacle::Unspecified,
+            (Some(bytes), Limit::Disk) => Obstacle::Disk(bytes),
+            (Some(files), Limit::MaxFiles) => Obstacle::Handles(Handle::File, files),
+            (Some(maps), _) => Obstacle::Handles(Handle::Map, maps),
         };
-        let left = colliding(goals, possible);
-        let mut message = format!("No settings meet {}.", flags(&left));
-        if let Some(limit) = Limit::OF_BROKERS.into_iter().find(|limit| left.get(*limit).is_some())
-        {
-            let rest = left.without(limit);
-            let attempts =
-                cuts(&left).filter_map(|cut| self.fitting(&rest, leanest(cut), &self.open));
-            let need = |broker: &BrokerPlan| {
-                Amount::from(broker.needs(limit).filter(|_| broker.growing_topics.is_empty()))
-            };
-            let least = attempts.filter_map(|sizing| sizing.brokers.iter().map(need).max()).min();
-            message += &match (least.filter(|least| least.is_bounded()), limit) {
-                (None, _) => " A topic that cannot be trimmed grows without end.".to_owned(),
-                (Some(bytes), Limit::Disk) => {
-                    format!(" The least that a broker needs is {}.", bytes.size())
-                }
-                (Some(files), Limit::MaxFiles) => {
-                    format!(" The fewest that a broker needs is {} descriptors.", files.number())
-                }
-                (Some(maps), _) => {
-                    format!(" The fewest that a broker needs is {} maps.", maps.number())
-                }
-            };
-        }
-        Collision { topic: None, limits: left.limits().collect(), message }
+        let mut collision = Collision::new(None, &left, obstacle);
+        let protected = self.workload.topics.iter().any(|topic| topic.protection().is_some());
+        collision.finding.take_if(|_| protected && collision.limits == [Limit::Disk]);
+        Some(collision)
     }
 }
 
@@ -284,65 +266,19 @@ fn cuts(goals: &Goals) -> impl Iterator<Item = Cut> + use<> {
     [Cut::AsIs].into_iter().chain(smaller.into_iter().flatten()).chain(larger.into_iter().flatten())
 }
 
-fn why_hopeless(plan: &TopicPlan, goals: &Goals) -> String {
-    if let Some(erasure) = plan.partition.compaction.filter(|_| plan.only_compacted()) {
-        let why = erasure
-            .unbounded_because
-            .map_or("writes are too rare to close a segment in time", |why| why.cause());
-        let unknown = if plan.partition.traffic.is_none() {
-            "If writes never stop, give their --rate. "
-        } else {
-            ""
-        };
-        return format!(
-            "{why}. {unknown}If old keys may expire, use cleanup.policy=compact,delete"
-        );
+/// Why a topic exceeds its limits even with the best settings, which are those of `plan`.
+fn obstacle(topic: &Topic, plan: &TopicPlan) -> Obstacle {
+    match plan.partition.compaction.filter(|_| plan.only_compacted()) {
+        Some(erasure) => Obstacle::Compaction {
+            unbounded: erasure.unbounded_because,
+            rate_known: plan.partition.traffic.is_some(),
+        },
+        None if plan.config.compact && !plan.config.cleaner_enable => Obstacle::CleanerOff,
+        None if topic.protection().is_some() => Obstacle::Protected,
+        None => Obstacle::FixedWaits {
+            kept_ms: plan.goals.history_ms(),
+            check_ms: Retention::total(&plan.config, None).check_ms,
+            delay_ms: plan.config.file_delete_delay_ms.into(),
+        },
     }
-    let fixed = format!(
-        "a check interval of {} and a delete delay of {}",
-        Retention::total(&plan.config, None).check_ms.duration(),
-        Amount::from(plan.config.file_delete_delay_ms).duration()
-    );
-    match goals.history_ms() {
-        _ if plan.config.compact && !plan.config.cleaner_enable => {
-            "log.cleaner.enable is false".into()
-        }
-        Amount::ZERO => format!("{fixed} leave no time for anything else"),
-        kept_ms => format!(
-            "a record that is kept for {} then still waits for its segment to close, {fixed}",
-            kept_ms.duration()
-        ),
-    }
-}
-
-fn advice(old: &TopicPlan, new: &TopicPlan) -> Option<Advice> {
-    let config = differences(&old.config, &new.config);
-    if config.is_empty() {
-        return None;
-    }
-    let (gone_ms, history_ms) = (new.gone_after_ms(), new.history_at_best_ms());
-    let history = match (history_ms.is_bounded(), new.history_at_worst_ms() < history_ms) {
-        (false, true) => "what the size limit allows".to_owned(),
-        (false, false) => "all".to_owned(),
-        (true, true) => format!("up to {}", history_ms.duration()),
-        (true, false) => history_ms.duration(),
-    };
-    let mut summary = match gone_ms.duration() {
-        gone if new.only_compacted() => {
-            format!("An erased value is then gone within {gone}, while writes go on.")
-        }
-        _ if !gone_ms.is_bounded() => format!("That keeps {history} of the history."),
-        gone => {
-            format!("That keeps {history} of history, and no record stays on disk past {gone}.")
-        }
-    };
-    let size_limit =
-        |plan: &TopicPlan| Amount::from(Retention::total(&plan.config, None).limits.bytes);
-    if history_ms < old.history_at_best_ms() || size_limit(new) < size_limit(old) {
-        summary += " Older records are deleted at the next check, for good.";
-    }
-    let changes = config.iter().map(|(key, value)| (*key, Some(value.clone())));
-    let action = Action::alter_topic(new.name.as_deref().unwrap_or(UNNAMED), changes);
-    let fix = Fix::new(about(new.name.as_deref(), &summary), action);
-    Some(Advice { name: new.name.clone(), config, fix })
 }

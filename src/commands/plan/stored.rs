@@ -8,6 +8,8 @@ use crate::base::text::count;
 use crate::base::units::DAY;
 use crate::model::{ListedSizes, Segment};
 use crate::rules::retention::{Limits, LogState, SegmentState, retain};
+use crate::rules::steady::Traffic;
+use crate::state::traffic::{Grid, LogToday};
 use crate::state::{BrokerView, PartitionView};
 
 /// A partition of which only the size is known is cut into no more segments than this.
@@ -46,6 +48,11 @@ pub fn require_sizes(nodes: &[BrokerView<'_>]) -> Result<()> {
     Ok(())
 }
 
+/// Whether the input shows each segment, and not only the size of each partition.
+pub fn shows_segments(node: &BrokerView<'_>) -> bool {
+    listed_sizes(node) != Some(ListedSizes::PerPartition)
+}
+
 fn listed_sizes(node: &BrokerView<'_>) -> Option<ListedSizes> {
     node.capture.listing.as_ref().map(|listing| listing.sizes)
 }
@@ -66,7 +73,7 @@ impl StoredLog {
             dated: state.segments.iter().all(|segment| segment.timestamp_ms < i64::MAX),
             held_by_future: log.partition.segments.iter().zip(state.segments).any(far_ahead),
         };
-        if listed_sizes(node) == Some(ListedSizes::PerPartition) {
+        if !shows_segments(node) {
             let total = stored.size_bytes;
             let each = (log.config().segment_bytes.max(1) as u64).max(total / MAX_GUESSED_SEGMENTS);
             let segment = |index: u64| SegmentState {
@@ -78,6 +85,42 @@ impl StoredLog {
             (stored.log_start_offset, stored.log_end_offset) = (-1, 0);
         }
         stored
+    }
+
+    /// The segments with times that count from the time at which `log` is judged.
+    pub fn today(&self, log: &PartitionView<'_>) -> LogToday {
+        let since_today =
+            |ms: i64| ms.saturating_sub(log.now_ms).clamp(-Grid::LONGEST_MS, Grid::LONGEST_MS);
+        let state = |it: &SegmentState| SegmentState {
+            base_offset: 0,
+            size_bytes: it.size_bytes,
+            timestamp_ms: since_today(it.timestamp_ms),
+        };
+        let first_ms =
+            log.partition.segments.last().and_then(|active| active.log.first?.max_timestamp);
+        let rolled_ms = self
+            .segments
+            .iter()
+            .rev()
+            .nth(1)
+            .map(|closed| closed.timestamp_ms)
+            .filter(|_| self.dated);
+        let is_empty = self.segments.last().is_none_or(|active| active.size_bytes == 0);
+        LogToday {
+            segments: self.segments.iter().map(state).collect(),
+            active_since_ms: first_ms.or(rolled_ms).filter(|_| !is_empty).map(since_today),
+        }
+    }
+
+    /// Dates the segments of `today` as if `traffic` had written them, if their ages are unknown.
+    pub fn date_by_rate(&self, today: &mut LogToday, traffic: Option<Traffic>) {
+        let Some(traffic) = traffic.filter(|it| !self.dated && !it.is_idle()) else { return };
+        let mut later_bytes = 0.0;
+        for segment in today.segments.iter_mut().rev() {
+            segment.timestamp_ms =
+                -((later_bytes / traffic.bytes_per_ms()) as i64).min(Grid::LONGEST_MS);
+            later_bytes += segment.size_bytes as f64;
+        }
     }
 
     /// What one check at `now_ms` deletes.

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::adjust::LARGEST_SEGMENT_BYTES;
-use super::broker::{Restart, Sizing};
-use super::goals::Goals;
+use super::broker::Restart;
+use super::projection::Projector;
+use super::sizing::Sizing;
 use super::topic::TopicPlan;
 use super::workload::Workload;
 use crate::base::amount::Amount;
@@ -35,7 +36,11 @@ pub struct TradeOff {
 
 /// The rows for the only topic of `workload`, whose figures are `plan`. There are none unless it is
 /// written to and something deletes it.
-pub fn trade_off(workload: &Workload, plan: &TopicPlan, goals: &Goals) -> Vec<TradeOff> {
+pub fn trade_off(
+    workload: &Workload,
+    plan: &TopicPlan,
+    projector: &Projector<'_>,
+) -> Vec<TradeOff> {
     let (own, figures) = (plan.config, &plan.partition);
     let steady = figures.outlook == Outlook::Steady && figures.limited_by.is_some();
     let Some(trigger) = figures.roll.trigger.filter(|_| steady) else { return Vec::new() };
@@ -53,7 +58,7 @@ pub fn trade_off(workload: &Workload, plan: &TopicPlan, goals: &Goals) -> Vec<Tr
         } else {
             LogConfig { segment_ms: value, ..own }
         };
-        let sizing = Sizing::under(workload, &[config], goals);
+        let sizing = Sizing::under(workload, &[config], projector);
         let (figures, broker) = (&sizing.topics[0].partition, sizing.busiest());
         let life =
             figures.tiered.map_or(figures.lifetime_ms, |tiers| tiers.local_lifetime_ms).steady;

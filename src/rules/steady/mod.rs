@@ -14,12 +14,13 @@ mod retention;
 mod traffic;
 
 pub use bounds::Steady;
+pub use compaction::NoBound;
 pub use cycle::{Cycle, Trigger};
 pub use footprint::{
     Footprint, MAPS_PER_SEGMENT, PROCESS_DESCRIPTORS, PROCESS_MAPS, SEGMENTS_LOADED_PER_MS,
     USUAL_MAX_FILES, USUAL_MAX_MAPS,
 };
 pub use lifetime::{Lifetime, Waits};
-pub use partition::{Load, Outlook, PartitionPlan};
+pub use partition::{Load, Outlook, PartitionPlan, Tiers};
 pub use retention::Retention;
 pub use traffic::{DEFAULT_BATCH_BYTES, Rate, Ratio, Traffic, parse_batch_size};

@@ -30,6 +30,12 @@ impl Ratio {
         Self::reduced(top.into(), bottom.max(1).into())
     }
 
+    /// The fraction closest to an estimate, to about nine digits. Zero for anything but a positive number.
+    pub fn near(estimate: f64) -> Self {
+        const BOTTOM: f64 = 1e9;
+        Self::reduced(((estimate * BOTTOM).round() as u128).min(1 << 90), BOTTOM as u128)
+    }
+
     /// Lowest terms. Terms that still do not fit lose their last bits, but never become zero.
     fn reduced(top: u128, bottom: u128) -> Self {
         let (mut divisor, mut rest) = (bottom, top % bottom);

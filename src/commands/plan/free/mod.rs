@@ -12,21 +12,11 @@ use super::measure::filesystems;
 use super::stored::require_sizes;
 use crate::base::amount::Amount;
 use crate::base::error::{Error, Result};
-use crate::findings::{Code, Finding, Fix, Severity, scan};
+use crate::findings::plan::NotEnoughToFree;
+use crate::findings::{Finding, Fix, scan};
 use crate::model::LogDir;
 use crate::state::groups::Commits;
 use crate::state::{BrokerView, Inputs, PartitionView};
-
-/// Raised by [`FreeReport::of`].
-pub const NOT_ENOUGH_TO_FREE: Code = Code {
-    name: "not-enough-to-free",
-    summary: "No safe way frees as much space as was asked for",
-    meaning: "Leftovers, moves and shorter retention together free less than --free. Internal and \
-              compacted topics are never trimmed, since they hold state that nothing can rebuild, \
-              and neither are topics whose settings could not be read.",
-    action: "Grow the volume, or reassign replicas to other brokers. Never remove a live \
-             segment's files by hand.",
-};
 
 /// What kind of step a way is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -174,17 +164,13 @@ impl FreeReport {
     }
 
     fn shortfall(&self, trimmed_bytes: Amount) -> Option<Finding> {
-        let message = format!(
-            "Even with every topic cut as far as it may be, only {} of the {} is freed. {} is in \
-             topics that are never trimmed.",
-            (self.freed_bytes + trimmed_bytes).size(),
-            Amount::from(self.wanted_bytes).size(),
-            self.protected_bytes.size()
-        );
-        let fix =
-            Fix::advice("Grow the volume, or reassign its largest replicas to other brokers.");
-        (!self.is_enough())
-            .then(|| Finding::new(&NOT_ENOUGH_TO_FREE, Severity::Error, message).with_fix(fix))
+        (!self.is_enough()).then(|| {
+            Finding::of(&NotEnoughToFree {
+                wanted_bytes: self.wanted_bytes.into(),
+                possible_bytes: self.freed_bytes + trimmed_bytes,
+                protected_bytes: self.protected_bytes,
+            })
+        })
     }
 }
 

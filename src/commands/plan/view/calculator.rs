@@ -7,22 +7,25 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Row, Table};
 
-use super::answer;
 use super::broker::at_least;
 use super::topic::{peak, trade_off_row};
+use super::{opening, summary};
+use crate::base::amount::Amount;
 use crate::base::text::{list, printable};
-use crate::commands::plan::{Amount, Report, TopicPlan, Waits};
+use crate::commands::plan::Report;
+use crate::commands::plan::topic::TopicPlan;
 use crate::findings::Severity;
+use crate::rules::steady::Waits;
 
-const LABEL_WIDTH: usize = 16;
-const FORM_WIDTH: u16 = 32;
+const LABEL_WIDTH: usize = 21;
+const FORM_WIDTH: u16 = 33;
 /// Below this, the figures go under the form instead of beside it.
 const SIDE_BY_SIDE_WIDTH: u16 = 72;
 /// From this width on, the trade-off has all its columns.
 const WIDE_PANEL: u16 = 76;
 /// The rows that the figures keep before the timeline and the trade-off get any.
 const FIGURE_ROWS: u16 = 8;
-const HELP: &str = "↑↓ choose · type to edit · Ctrl-U clear · Esc leave and print the command";
+const HELP: &str = "↑↓ choose · type to replace · Ctrl-U clear · Esc leave, print the command";
 /// The name, mark and colour of each wait. The marks differ, for terminals without colour.
 const WAITS: [(&str, &str, Color); 4] = [
     ("roll", "▒", Color::Yellow),
@@ -124,10 +127,10 @@ fn figures(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>>
     let (figures, broker) = (&topic.partition, &report.broker);
     let (life, roll, counted) = (figures.lifetime_ms, &figures.roll, broker.counted);
     let labelled = |label: &str, text: String| {
-        let mut lines = wrapped(&text, Style::new(), width.saturating_sub(7));
+        let mut lines = wrapped(&text, Style::new(), width.saturating_sub(8));
         for (line, label) in lines.iter_mut().zip([label].into_iter().chain(std::iter::repeat("")))
         {
-            line.spans.insert(0, format!("{label:7}").dim());
+            line.spans.insert(0, format!("{label:8}").dim());
         }
         lines
     };
@@ -167,6 +170,7 @@ fn figures(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>>
         labelled("Rolls", rolls),
         labelled("Log", holds),
         labelled("Broker", format!("{disk}, {files} files, {maps} maps")),
+        labelled("Indexes", format!("{} preallocated", broker.preallocated_index_bytes.size())),
     ]
     .concat();
     lines.extend(remarks(report, topic, width));
@@ -182,13 +186,10 @@ fn remarks(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>>
         let colour = if finding.severity == Severity::Error { Color::Red } else { Color::Yellow };
         (format!("{}: {}", finding.severity.name(), finding.code.name), Style::new().fg(colour))
     });
-    let sentences = [
-        answer::spike(topic),
-        answer::outage(topic),
-        answer::verdict(report),
-        answer::erasure(topic),
-        answer::tiers(topic),
-    ];
+    let passes = findings.iter().all(|finding| finding.severity < Severity::Error);
+    let has_limits = report.goals.limits().next().is_some();
+    let verdict = (passes && has_limits).then(|| opening::passing_verdict(report, &[]));
+    let sentences = verdict.into_iter().chain(summary::special_cases(topic).map(|(_, text)| text));
     let advice =
         report.recommendation.iter().flat_map(|recommendation| &recommendation.topics).map(
             |advice| {
@@ -198,7 +199,7 @@ fn remarks(report: &Report, topic: &TopicPlan, width: u16) -> Vec<Line<'static>>
                 )
             },
         );
-    let sentences = sentences.into_iter().flatten().chain(advice).map(|text| (text, Style::new()));
+    let sentences = sentences.chain(advice).map(|text| (text, Style::new()));
     let messages = findings.iter().map(|finding| (finding.message.clone(), Style::new().dim()));
     names
         .chain(sentences)

@@ -1,8 +1,9 @@
 //! The ways to free space, as steps to take in order.
 
 use super::SHOWN_ROWS;
+use crate::base::amount::Amount;
 use crate::base::text::{count, list};
-use crate::commands::plan::{Amount, FreeReport, Way};
+use crate::commands::plan::free::{FreeReport, Way};
 use crate::doc::Doc;
 use crate::findings::Fix;
 

@@ -1,90 +1,97 @@
-//! Plans as text and as Markdown, and the screen of the calculator.
+//! A plan as a report and as a page, and the screen of the calculator.
 
-mod answer;
 mod broker;
 pub mod calculator;
 mod change;
+mod chart;
 mod free;
-pub mod page;
+mod opening;
+mod options;
+mod page;
+mod summary;
 mod topic;
 
 pub use free::free;
+pub use page::page;
 
-use crate::commands::plan::{Amount, CHANGE_DELETES_DATA, Recommendation, Report, Step};
-use crate::doc::Doc;
+use super::Report;
+use super::step::Step;
+use crate::doc::{Doc, SHORT_REPORT};
+use crate::findings::Conclusion;
 
-/// How many rows of a long table are shown, unless all are asked for.
+/// How many rows of a long table are shown by default.
 const SHOWN_ROWS: usize = 15;
-/// The same for recommendations, each of which takes several lines.
-const SHOWN_ADVICE: usize = 5;
+/// The same for topics that take several lines each.
+const SHOWN_TOPICS: usize = 5;
 
-/// Draws a plan. Without `all`, long lists show their first few.
-pub fn plan(doc: &mut Doc, report: &Report, all: bool) {
-    if !report.working.is_empty() {
-        doc.budget(usize::MAX);
-    }
-    match &report.change {
-        Some(change) => change::opening(doc, report, change, all),
-        None => answer::answer(report).into_iter().enumerate().for_each(|(at, sentence)| {
-            if at == 0 { doc.verdict(sentence) } else { doc.text(sentence) }
-        }),
-    }
-    // The opening has already named the losses.
-    let told = |code: &str| report.change.is_some() && code == CHANGE_DELETES_DATA.name;
-    let findings: Vec<_> = report.findings.iter().filter(|f| !told(f.code.name)).cloned().collect();
-    doc.findings(&findings);
-    if let Some(advice) = &report.recommendation {
-        recommendation(doc, advice, all);
-    }
-    if let Some(change) = &report.change {
-        change::before_and_after(doc, report, change, all);
-    }
-    if !report.change.as_ref().is_some_and(|change| change.review) {
-        details(doc, report, all);
-    }
-    working(doc, report, all);
+/// Draws a plan.
+pub fn plan(doc: &mut Doc, report: &Report, conclusion: &Conclusion) {
+    with_picture(doc, report, conclusion, |_| {});
 }
 
-fn details(doc: &mut Doc, report: &Report, all: bool) {
-    let compared = report.change.as_ref().is_some_and(|change| !change.topics.is_empty());
-    match &report.topics[..] {
-        [topic] => topic::in_full(doc, topic, all),
-        _ if compared => {}
-        topics => topic::table(doc, topics, all),
+/// Draws a plan, with whatever `picture` adds between the opening and the rest.
+fn with_picture(
+    doc: &mut Doc,
+    report: &Report,
+    conclusion: &Conclusion,
+    picture: impl FnOnce(&mut Doc),
+) {
+    let explains = !report.working.is_empty();
+    doc.budget(if explains { usize::MAX } else { SHORT_REPORT });
+    let findings = opening::opening(doc, report, conclusion);
+    picture(doc);
+    options::ways_to_fit(doc, report);
+    if let Some(change) = &report.change {
+        change::changes(doc, report, change);
+    } else {
+        topic_summary(doc, report);
+    }
+    doc.findings(&findings);
+    options::recommendation(doc, report, &findings);
+    if let Some(change) = &report.change {
+        change::before_and_after(doc, report, change);
+    }
+    if !report.is_review() {
+        details(doc, report);
+    }
+    if explains || (doc.shows_all() && !report.is_review()) {
+        broker::rules_of_thumb(doc, report);
+    }
+    if explains {
+        working(doc, report);
+    }
+}
+
+fn topic_summary(doc: &mut Doc, report: &Report) {
+    if let [topic] = &report.topics[..] {
+        doc.section("The topic");
+        let lines = summary::of_topic(topic).into_iter();
+        // Without a rate, the lifetime can be the verdict.
+        let lines = lines.filter(|(_, text)| *text != opening::passing_verdict(report, &[]));
+        lines.for_each(|(label, text)| doc.line(label, text));
+    }
+}
+
+fn details(doc: &mut Doc, report: &Report) {
+    match &report.change {
+        Some(_) => topic_summary(doc, report),
+        None if report.topics.len() > 1 => topic::table(doc, &report.topics),
+        None => {}
     }
     broker::resources(doc, report);
+    if let [topic] = &report.topics[..] {
+        topic::in_full(doc, topic);
+    }
     topic::trade_off(doc, &report.trade_off);
-    broker::rules_of_thumb(doc, report);
+    broker::process_limits(doc, report);
 }
 
-fn recommendation(doc: &mut Doc, recommendation: &Recommendation, all: bool) {
-    let topics = &recommendation.topics;
-    if topics.is_empty() {
-        return;
-    }
-    doc.heading("Recommended settings");
-    let shown = if all { topics.len() } else { SHOWN_ADVICE };
-    topics.iter().take(shown).for_each(|advice| doc.fix(&advice.fix));
-    doc.more(topics.len(), shown, "topic");
-    let broker = &recommendation.broker;
-    if broker.peak_disk_bytes.is_bounded() {
-        let [files, maps] = [broker.file_descriptors, broker.memory_maps].map(Amount::number);
-        let (name, disk) = (broker.label(), broker.peak_disk_bytes.size());
-        doc.text(format!(
-            "With these, {name} peaks at {disk}, {files} descriptors and {maps} maps."
-        ));
-    }
-}
-
-fn working(doc: &mut Doc, report: &Report, all: bool) {
-    if report.working.is_empty() {
-        return;
-    }
+fn working(doc: &mut Doc, report: &Report) {
     let section = |doc: &mut Doc, of: &str, steps: &[Step]| {
         doc.heading(format!("The arithmetic for {of}"));
-        steps.iter().for_each(|step| doc.line(step.figure.to_owned(), &step.arithmetic));
+        steps.iter().for_each(|step| doc.line(&step.figure, &step.arithmetic));
     };
-    let shown = if all { report.topics.len() } else { SHOWN_ADVICE };
+    let shown = doc.limit(SHOWN_TOPICS);
     report.topics.iter().take(shown).for_each(|topic| section(doc, topic.label(), &topic.working));
     doc.more(report.topics.len(), shown, "topic");
     section(doc, report.broker.label(), &report.working);

@@ -1,45 +1,57 @@
-//! A plan as a page: drawings, and then all that the text report says.
+//! A plan as a page: the verdict, the disk over time, and then all that the text report says.
 
 use std::cmp::Reverse;
 
+use super::broker::at_least;
+use super::chart::disk_over_time;
+use crate::base::amount::Amount;
 use crate::base::text::count;
-use crate::base::units::{DAY, SECOND, duration, size};
-use crate::commands::plan::{Amount, Outlook, Report, TopicPlan, Waits};
+use crate::base::units::duration;
+use crate::commands::plan::Report;
+use crate::commands::plan::topic::TopicPlan;
 use crate::doc::Doc;
-use crate::doc::drawing::{Areas, Clock, Mark, Paint, Row, Timeline};
+use crate::doc::drawing::{Clock, Mark, Paint, Row, Timeline};
+use crate::findings::Conclusion;
+use crate::rules::steady::{Outlook, Waits};
 
 const WAITS: [(Paint, &str); 4] = [
-    (Paint::Active, "its segment is still written"),
+    (Paint::Active, "segment is active"),
     (Paint::Kept, "retention"),
     (Paint::Late, "waits for a check"),
     (Paint::Idle, "delete delay"),
 ];
-/// So many topics have their lifetimes drawn.
+/// The most topics whose lifetimes are drawn.
 const TOPICS: usize = 12;
-/// The segments of a partition are drawn in about so many rows.
+/// The segments of a partition are drawn in about this many rows.
 const ROWS: i64 = 12;
-/// The saw of a partition's size has at most so many teeth.
-const TEETH: i64 = 60;
 
-/// Adds the text report and the drawings.
-pub fn plan(doc: &mut Doc, report: &Report) {
-    super::plan(doc, report, true);
+/// Draws a plan with its charts.
+pub fn page(doc: &mut Doc, report: &Report, conclusion: &Conclusion) {
+    super::with_picture(doc, report, conclusion, |doc| disk_over_time(doc, report));
     let broker = &report.broker;
-    doc.tiles(&[
-        ("Peak disk of a broker", broker.peak_disk_bytes.size()),
-        ("Its replicas", broker.replicas.number()),
-        ("File descriptors", broker.file_descriptors.number()),
-        ("Memory maps", broker.memory_maps.number()),
-    ]);
+    let full_ms = report.brokers.iter().filter_map(|it| it.soonest_full_ms()).min();
+    let tiles = [
+        (
+            "Disk needed per broker",
+            Some(at_least(
+                broker,
+                report.goals.with_headroom(broker.judged().disk_bytes),
+                Amount::size,
+            )),
+        ),
+        ("Disk available", broker.capacity_bytes(&report.goals).map(Amount::size)),
+        ("Full in", full_ms.map(|ms| Amount::from(ms).duration())),
+        ("Brokers needed", report.sizing.brokers.map(|brokers| Amount::from(brokers).number())),
+    ];
+    doc.tiles(
+        &tiles.into_iter().filter_map(|(name, text)| Some((name, text?))).collect::<Vec<_>>(),
+    );
     let mut topics: Vec<&TopicPlan> = report.topics.iter().collect();
-    topics.sort_by_key(|topic| {
-        Reverse((topic.partition.outlook == Outlook::Steady, topic.peak_disk_bytes))
-    });
-    if let Some(largest) = topics.first() {
-        segments(doc, largest);
-        disk(doc, largest);
-    }
+    topics.sort_by_key(|topic| Reverse(topic.counted_bytes));
     lifetimes(doc, report, &topics);
+    if let [only] = topics[..] {
+        segments(doc, only);
+    }
 }
 
 fn bounded(amount: Amount) -> Option<i64> {
@@ -65,16 +77,12 @@ fn segments(doc: &mut Doc, topic: &TopicPlan) -> Option<()> {
         let mut bars = vec![(Paint::Late, start..cut), (own, cut..end)];
         bars.retain(|(paint, times)| !times.is_empty() || (*paint == own && start == end));
         let label = if first == 0 { "oldest segment".to_owned() } else { count(many, "segment") };
-        let pin = "Its newest record decides when all of it goes".to_owned();
+        let pin = "The newest record decides when the segment is deleted".to_owned();
         let hint = format!("{label}, from {} before", duration(-start));
         Row { label, hint, bars, pin: (first == 0).then_some((end, pin)), ..Row::default() }
     };
     doc.section(format!("A partition of {}, just before a deletion", topic.label()));
-    doc.legend(&[
-        (Paint::Late, "past retention"),
-        (Paint::Kept, "kept"),
-        (Paint::Active, "newest"),
-    ]);
+    doc.legend(&[(Paint::Late, "expired"), (Paint::Kept, "kept"), (Paint::Active, "newest")]);
     let timeline = Timeline {
         description: "The segments of one partition by the age of their records".to_owned(),
         times: -oldest..0,
@@ -87,45 +95,6 @@ fn segments(doc: &mut Doc, topic: &TopicPlan) -> Option<()> {
         ],
     };
     doc.timeline(timeline);
-    Some(())
-}
-
-/// One partition from empty, swinging between its bounds or growing without one.
-fn disk(doc: &mut Doc, topic: &TopicPlan) -> Option<()> {
-    let figures = &topic.partition;
-    let per_ms = Some(figures.traffic?.bytes_per_ms()).filter(|rate| *rate > 0.0)?;
-    let bounds = figures.log_bytes_per_partition;
-    let (times, bytes, remark) = match figures.outlook {
-        Outlook::Steady => {
-            let (least, most) = (bounds.min.get()? as f64, bounds.max.get()? as f64);
-            let filled = (most / per_ms) as i64;
-            let tooth = (((most - least) / per_ms) as i64).max(filled / TEETH).max(1);
-            let teeth = (filled / tooth).clamp(3, TEETH);
-            let tops = (0..=teeth).map(|n| filled.saturating_add(n.saturating_mul(tooth)));
-            let times = [0].into_iter().chain(tops.flat_map(|at_ms| [at_ms; 2])).collect();
-            let bytes = [0.0].into_iter().chain((0..=teeth).flat_map(|_| [most, least])).collect();
-            let (least, most) = (bounds.min.size(), bounds.max.size());
-            (times, bytes, format!("It stays between {least} and {most}. The teeth are a sketch."))
-        }
-        Outlook::Grows => {
-            let (month, rate) = (30 * DAY, size((per_ms * SECOND as f64) as u64));
-            let remark = format!("Nothing deletes it, so it grows by {rate} a second.");
-            (vec![0, month], vec![0.0, per_ms * month as f64], remark)
-        }
-        _ => return None,
-    };
-    doc.section("Disk over time");
-    doc.note(format!("One partition of {}, from empty. {remark}", topic.label()));
-    let limit = u64::try_from(topic.config.retention_bytes).ok().filter(|_| topic.config.delete);
-    let areas = Areas {
-        description: "The size of one partition over time".to_owned(),
-        clock: Clock::Elapsed,
-        times,
-        layers: vec![(Paint::Kept, bytes)],
-        limit: limit.map(|bytes| (bytes, format!("retention.bytes {}", size(bytes)))),
-        marks: Vec::new(),
-    };
-    doc.areas(areas);
     Some(())
 }
 
@@ -161,7 +130,7 @@ fn lifetimes(doc: &mut Doc, report: &Report, topics: &[&TopicPlan]) -> Option<()
     Some(())
 }
 
-/// `None` if there is no end to them.
+/// `None` if one of the waits has no limit.
 fn waits_row(label: &str, waits: Waits) -> Option<Row> {
     let mut row = Row { label: label.to_owned(), ..Row::default() };
     let parts = [waits.roll_wait, waits.retention, waits.check_interval, waits.delete_delay];

@@ -3,34 +3,27 @@
 use std::cmp::Reverse;
 
 use super::SHOWN_ROWS;
-use crate::base::text::grouped;
+use crate::base::amount::Amount;
+use crate::base::text::{count, grouped};
 use crate::base::units::size;
-use crate::commands::plan::{Amount, Lifetime, Outlook, TopicPlan, TradeOff, Waits};
-use crate::doc::Doc;
+use crate::commands::plan::topic::TopicPlan;
+use crate::commands::plan::trade_off::TradeOff;
+use crate::doc::{Doc, Table};
+use crate::rules::steady::{Lifetime, Outlook, Waits};
 
-/// The titles of [`trade_off_row`].
-pub const TRADE_OFF_TITLES: [&str; 7] = [
-    ">rolls every",
-    ">overshoot",
-    ">peak disk",
-    ">descriptors",
-    ">maps",
-    ">load time",
-    ">recovery",
-];
-
-/// Every section on one topic.
-pub fn in_full(doc: &mut Doc, topic: &TopicPlan, all: bool) {
-    triggers(doc, topic);
+/// The detailed sections on one topic.
+pub fn in_full(doc: &mut Doc, topic: &TopicPlan) {
+    replicas(doc, topic);
     lifetime(doc, topic);
-    replicas(doc, topic, all);
+    triggers(doc, topic);
 }
 
 fn triggers(doc: &mut Doc, topic: &TopicPlan) {
     let figures = &topic.partition;
     let Some((first, traffic)) = figures.roll.triggers.first().zip(figures.traffic) else { return };
     let (rate, batch) = (traffic.rate(), size(traffic.batch_bytes));
-    doc.heading(format!("What rolls a segment, at {rate} a partition in batches of {batch}"));
+    doc.details("What rolls a segment");
+    doc.note(format!("At {rate} per partition, in batches of {batch}."));
     let rows = figures.roll.triggers.iter().enumerate().map(|(place, trigger)| {
         let off = match trigger.batches.float() / first.batches.float() {
             _ if place == 0 => "first".to_owned(),
@@ -45,7 +38,7 @@ fn triggers(doc: &mut Doc, topic: &TopicPlan) {
             off,
         ]
     });
-    doc.table(&["trigger", ">after", ">batches", ">segment", ">how far off"], rows);
+    doc.table(&["trigger", ">after", ">batches", ">segment", ">reached"], rows);
 }
 
 fn lifetime(doc: &mut Doc, topic: &TopicPlan) {
@@ -71,7 +64,7 @@ fn lifetime(doc: &mut Doc, topic: &TopicPlan) {
         };
         let cases = [
             ("shortest", Some(shortest)),
-            ("longest at this rate", life.parts),
+            ("longest", life.parts),
             ("worst case", Some(life.worst_case_parts)),
         ];
         cases
@@ -88,15 +81,15 @@ fn lifetime(doc: &mut Doc, topic: &TopicPlan) {
         None if figures.lifetime_ms.steady.min.is_bounded() => rows_of("", &figures.lifetime_ms),
         None => return,
     };
-    doc.heading("How long a record lives");
+    doc.details("How long a record lives");
     doc.table(
         &[
             "case",
             ">roll wait",
             ">+ retention",
-            ">+ check",
+            "?>+ check",
             ">= readable",
-            ">+ delay",
+            "?>+ delay",
             ">= on disk",
         ],
         rows,
@@ -105,21 +98,18 @@ fn lifetime(doc: &mut Doc, topic: &TopicPlan) {
     if !topic.config.log_append_time {
         let accepted = lead_ms
             .get()
-            .map_or("any lead".to_owned(), |_| format!("up to {}", lead_ms.duration()));
-        doc.note(format!(
-            "A timestamp in the future adds its lead, and the broker accepts {accepted}."
-        ));
+            .map_or("any timestamp".to_owned(), |_| format!("up to {} ahead", lead_ms.duration()));
+        doc.note(format!("A future timestamp adds to these times. The broker accepts {accepted}."));
     }
 }
 
-fn replicas(doc: &mut Doc, topic: &TopicPlan, all: bool) {
+fn replicas(doc: &mut Doc, topic: &TopicPlan) {
     let mut replicas: Vec<_> = topic.measured.iter().collect();
     if replicas.is_empty() {
         return;
     }
     replicas.sort_by_key(|replica| Reverse(replica.log_bytes_now));
-    let shown = if all { replicas.len() } else { SHOWN_ROWS };
-    let rows = replicas.iter().take(shown).map(|replica| {
+    let rows = replicas.iter().map(|replica| {
         let known = |text: String| if replica.traffic.is_some() { text } else { "unknown".into() };
         vec![
             replica.name.clone(),
@@ -132,12 +122,18 @@ fn replicas(doc: &mut Doc, topic: &TopicPlan, all: bool) {
             peak(replica.outlook, replica.segments.max, Amount::number),
         ]
     });
-    doc.heading("Partitions as measured");
-    doc.table(
-        &["partition", ">rate", ">batch", ">now", ">segments", ">due now", ">peak", ">segments"],
-        rows,
-    );
-    doc.more(replicas.len(), shown, "partition");
+    doc.details("Partitions");
+    let titles = [
+        "partition",
+        ">rate",
+        "?>batch",
+        ">today",
+        "?>segments",
+        "?>expired",
+        ">peak",
+        "?>segments",
+    ];
+    doc.add_table(Table::new(&titles, rows).first(SHOWN_ROWS, "partition"));
 }
 
 /// A peak, or why there is none.
@@ -149,62 +145,52 @@ pub fn peak(outlook: Outlook, amount: Amount, show: fn(Amount) -> String) -> Str
     }
 }
 
-/// The history of a topic, for a table.
-pub fn history(topic: &TopicPlan) -> String {
+/// The disk of all replicas of a topic, for a table. A growing topic counts at the horizon.
+pub fn disk(topic: &TopicPlan) -> String {
+    match topic.partition.outlook {
+        Outlook::Grows => format!("{}, growing", topic.counted_bytes.size()),
+        outlook => peak(outlook, topic.peak_disk_bytes, Amount::size),
+    }
+}
+
+/// The time for which a topic keeps every record, for a table.
+pub fn retention(topic: &TopicPlan) -> String {
     match topic.history_at_best_ms() {
         _ if topic.only_compacted() => "compacted".into(),
         ms if !ms.is_bounded() && topic.history_at_worst_ms() < ms => "by size".into(),
-        ms if !ms.is_bounded() => "for ever".into(),
+        ms if !ms.is_bounded() => "forever".into(),
         ms if topic.history_at_worst_ms() < ms => format!("up to {}", ms.duration()),
         ms => ms.duration(),
     }
 }
 
-/// One line for each topic, the largest first.
-pub fn table(doc: &mut Doc, topics: &[TopicPlan], all: bool) {
+/// One row for each topic, the largest first.
+pub fn table(doc: &mut Doc, topics: &[TopicPlan]) {
     let mut ranked: Vec<_> = topics.iter().collect();
-    let grows = |topic: &TopicPlan| topic.partition.outlook == Outlook::Grows;
-    ranked.sort_by_key(|topic| {
-        Reverse((grows(topic), topic.peak_disk_bytes.get(), topic.gone_after_ms()))
-    });
-    let shown = if all { ranked.len() } else { SHOWN_ROWS };
-    let rows = ranked.iter().take(shown).map(|topic| {
+    ranked.sort_by_key(|topic| Reverse((topic.counted_bytes, topic.gone_after_ms())));
+    let rows = ranked.iter().map(|topic| {
         let figures = &topic.partition;
         let roll = match (figures.roll.trigger, figures.traffic) {
-            (Some(trigger), _) => {
-                format!("{}, {}", figures.roll.every_ms.duration(), trigger.label())
-            }
+            (Some(_), _) => figures.roll.every_ms.duration(),
             (None, Some(_)) => "idle".into(),
             (None, None) => "unknown".into(),
         };
         vec![
             topic.label().to_owned(),
-            format!("{}×{}", topic.partitions, topic.replicas),
+            grouped(topic.partitions * topic.replicas),
             roll,
-            peak(figures.outlook, figures.segments_per_partition.max, Amount::number),
-            history(topic),
+            retention(topic),
             figures.lifetime_ms.worst_case.duration(),
-            peak(figures.outlook, topic.peak_disk_bytes, Amount::size),
+            disk(topic),
         ]
     });
-    doc.heading("Topics");
-    doc.table(
-        &[
-            "topic",
-            ">replicas",
-            ">rolls every",
-            ">segments",
-            ">history",
-            ">worst case",
-            ">peak disk",
-        ],
-        rows,
-    );
-    doc.more(ranked.len(), shown, "topic");
-    doc.note("Segments are those of the busiest partition. --topic NAME shows one topic in full.");
+    doc.heading(count(topics.len(), "topic"));
+    let titles =
+        ["topic", "?>replicas", "?>rolls every", ">retention", ">longest life", ">total disk"];
+    doc.add_table(Table::new(&titles, rows).first(SHOWN_ROWS, "topic"));
 }
 
-/// The setting's value, marked if it is today's, and then the cells of [`TRADE_OFF_TITLES`].
+/// The setting's value, marked if it is today's, and then the figures that follow from it.
 pub fn trade_off_row(row: &TradeOff) -> Vec<String> {
     let value = Amount::from(row.value);
     let value = if row.key == "segment.bytes" { value.size() } else { value.duration() };
@@ -223,11 +209,20 @@ pub fn trade_off_row(row: &TradeOff) -> Vec<String> {
 /// The table of segment sizes.
 pub fn trade_off(doc: &mut Doc, rows: &[TradeOff]) {
     let Some(first) = rows.first() else { return };
-    doc.heading("Small segments or large, on the busiest broker");
-    let titles: Vec<_> = [first.key].into_iter().chain(TRADE_OFF_TITLES).collect();
-    doc.table(&titles, rows.iter().map(trade_off_row));
+    doc.details("Other segment sizes");
+    let titles = [
+        first.key,
+        ">rolls every",
+        ">overshoot",
+        ">disk",
+        ">files",
+        "?>maps",
+        "?>load",
+        "?>recovery",
+    ];
+    doc.add_table(Table::new(&titles, rows.iter().map(trade_off_row)).ordered());
     doc.note(
-        "Overshoot is how long a record can outlive the history. Recovery is read again after a \
-         crash.",
+        "Overshoot is how long a record can outlive the retention. Recovery is what the broker \
+         reads after a crash.",
     );
 }
