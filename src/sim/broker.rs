@@ -3,7 +3,7 @@
 use super::consumer::Reader;
 use super::disk::DiskMeter;
 use super::log::Log;
-use super::report::{Report, SegmentLife};
+use super::report::{RemoteOutcome, Report, SegmentLife};
 use super::scenario::{Change, Scenario};
 use super::sender::{Builder, Draft, Sender};
 use super::storage::Storage;
@@ -16,7 +16,7 @@ use crate::format::codec::Codec;
 use crate::format::encode::BatchSpec;
 use crate::format::record::TxnMarker;
 use crate::rules::append::{Offer, Refusal, refusal, stored_timestamp};
-use crate::rules::retention::Limits;
+use crate::rules::retention::{Limits, is_checked};
 use crate::rules::roll::Incoming;
 
 /// A history of this many segments takes about a gigabyte.
@@ -190,12 +190,19 @@ impl<'a, S: Storage> Broker<'a, S> {
         Ok(())
     }
 
+    /// Uploads segments, and applies retention to the remote tier.
+    pub fn run_remote_tasks(&mut self, at_ms: i64) {
+        self.log.run_remote_tasks(at_ms);
+        self.overtake_consumers(at_ms);
+    }
+
     /// Makes a change.
     pub fn change(&mut self, change: &Change) {
         if let Some(config) = change.config {
             self.log.configure(config);
             self.topic_codec = change.topic_codec;
         }
+        self.log.remote.is_failing = change.uploads_fail.unwrap_or(self.log.remote.is_failing);
         if let Some(epoch) = change.leader_epoch {
             self.leader_epoch = epoch;
             self.storage.begin_epoch(epoch, self.log.end_offset);
@@ -213,8 +220,12 @@ impl<'a, S: Storage> Broker<'a, S> {
         let Self { mut log, disk, .. } = self;
         let Scenario { start_ms, duration_ms, .. } = *scenario;
         log.update_active();
-        let (deleted, live) = log.lives.split_at(log.deletions.len());
-        let spans = |span: fn(&SegmentLife) -> Option<i64>| deleted.iter().filter_map(span);
+        let total = Limits::total(&scenario.config);
+        let outcome = std::mem::take(&mut log.remote.outcome);
+        let remote =
+            RemoteOutcome { retention_ms: total.ms, retention_bytes: total.bytes, ..outcome };
+        let oldest = log.lives.iter().find(|life| life.gone_at_ms().is_none());
+        let spans = |span: fn(&SegmentLife) -> Option<i64>| log.lives.iter().filter_map(span);
         let rejections = Refusal::ALL.into_iter().zip(self.refused_batches).filter(|(_, n)| *n > 0);
         let limits = Limits::local(&scenario.config);
         let finish = |reader: Reader<'_>| reader.finish(duration_ms, log.end_offset);
@@ -222,11 +233,14 @@ impl<'a, S: Storage> Broker<'a, S> {
             peak_log_bytes: disk.samples.iter().map(|s| s.peak_log_bytes).max().unwrap_or(0),
             peak_disk_bytes: disk.samples.iter().map(|s| s.peak_disk_bytes).max().unwrap_or(0),
             peak_segments: self.peak_segments,
-            longest_lifetime_ms: spans(|s| Some(s.deleted_at_ms? - s.first_append_ms?)).max(),
-            shortest_lifetime_ms: spans(|s| Some(s.deleted_at_ms? - s.last_append_ms?)).min(),
+            longest_lifetime_ms: spans(|s| Some(s.gone_at_ms()? - s.first_append_ms?)).max(),
+            shortest_lifetime_ms: spans(|s| Some(s.gone_at_ms()? - s.last_append_ms?)).min(),
             longest_on_disk_ms: spans(|s| Some(s.removed_at_ms? - s.first_append_ms?)).max(),
-            oldest_record_age_ms: live.first().and_then(|s| Some(duration_ms - s.first_append_ms?)),
+            oldest_record_age_ms: oldest.and_then(|s| Some(duration_ms - s.first_append_ms?)),
             log_start_offset: log.start_offset,
+            local_log_start_offset: scenario.is_tiered().then(|| log.local_start_offset()),
+            remote: scenario.is_tiered().then_some(remote),
+            is_unchecked: !is_checked(&scenario.config),
             log_end_offset: log.end_offset,
             rejected_batches: self.refused_batches.iter().sum(),
             rejections: rejections

@@ -1,7 +1,7 @@
 //! Plays a scenario's events in order of time.
 //!
 //! Within one millisecond, changes come first, then the streams in their listed order, then the
-//! retention check. Between changes and checks, a tight loop does only appends.
+//! tasks of tiered storage, then the retention check. Between changes and checks, a tight loop does only appends.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,6 +14,7 @@ use super::scenario::Scenario;
 use super::sender::Sender;
 use super::storage::Storage;
 use crate::base::error::Result;
+use crate::rules::tiering::TASK_INTERVAL_MS;
 
 /// Plays `scenario` to its end. It fails if `storage` does, or after millions of segments.
 pub fn play(scenario: &Scenario, storage: &mut impl Storage) -> Result<Report> {
@@ -22,17 +23,28 @@ pub fn play(scenario: &Scenario, storage: &mut impl Storage) -> Result<Report> {
     let mut traffic = Traffic::new(scenario);
     let mut changes = scenario.changes.iter().peekable();
     let mut check_ms = Some(scenario.first_check_ms);
+    let is_tiered = scenario.is_tiered();
+    let mut task_ms = is_tiered.then_some(TASK_INTERVAL_MS);
     loop {
         let change_ms = changes.peek().map(|change| change.at_ms);
-        let stops = [check_ms, change_ms.map(|at_ms| at_ms - 1)];
+        let stops = [check_ms, task_ms, change_ms.map(|at_ms| at_ms - 1)];
         let at_ms = stops.into_iter().flatten().fold(broker.disk.horizon_ms(), i64::min);
         traffic.send_through(at_ms, &mut broker)?;
         broker.measure();
+        if task_ms == Some(at_ms) {
+            broker.run_remote_tasks(at_ms);
+            let events = [traffic.due_ms(), change_ms, broker.log.next_remote_expiry_ms()];
+            task_ms = next_run_ms(at_ms, TASK_INTERVAL_MS, events);
+        }
         if check_ms == Some(at_ms) {
+            let rolls = broker.log.rolls.len();
             broker.check_retention(at_ms)?;
-            let events = [traffic.due_ms(), change_ms, broker.log.next_expiry_ms()];
-            let next_event_ms = events.into_iter().flatten().min();
-            check_ms = next_event_ms.and_then(|event_ms| next_check_ms(scenario, at_ms, event_ms));
+            if is_tiered && broker.log.rolls.len() > rolls {
+                task_ms = (at_ms - at_ms % TASK_INTERVAL_MS).checked_add(TASK_INTERVAL_MS);
+            }
+            // An upload, or a remote deletion, can make a local segment deletable.
+            let events = [traffic.due_ms(), change_ms, broker.log.next_expiry_ms(), task_ms];
+            check_ms = next_run_ms(at_ms, scenario.check_interval_ms, events);
         }
         broker.disk.end_millisecond(at_ms, broker.log.size_bytes);
         if at_ms == scenario.duration_ms {
@@ -44,12 +56,15 @@ pub fn play(scenario: &Scenario, storage: &mut impl Storage) -> Result<Report> {
     }
 }
 
-/// The first check after `last_ms` that is not before `event_ms`. The checks in between would find
-/// nothing new.
-fn next_check_ms(scenario: &Scenario, last_ms: i64, event_ms: i64) -> Option<i64> {
-    let wait_ms = event_ms.saturating_sub(last_ms).max(1) as u64;
-    let wait_ms = wait_ms.checked_next_multiple_of(scenario.check_interval_ms as u64)?;
-    last_ms.checked_add_unsigned(wait_ms)
+/// The first run of a periodic task after `last_ms` that is not before the earliest of `events`.
+/// The runs in between would find nothing new.
+fn next_run_ms(
+    last_ms: i64,
+    interval_ms: i64,
+    events: impl IntoIterator<Item = Option<i64>>,
+) -> Option<i64> {
+    let wait_ms = events.into_iter().flatten().min()?.saturating_sub(last_ms).max(1) as u64;
+    last_ms.checked_add_unsigned(wait_ms.checked_next_multiple_of(interval_ms as u64)?)
 }
 
 /// The streams, by the time of their next turn.

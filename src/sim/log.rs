@@ -1,11 +1,13 @@
 //! A partition's log as sizes and timestamps, which rolls and deletes by the shared rules.
 
 use super::random::draw;
+use super::remote::RemoteTier;
 use super::report::{Deletion, Roll, SegmentLife};
 use crate::format::index::OffsetEntry;
 use crate::rules::index::Indexer;
 use crate::rules::retention::{Limits, LogState, SegmentState, aging_timestamp, retain};
 use crate::rules::roll::{Incoming, OpenSegment, RollLimits, RollReason};
+use crate::rules::tiering;
 use crate::settings::LogConfig;
 
 /// The log, and its history. Its methods take times that count from `start_ms`.
@@ -21,9 +23,11 @@ pub struct Log {
     /// When the active segment took its last batch, or else was created.
     modified_at_ms: i64,
     /// One for each of `lives`. The last is brought up to date only when it is needed.
-    states: Vec<SegmentState>,
+    pub(super) states: Vec<SegmentState>,
+    pub(super) remote: RemoteTier,
     /// The bytes of the live segments.
     pub size_bytes: u64,
+    /// Over both tiers.
     pub start_offset: i64,
     pub end_offset: i64,
     pub lives: Vec<SegmentLife>,
@@ -44,6 +48,7 @@ impl Log {
             indexer: Indexer::default(),
             modified_at_ms: 0,
             states: Vec::new(),
+            remote: RemoteTier::default(),
             size_bytes: 0,
             start_offset: base_offset,
             end_offset: base_offset,
@@ -105,8 +110,17 @@ impl Log {
             high_watermark: self.end_offset,
             log_end_offset: self.end_offset,
         };
-        let reasons = retain(&state, &Limits::local(&self.config), self.clock(at_ms));
-        if reasons.len() == self.live_segments() {
+        let (limits, now_ms) = (Limits::local(&self.config), self.clock(at_ms));
+        let mut reasons = retain(&state, &limits, now_ms);
+        let mut rolls = reasons.len() == self.live_segments();
+        if limits.tiered && !reasons.is_empty() {
+            // An expired active segment is rolled, and then waits for its upload like any other.
+            reasons =
+                retain(&tiering::awaiting_upload(state, self.uploaded_end()), &limits, now_ms);
+            rolls &= reasons.len() + 1 == self.live_segments();
+        }
+        let moves_start = !limits.tiered && !reasons.is_empty();
+        if rolls {
             self.roll(self.end_offset, RollReason::Retention, at_ms);
         }
         for (life, reason) in self.lives[first..].iter_mut().zip(reasons) {
@@ -117,14 +131,24 @@ impl Log {
             self.size_bytes -= size_bytes;
             self.deletions.push(Deletion { at_ms, base_offset, size_bytes, reason });
         }
-        self.start_offset = self.start_offset.max(self.lives[self.deletions.len()].base_offset);
+        if moves_start {
+            self.start_offset = self.local_start_offset();
+        }
+    }
+
+    /// The first offset that is read from the broker's own disk.
+    pub fn local_start_offset(&self) -> i64 {
+        self.start_offset.max(self.lives[self.deletions.len()].base_offset)
     }
 
     /// Just after a check: the earliest time at which another could delete something, if nothing is
-    /// appended or changed.
+    /// appended, uploaded or changed.
     pub fn next_expiry_ms(&self) -> Option<i64> {
         let oldest = self.states.get(self.deletions.len()).filter(|s| s.size_bytes > 0)?;
-        let expiry_ms = Limits::local(&self.config).expiry_ms(oldest.timestamp_ms)?;
+        let limits = Limits::local(&self.config);
+        let is_closed = self.live_segments() > 1;
+        let awaits_upload = limits.tiered && is_closed && oldest.base_offset >= self.uploaded_end();
+        let expiry_ms = limits.expiry_ms(oldest.timestamp_ms).filter(|_| !awaits_upload)?;
         Some(expiry_ms.saturating_sub(self.start_ms))
     }
 

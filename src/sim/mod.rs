@@ -15,6 +15,7 @@ pub mod layout;
 mod log;
 pub mod presets;
 pub mod random;
+mod remote;
 mod report;
 mod scenario;
 mod sender;

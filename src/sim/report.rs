@@ -15,10 +15,16 @@ pub struct Report {
     /// The most that the live `.log` files held together.
     pub peak_log_bytes: u64,
     pub peak_segments: usize,
-    /// From append to deletion, over the deleted records.
+    /// From append to deletion from the last tier, over the deleted records.
     pub longest_lifetime_ms: Option<i64>,
     pub shortest_lifetime_ms: Option<i64>,
+    /// Over both tiers.
     pub log_start_offset: i64,
+    /// Only for a tiered log, like `remote`. The other figures of size are those of the local log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local_log_start_offset: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<RemoteOutcome>,
     pub log_end_offset: i64,
     pub rejected_batches: u64,
     /// The same batches by reason.
@@ -31,6 +37,9 @@ pub struct Report {
     /// The limits at the start, where the cleanup policy applies them.
     pub retention_ms: Option<i64>,
     pub retention_bytes: Option<u64>,
+    /// The policy has `compact`, and `log.cleaner.enable` is false, so nothing applies retention.
+    #[serde(skip)]
+    pub is_unchecked: bool,
     /// When the settings changed.
     pub changes_at_ms: Vec<i64>,
     /// The peak including the `.log.deleted` files that wait for `file.delete.delay.ms`.
@@ -61,6 +70,18 @@ impl Report {
         });
         overtaken.chain(self.rejections.iter().map(Finding::of)).collect()
     }
+}
+
+/// The remote tier at the end of a run.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RemoteOutcome {
+    pub segments: usize,
+    pub bytes: u64,
+    pub peak_bytes: u64,
+    pub deletions: Vec<Deletion>,
+    /// The limits on both tiers at the start.
+    pub retention_ms: Option<i64>,
+    pub retention_bytes: Option<u64>,
 }
 
 /// The size of the log at one time, and its peaks since the sample before.
@@ -121,4 +142,15 @@ pub struct SegmentLife {
     /// When the segment's first record would be deleted if `retention.ms`, at its value then, were
     /// exact.
     pub expected_gone_ms: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uploaded_at_ms: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote_deleted_at_ms: Option<i64>,
+}
+
+impl SegmentLife {
+    /// When consumers lose its records.
+    pub fn gone_at_ms(&self) -> Option<i64> {
+        if self.uploaded_at_ms.is_some() { self.remote_deleted_at_ms } else { self.deleted_at_ms }
+    }
 }

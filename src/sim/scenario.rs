@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::base::units::{MINUTE, SECOND};
 use crate::format::codec::Codec;
 use crate::format::encode::RecordHeader;
+use crate::rules::tiering::has_remote_tier;
 use crate::settings::LogConfig;
 
 /// 2026-01-01 00:00:00 UTC.
@@ -31,6 +32,14 @@ pub struct Scenario {
     pub consumers: Vec<Consumer>,
     /// Decides everything that is random.
     pub seed: u64,
+}
+
+impl Scenario {
+    /// Whether the log has a remote tier at any time.
+    pub fn is_tiered(&self) -> bool {
+        let later = self.changes.iter().filter_map(|change| change.config.as_ref());
+        later.chain([&self.config]).any(has_remote_tier)
+    }
 }
 
 /// An idle log of no duration, with Kafka's defaults.
@@ -181,4 +190,6 @@ pub struct Change {
     pub leader_epoch: Option<i32>,
     /// Moves the log start up to this offset, or to the log end, as `kafka-delete-records` does.
     pub delete_records_before: Option<i64>,
+    /// Whether uploads to remote storage fail from now on.
+    pub uploads_fail: Option<bool>,
 }

@@ -229,7 +229,7 @@ fn lay_settings_over(root: &mut Node, settings: &Settings, topic: Option<&str>) 
             if flagged || !root.has("check_interval_ms") {
                 root.set("check_interval_ms", value);
             }
-        } else if key.topic
+        } else if (key.topic || key.name == "log.cleaner.enable")
             && (level == Level::Set
                 || latest.get(key.name).is_some() && !root.has_within("config", key.name))
         {

@@ -17,18 +17,23 @@ pub fn written(doc: &mut Doc, report: &Report, found: &[Finding], out: &Path, no
     let segments =
         count(report.partitions.iter().map(|p| p.segments.len()).sum::<usize>(), "segment");
     let bytes = size(report.partitions.iter().map(WrittenPartition::size_bytes).sum());
-    let state = if report.running { "a running broker has" } else { "a clean shutdown leaves" };
+    let state =
+        if report.running { "As on a running broker." } else { "As after a clean shutdown." };
     if report.partitions.len() == 1 {
         let (path, offsets) = (&first.path, offsets(first));
-        doc.verdict(format!("Wrote {path} as {state} it: {bytes} in {segments}, {offsets}."));
+        doc.verdict(format!("Wrote {path}: {bytes} in {segments}, {offsets}."));
     } else {
         let (partitions, out) = (count(report.partitions.len(), "partition"), out.display());
-        doc.verdict(format!("Wrote {partitions} to {out} as {state} them: {bytes} in {segments}."));
-        table(doc, &report.partitions);
+        doc.verdict(format!("Wrote {partitions} to {out}: {bytes} in {segments}."));
     }
+    doc.line("State", state);
     report.faults.iter().for_each(|applied| doc.line("Fault", fault(applied)));
     if first.topic_id.is_none() {
         doc.note("For a KRaft broker, create the topic first and give its id with --topic-id.");
+    }
+    if report.partitions.len() > 1 {
+        doc.section("Partitions");
+        table(doc, &report.partitions);
     }
     doc.findings(found);
 

@@ -7,6 +7,9 @@ use crate::format::codec::Codec;
 use crate::format::index::{Entry, TimeEntry};
 use crate::settings::{LogConfig, validate};
 
+/// The one broker setting that a scenario can have among its topic settings.
+const CLEANER_ENABLE: &str = "log.cleaner.enable";
+
 /// The settings that a scenario has given so far.
 #[derive(Default)]
 pub struct Overrides<'a>(Vec<Override<'a>>);
@@ -35,9 +38,11 @@ impl<'a> Overrides<'a> {
             // Keys are checked one by one, so that a long list of unknown keys fails at the first.
             self.check_last()?;
         }
-        let pairs = self.0.iter().map(|given| (given.field.name, given.value.as_str()));
-        let config =
+        let of_topic = self.0.iter().filter(|given| given.field.name != CLEANER_ENABLE);
+        let pairs = of_topic.map(|given| (given.field.name, given.value.as_str()));
+        let mut config =
             validate(pairs, true).map_err(|refusal| self.error(&refusal.key, refusal.message))?;
+        config.cleaner_enable = self.find(CLEANER_ENABLE).map_or(Ok(true), |it| it.field.flag())?;
         self.refuse_unplayable(&config)?;
         let codec = match self.find("compression.type").map(|given| given.value.trim()) {
             Some("uncompressed") => Some(Codec::None),
@@ -52,7 +57,9 @@ impl<'a> Overrides<'a> {
     }
 
     fn check_last(&self) -> Result<()> {
-        let Some(given) = self.0.last() else { return Ok(()) };
+        let Some(given) = self.0.last().filter(|it| it.field.name != CLEANER_ENABLE) else {
+            return Ok(());
+        };
         let Err(refusal) = validate([(given.field.name, given.value.as_str())], true) else {
             return Ok(());
         };
@@ -67,12 +74,24 @@ impl<'a> Overrides<'a> {
             let why = "a broker cannot open a log whose segment.index.bytes is below 12";
             return Err(self.error("segment.index.bytes", why.to_owned()));
         }
-        if config.remote_storage_enable {
-            let error = self.error("remote.storage.enable", "a scenario has no remote tier".into());
-            return Err(error.with_help(
-                "`klogscan plan` covers tiered topics. To see the local disk here, set \
-                 retention.ms and retention.bytes to the local limits.",
-            ));
+        let is_above = |local: i64, total: i64| total >= 0 && (local > total || local == -1);
+        let conflicts = [
+            ("remote.storage.enable", config.compact, "on a compacted topic"),
+            (
+                "local.retention.ms",
+                is_above(config.local_retention_ms, config.retention_ms),
+                "above retention.ms",
+            ),
+            (
+                "local.retention.bytes",
+                is_above(config.local_retention_bytes, config.retention_bytes),
+                "above retention.bytes",
+            ),
+        ];
+        if let Some((key, _, why)) =
+            conflicts.into_iter().find(|it| it.1 && config.remote_storage_enable)
+        {
+            return Err(self.error(key, format!("Kafka refuses {key} {why}")));
         }
         Ok(())
     }

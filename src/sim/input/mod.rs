@@ -121,7 +121,8 @@ fn changes<'a>(
     overrides: &mut Overrides<'a>,
     duration_ms: i64,
 ) -> Result<Vec<Change>> {
-    const FIELDS: [&str; 4] = ["at_ms", "config", "leader_epoch", "delete_records_before"];
+    const FIELDS: [&str; 5] =
+        ["at_ms", "config", "leader_epoch", "delete_records_before", "uploads_fail"];
     let mut timed = fields.list("changes", |node| {
         let fields = Fields::of(node, "a change", &FIELDS)?;
         let at = fields.require("at_ms", "`at: 6h`")?;
@@ -144,6 +145,7 @@ fn changes<'a>(
             topic_codec: settings.and_then(|(_, codec)| codec),
             leader_epoch: leader_epoch.map(|epoch| epoch as i32),
             delete_records_before: fields.read("delete_records_before", |f| f.number(NATURAL))?,
+            uploads_fail: fields.read("uploads_fail", Field::flag)?,
         })
     };
     timed.into_iter().map(&mut change).collect()

@@ -65,6 +65,12 @@ pub fn estimate(jobs: &[Job<'_>]) -> (f64, i64) {
 
 /// Writes all `jobs` into `out`, which must be missing or empty. An error leaves it as it was.
 pub fn write(mut jobs: Vec<Job<'_>>, out: &Path) -> Result<Report> {
+    if jobs.iter().any(|job| job.scenario.is_tiered()) {
+        return Err(Error::new("a scenario with a remote tier cannot be written").with_help(
+            "`klogscan simulate` plays it. To write the local files, remove remote.storage.enable \
+             and set retention.ms and retention.bytes to the local limits.",
+        ));
+    }
     let running = jobs.iter().any(|job| job.layout.running);
     let output = OutputDir::create(out)?;
     let mut destination = Destination { output, out, running, names: HashSet::new() };

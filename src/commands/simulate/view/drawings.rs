@@ -9,10 +9,10 @@ use crate::sim::{Report, SegmentLife};
 
 const LEGEND: [(Paint, &str); 3] = [
     (Paint::Kept, "first record within retention"),
-    (Paint::Late, "first record past retention"),
+    (Paint::Late, "first record expired"),
     (Paint::Idle, "deleted, file not yet removed"),
 ];
-/// No more changes of settings than this are marked.
+/// The most changes of settings that are marked.
 const MARKED_CHANGES: usize = 50;
 
 fn changes(report: &Report) -> Vec<Mark> {
@@ -31,7 +31,11 @@ pub fn segments(doc: &mut Doc, report: &Report) {
     else {
         return;
     };
-    doc.heading("Segments and the retention window");
+    doc.heading(if report.remote.is_some() {
+        "Local segments and the local retention"
+    } else {
+        "Segments and the retention window"
+    });
     doc.legend(&LEGEND);
     let window = longest.first_append_ms.zip(longest.expected_gone_ms);
     let limit = window.map(|(from, until)| {

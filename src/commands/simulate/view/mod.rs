@@ -5,23 +5,40 @@ mod drawings;
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{DAY, HOUR, MINUTE, SECOND, duration, size};
 use crate::doc::{Doc, Table};
-use crate::findings::Finding;
+use crate::findings::{Finding, Severity};
 use crate::sim::{ConsumerOutcome, Report, SegmentLife};
 
 /// How many segments are shown, unless all are asked for.
 const SHOWN: usize = 12;
 /// The columns of the table of segments.
 const TITLES: [&str; 8] =
-    [">Segment", ">Size", ">Rolled at", "by", ">Deleted at", "by", ">Shortest life", ">Longest"];
+    [">segment", ">size", ">rolled at", "?by", ">deleted at", "?by", "?>shortest life", ">longest"];
 
 /// Draws a simulation.
 pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding]) {
+    if found.iter().any(|finding| finding.severity == Severity::Error) {
+        doc.lead_with(found);
+    }
     doc.verdict(lifetimes(report));
-    doc.text(format!("{} {}", events(report), peak(report)));
-    report.consumers.iter().for_each(|outcome| doc.text(consumer(outcome)));
+    if report.is_unchecked {
+        doc.line("Cause", "log.cleaner.enable is false. Only the cleaner applies retention to a topic whose policy has compact.");
+    }
+    events(doc, report);
+    doc.line("Peak", peak(report));
+    if let Some(remote) = &report.remote {
+        let (held, peak) = (count(remote.segments, "segment"), size(remote.peak_bytes));
+        doc.line(
+            "Remote",
+            format!("{} in {held} at the end. The peak is {peak}.", size(remote.bytes)),
+        );
+    }
+    report.consumers.iter().for_each(|outcome| doc.line("Consumer", consumer(outcome)));
     let or_none = |ms: Option<i64>| ms.map_or("none".to_owned(), duration);
     doc.tiles(&[
-        ("retention.ms", or_none(report.retention_ms)),
+        (
+            if report.remote.is_some() { "local.retention.ms" } else { "retention.ms" },
+            or_none(report.retention_ms),
+        ),
         ("Longest life", or_none(report.longest_lifetime_ms.max(report.oldest_record_age_ms))),
         ("Peak on disk", size(report.peak_disk_bytes)),
         ("Rolls", grouped(report.rolls.len())),
@@ -45,7 +62,7 @@ fn lifetimes(report: &Report) -> String {
             let (from, to) = (duration(shortest), duration(longest));
             let span = if from == to { from } else { format!("from {from} to {to}") };
             let older = oldest_ms.filter(|ms| *ms > longest).map(duration);
-            let older = older.map(|age| format!(" One is still there after {age}."));
+            let older = older.map(|age| format!(" The oldest record at the end is {age} old."));
             format!("Records live {span}{limit}.{}", older.unwrap_or_default())
         }
         (None, Some(ms)) => {
@@ -61,28 +78,31 @@ fn lifetimes(report: &Report) -> String {
 /// The clause that names the retention limits, if there are any.
 fn limits(report: &Report) -> String {
     let verb = if report.changes_at_ms.is_empty() { "is" } else { "starts at" };
-    let time = report.retention_ms.map(|ms| format!("retention.ms {verb} {}", duration(ms)));
-    let bytes =
-        report.retention_bytes.map(|bytes| format!("retention.bytes {verb} {}", size(bytes)));
+    let local = (report.retention_ms, report.retention_bytes);
+    let (ms, bytes) =
+        report.remote.as_ref().map_or(local, |it| (it.retention_ms, it.retention_bytes));
+    let time = ms.map(|ms| format!("retention.ms {verb} {}", duration(ms)));
+    let bytes = bytes.map(|bytes| format!("retention.bytes {verb} {}", size(bytes)));
     match list(time.into_iter().chain(bytes), 2) {
         none if none.is_empty() => none,
         limits => format!(", where {limits}"),
     }
 }
 
-/// What the log takes, rolls and deletes.
-fn events(report: &Report) -> String {
-    let rolls = match tally(report.rolls.iter().map(|roll| roll.reason.label())) {
-        None => "never rolls".to_owned(),
-        Some(why) if report.rolls.len() == 1 => format!("rolls once ({why})"),
-        Some(why) => format!("rolls {} times ({why})", grouped(report.rolls.len())),
-    };
-    let deletions = match tally(report.deletions.iter().map(|deletion| deletion.reason.label())) {
-        None => "no segment".to_owned(),
-        Some(why) => format!("{} ({why})", count(report.deletions.len(), "segment")),
-    };
+/// What is written, rolled and deleted.
+fn events(doc: &mut Doc, report: &Report) {
     let (span, batches) = (duration(report.duration_ms), count(report.appended_batches, "batch"));
-    format!("In {span} the log takes {batches}, {rolls} and deletes {deletions}.")
+    doc.line("Written", format!("{batches} in {span}."));
+    let line = |segments: usize, why: Option<String>, from: &str| {
+        why.map_or("No segment.".into(), |why| {
+            format!("{}{from}, {why}.", count(segments, "segment"))
+        })
+    };
+    let rolls = tally(report.rolls.iter().map(|roll| roll.reason.label()));
+    doc.line("Rolled", line(report.rolls.len(), rolls, ""));
+    let deletions = tally(report.deletions.iter().map(|deletion| deletion.reason.label()));
+    let from = if report.remote.is_some() { " from the local disk" } else { "" };
+    doc.line("Deleted", line(report.deletions.len(), deletions, from));
 }
 
 /// `by time`, or `3 by size and 1 by time`.
@@ -107,18 +127,18 @@ fn tally(reasons: impl Iterator<Item = &'static str>) -> Option<String> {
 /// How large the log gets.
 fn peak(report: &Report) -> String {
     let (bytes, segments) = (size(report.peak_log_bytes), count(report.peak_segments, "segment"));
-    let mut text = format!("It peaks at {bytes} and {segments}");
+    let mut text = format!("{bytes} in {segments}");
     if let Some(limit) = report.retention_bytes.filter(|limit| *limit > 0) {
         text +=
-            &format!(", {:.1} times retention.bytes", report.peak_log_bytes as f64 / limit as f64);
+            &format!(", {:.1} times the size limit", report.peak_log_bytes as f64 / limit as f64);
     }
     match size(report.peak_disk_bytes) {
         on_disk if on_disk == bytes => text + ".",
-        on_disk => format!("{text}; with files that wait out the delete delay, at {on_disk}."),
+        on_disk => format!("{text}. With the files that wait for removal, {on_disk}."),
     }
 }
 
-/// How a consumer fares.
+/// What a consumer loses, and its lag.
 fn consumer(outcome: &ConsumerOutcome) -> String {
     let outage = match outcome.down_from_ms.zip(outcome.down_until_ms) {
         Some((from, i64::MAX)) => format!(", down from {},", elapsed(from)),
