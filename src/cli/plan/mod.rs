@@ -132,10 +132,7 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn free_space(args: &Args, inputs: &Inputs, bytes: u64) -> Result<Outcome> {
-    let mut report = FreeReport::of(inputs, bytes, &args.flags.goals())?;
-    let conclusion = Conclusion::of(inputs, &inputs.nodes(), report.findings).failing_on_errors();
-    report.findings = conclusion.findings().to_vec();
-    args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-        view::free(doc, &report, args.output.all)
-    })
+    let (report, conclusion) = FreeReport::of(inputs, bytes, &args.flags.goals())?;
+    args.output
+        .finish(&report, &conclusion, FailOn::Never, |doc| view::free(doc, &report, &conclusion))
 }

@@ -9,6 +9,7 @@ use crate::base::units::DAY;
 use crate::model::{ListedSizes, Segment};
 use crate::rules::retention::{Limits, LogState, SegmentState, retain};
 use crate::rules::steady::Traffic;
+use crate::rules::tiering::awaiting_upload;
 use crate::state::traffic::{Grid, LogToday};
 use crate::state::{BrokerView, PartitionView};
 
@@ -23,7 +24,7 @@ pub struct StoredLog {
     log_start_offset: i64,
     high_watermark: i64,
     log_end_offset: i64,
-    /// Every segment's age is known, so what a time limit deletes can be told.
+    /// Every segment's age is known, so it is known what a time limit deletes.
     pub dated: bool,
     /// A timestamp far in the future keeps any time limit from deleting its newer segments.
     pub held_by_future: bool,
@@ -60,7 +61,7 @@ fn listed_sizes(node: &BrokerView<'_>) -> Option<ListedSizes> {
 impl StoredLog {
     /// Copies one of `node`'s logs. If only its total size is known, its segments are taken to be full.
     pub fn of(node: &BrokerView<'_>, log: &PartitionView<'_>) -> Self {
-        let state = log.state();
+        let state = log.uploaded_end().map_or(log.state(), |end| awaiting_upload(log.state(), end));
         let far_ahead = |(segment, state): (&Segment, &SegmentState)| {
             segment.log.ahead.is_some() && state.timestamp_ms > log.now_ms.saturating_add(DAY)
         };
@@ -152,7 +153,7 @@ impl Deleted {
         }
     }
 
-    /// `3 segments with 120 offsets`.
+    /// Such as `3 segments with 120 offsets`.
     pub fn text(&self) -> String {
         match self.offsets {
             Amount::ZERO => count(self.segments, "segment"),

@@ -1,20 +1,22 @@
-//! Space from shorter retention: as few topics as will do, each cut as little as will do.
+//! Space from shorter retention: the fewest topics, each cut as little as possible.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::lossless::removal_ms;
-use super::{Site, Way, WayKind};
+use super::site::{BrokerState, Site};
+use super::unused::removal_ms;
+use super::way::{Way, WayKind};
 use crate::base::amount::Amount;
 use crate::base::round;
 use crate::base::units::{MINUTE, time};
 use crate::commands::plan::stored::{Deleted, StoredLog};
-use crate::findings::{Action, Fix};
+use crate::findings::Action;
+use crate::findings::action::Protection;
 use crate::rules::retention::Limits;
-use crate::settings::{Certainty, Level, is_internal};
+use crate::settings::{Certainty, Level};
 use crate::state::{BrokerView, PartitionView};
 
-/// The parts of its history that a topic may be left with, the mildest first.
+/// The parts of its retention that a topic may be left with, the mildest first.
 const SHARES: [f64; 5] = [0.5, 0.25, 0.1, 0.01, 0.0];
 /// How many ways are offered beside those chosen.
 const ALTERNATIVES: usize = 3;
@@ -22,13 +24,20 @@ const SEARCH_STEPS: usize = 24;
 
 /// Whether a shorter retention may be proposed for a log at all.
 pub(super) fn may_trim(node: &BrokerView<'_>, log: &PartitionView<'_>) -> bool {
-    let deletes = (log.config().delete || log.limits.tiered) && !log.config().compact;
-    let named = log.partition.topic.as_deref().is_some_and(|topic| !is_internal(topic));
-    let sure = match log.settings.certainty(&["cleanup.policy"]) {
-        Certainty::Unknown => false,
-        _ => !overrides_unseen(node, log) || !looks_compacted(log),
-    };
-    log.is_served() && named && deletes && sure
+    let tiered = log.limits.tiered;
+    let deletes = (log.config().delete || tiered) && !log.config().compact;
+    // A shorter local retention deletes nothing that is not in remote storage.
+    let is_protected =
+        Protection::of(log).is_some_and(|it| !tiered || it != Protection::KeptForever);
+    // With another vendor's tiering, Kafka's settings do not say what a cut would free.
+    let is_opaque = !tiered && log.remote.unknown().is_some();
+    // A log that outlives its assumed retention may be set to keep data forever.
+    let is_kept_longer = log.certainty() != Certainty::Known && log.due_count() > 0;
+    let is_doubtful = overrides_unseen(node, log) && (looks_compacted(log) || is_kept_longer);
+    log.is_served()
+        && log.partition.topic.is_some()
+        && deletes
+        && !(is_protected || is_opaque || is_doubtful)
 }
 
 /// Neither the disk nor a file has shown the topic's own settings.
@@ -42,7 +51,6 @@ fn looks_compacted(log: &PartitionView<'_>) -> bool {
     let endings = ["changelog", "offsets", "configs", "status", "schemas"];
     let topic = log.topic();
     log.partition.checkpoints.first_dirty.is_some()
-        || topic.starts_with('_')
         || endings.iter().any(|ending| topic.ends_with(ending))
 }
 
@@ -108,7 +116,7 @@ pub(super) fn at_most(site: &Site<'_>, keep_ms: Amount) -> Amount {
     freed(&candidates(site, false, keep_ms), 0.0)
 }
 
-fn candidates<'a>(site: &'a Site<'a>, tiered: bool, keep_ms: Amount) -> Vec<Candidate<'a>> {
+fn candidates<'a>(site: &'a Site<'_>, tiered: bool, keep_ms: Amount) -> Vec<Candidate<'a>> {
     let mut by_topic = BTreeMap::<&str, Vec<_>>::new();
     for log in
         site.logs.iter().filter(|log| may_trim(site.node, log) && log.limits.tiered == tiered)
@@ -132,7 +140,7 @@ impl Candidate<'_> {
         Cut { limit, deleted: self.logs.iter().map(beyond).sum() }
     }
 
-    /// The cut that leaves `share` of the history. It is by time, unless timestamps in the future,
+    /// The cut that leaves `share` of the retention. It is by time, unless timestamps in the future,
     /// or none at all, make that useless.
     fn cut(&self, share: f64) -> Cut {
         let part =
@@ -191,21 +199,23 @@ impl Candidate<'_> {
             Lowered::Bytes(bytes) => ("bytes", bytes, bytes.size()),
         };
         let key = &format!("{}retention.{unit}", if tiered { "local." } else { "" });
-        let (kind, mut summary) = match tiered {
+        let (kind, effect) = match tiered {
             true => (
                 WayKind::LocalRetention,
-                "Only uploaded segments go, and they stay readable from remote storage.".to_owned(),
+                "Only uploaded segments are deleted, and they stay readable from remote storage.",
             ),
-            false => (
-                WayKind::Retention,
-                "This applies to every replica of the topic, on every broker.".to_owned(),
-            ),
+            false => {
+                (WayKind::Retention, "This applies to every replica of the topic, on every broker.")
+            }
         };
-        if overrides_unseen(site.node, first) {
-            summary += " Its settings are assumed: first make sure that it is not compacted, and \
-                        note its overrides.";
+        let mut summary = effect.to_owned();
+        if site.state == BrokerState::Down {
+            summary += " It frees space here only once this broker runs.";
         }
-        let fix = Fix::new(summary, Action::set(topic, key, value.long()));
+        if overrides_unseen(site.node, first) {
+            summary += " Its settings are assumed: first make sure that it is not compacted or kept forever.";
+        }
+        let fix = site.fix(summary, Action::set(topic, key, value.long()));
         let own = first.settings.get(key).filter(|setting| setting.winner.level >= Level::Topic);
         let undo = Action::alter_topic(
             topic,
@@ -216,9 +226,9 @@ impl Candidate<'_> {
             topic: Some(topic.to_owned()),
             lost: (!tiered).then(|| lost(&cut, first.now_ms)),
             chosen,
-            undo: Some(undo.command()),
+            undo: site.fix("", undo).command,
             unread_by: if tiered { BTreeSet::new() } else { self.unread_by(site, &cut) },
-            ..Way::lossless(kind, title, cut.deleted.bytes, fix).within(removal_ms(first))
+            ..Way::new(kind, title, cut.deleted.bytes, fix).within(removal_ms(first))
         }
     }
 }

@@ -4,92 +4,109 @@ use super::SHOWN_ROWS;
 use crate::base::amount::Amount;
 use crate::base::text::{count, list};
 use crate::commands::plan::free::{FreeReport, Way};
-use crate::doc::Doc;
-use crate::findings::Fix;
+use crate::doc::{Doc, SHORT_REPORT, Table};
+use crate::findings::{Conclusion, Fix};
 
-/// Draws the ranked ways, and then each in full.
-pub fn free(doc: &mut Doc, report: &FreeReport, all: bool) {
-    doc.verdict(answer(report));
-    if report.volumes_read > 1 {
-        doc.note(format!(
-            "That is the fullest of the {} read.",
-            count(report.volumes_read, "volume")
-        ));
+/// Draws the first step, the list of all ways, and then each other way in full.
+pub fn free(doc: &mut Doc, report: &FreeReport, conclusion: &Conclusion) {
+    doc.budget(SHORT_REPORT);
+    opening(doc, report);
+    let mut numbers = 1..;
+    let label = |way: &Way| match way.chosen {
+        true => format!("Step {}", numbers.next().unwrap_or_default()),
+        false => "Option".to_owned(),
+    };
+    let ways: Vec<(String, &Way)> = report.ways.iter().map(label).zip(&report.ways).collect();
+    let first = ways.iter().position(|(_, way)| way.chosen);
+    if let Some((label, way)) = first.map(|place| &ways[place]) {
+        doc.line(label, format!("{}. Frees {} {}.", way.title, way.bytes.size(), way.how_soon));
+        instructions(doc, way);
     }
-    doc.findings(&report.findings);
-    let shown = if all { report.ways.len() } else { SHOWN_ROWS };
-    let steps = || report.ways.iter().take(shown).zip(1..);
-    if !report.ways.is_empty() {
-        let row = |(way, number): (&Way, usize)| {
-            let lost = if way.lost.is_some() { "records" } else { "nothing" };
-            vec![
-                mark(way, number),
-                way.title.clone(),
-                way.bytes.size(),
-                way.how_soon.clone(),
-                lost.into(),
-            ]
-        };
+    if ways.len() > usize::from(first.is_some()) {
         doc.heading("Ways to free space");
-        doc.table(&[">step", "what", ">frees", ">how soon", ">loses"], steps().map(row));
-        doc.more(report.ways.len(), shown, "way");
+        let rows = ways.iter().map(|(label, way)| {
+            let broker = if way.offline { "stopped" } else { "running" };
+            vec![label.clone(), way.title.clone(), way.bytes.size(), loses(way), broker.to_owned()]
+        });
+        let table = Table::new(&["", "~what", ">frees", ">loses", "?broker"], rows);
+        doc.add_table(table.first(SHOWN_ROWS, "way").ordered());
     }
-    for (way, number) in steps() {
-        doc.heading(format!("{}: {}", mark(way, number), way.title));
-        let lost =
-            way.lost.as_ref().map_or("nothing".to_owned(), |lost| format!("{lost}, for good"));
-        doc.text(format!("Frees {} {}. Loses {lost}.", way.bytes.size(), way.how_soon));
-        if !way.unread_by.is_empty() {
-            let groups = list(&way.unread_by, 5);
-            doc.alarm(format!("Some of those records are still unread by {groups}."));
+    for (_, (label, way)) in ways.iter().enumerate().filter(|(place, _)| Some(*place) != first) {
+        let title = format!("{label}: {}", way.title);
+        if way.chosen {
+            doc.heading(title)
+        } else {
+            doc.details(title)
         }
-        doc.fix(&way.fix);
-        if let Some(undo) = &way.undo {
-            doc.fix(&Fix {
-                command: Some(undo.clone()),
-                ..Fix::advice("To undo the setting once there is room:")
-            });
-        }
+        instructions(doc, way);
     }
-    doc.heading("Left alone");
-    let held = report.protected_bytes.size();
-    doc.text(format!(
-        "Internal and compacted topics, and any whose settings are unknown, are never trimmed: \
-         {held}."
+    doc.findings(conclusion.findings());
+    doc.footer();
+    doc.note(format!(
+        "{} is in topics whose retention is never cut: compacted, kept forever, named with _, or \
+         with unknown settings.",
+        report.protected_bytes.size()
     ));
     if report.volumes_read == 1 {
-        doc.note(
-            "If the broker has other volumes, give their log directories too, to plan a move.",
+        doc.note("To plan a move to another volume, give all of the broker's log directories.");
+    }
+}
+
+fn opening(doc: &mut Doc, report: &FreeReport) {
+    let (wanted, freed) = (Amount::from(report.wanted_bytes).size(), report.freed_bytes.size());
+    let steps = count(report.ways.iter().filter(|way| way.chosen).count(), "step");
+    let lossy = report.freed_bytes.saturating_sub(report.lossless_bytes);
+    match (report.is_enough(), report.freed_bytes, lossy) {
+        (true, Amount::ZERO, _) => doc.all_clear("Nothing needs to be freed."),
+        (true, _, Amount::ZERO) => {
+            doc.all_clear(format!("{freed} can be freed in {steps}, and no record is lost."))
+        }
+        (true, ..) => doc.verdict(format!(
+            "Freeing {wanted} deletes records: {} of them, in {steps}.",
+            lossy.size()
+        )),
+        (false, Amount::ZERO, _) => {
+            doc.verdict(format!("Cannot free {wanted}: nothing can be freed without loss."))
+        }
+        (false, ..) => {
+            doc.verdict(format!("Cannot free {wanted}: only {freed} can be freed without loss."))
+        }
+    }
+    let among = match report.volumes_read {
+        1 => String::new(),
+        volumes => format!(", the fullest of {volumes}"),
+    };
+    doc.line("Volume", format!("{}{among}", report.volume));
+    if report.protected_stray_bytes > Amount::ZERO {
+        doc.line(
+            "Keep",
+            format!(
+                "Do not remove the -stray directories ({}). They are this broker's data, which it \
+                 set aside because the controller does not know them. Run klogscan check on all nodes.",
+                report.protected_stray_bytes.size()
+            ),
         );
     }
 }
 
-/// The number of a chosen step. An alternative has none.
-fn mark(way: &Way, number: usize) -> String {
-    if way.chosen { number.to_string() } else { "option".into() }
+fn loses(way: &Way) -> String {
+    match (&way.lost, way.fix.lost_records) {
+        (None, _) => "nothing".into(),
+        (_, Some(records)) => count(records, "record"),
+        (_, None) => "unknown".into(),
+    }
 }
 
-fn answer(report: &FreeReport) -> String {
-    let (wanted, freed) = (Amount::from(report.wanted_bytes).size(), report.freed_bytes.size());
-    let steps = count(report.ways.iter().filter(|way| way.chosen).count(), "step");
-    let cost = match report.freed_bytes.saturating_sub(report.lossless_bytes) {
-        Amount::ZERO => "and no record is lost".to_owned(),
-        _ if report.lossless_bytes == Amount::ZERO => "all of it by deleting records".to_owned(),
-        lost => format!(
-            "{} without loss and {} by deleting records",
-            report.lossless_bytes.size(),
-            lost.size()
-        ),
-    };
-    let volume = &report.volume;
-    match (report.is_enough(), report.freed_bytes) {
-        (true, Amount::ZERO) => format!("Nothing needs to be freed on {volume}."),
-        (true, _) => format!("The {wanted} can be had on {volume}: {freed} in {steps}, {cost}."),
-        (false, Amount::ZERO) => {
-            format!("The {wanted} cannot be had on {volume}, and nothing is freed without loss.")
-        }
-        (false, _) => {
-            format!("The {wanted} cannot be had on {volume}. {freed} can, in {steps}, {cost}.")
-        }
+fn instructions(doc: &mut Doc, way: &Way) {
+    if !way.unread_by.is_empty() {
+        doc.line(
+            "Unread",
+            format!("{} has not read some of these records.", list(&way.unread_by, 5)),
+        );
+    }
+    doc.fix(&way.fix);
+    if let Some(undo) = &way.undo {
+        let fix = Fix { command: Some(undo.clone()), ..Fix::advice("Put the setting back.") };
+        doc.folded("Once there is room", |doc| doc.fix(&fix));
     }
 }
