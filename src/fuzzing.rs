@@ -186,7 +186,7 @@ fn review(settings: &Settings) {
     for topic in topics.chain([None]) {
         black_box(settings.resolve(topic, settings.broker_in_files()));
     }
-    black_box(settings.findings(settings.broker_in_files()));
+    black_box(crate::findings::settings::of(settings, settings.broker_in_files()));
 }
 
 /// Reads what `--config` takes.

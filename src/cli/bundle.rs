@@ -177,7 +177,7 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
         if !args.config.is_empty() || kafka_version.is_some() {
             let mut settings = settings.clone();
             capture.settings.iter().for_each(|earlier| settings.restore(earlier));
-            capture.settings = Some(settings.save());
+            capture.settings = Some(settings.save(crate::findings::settings::saved));
         }
         if capture.origin == Origin::Directory {
             find_next_records(&disk, &mut capture.brokers, &mut []);

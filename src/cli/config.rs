@@ -9,7 +9,7 @@ use super::settings_args::SettingsArgs;
 use crate::base::error::{Error, Result};
 use crate::base::text::{closest, list};
 use crate::commands::config;
-use crate::findings::Conclusion;
+use crate::findings::{self, Conclusion, Finding, traps};
 use crate::format::names::DirState;
 use crate::ingest::Options;
 use crate::model::Depth;
@@ -63,7 +63,8 @@ fn of_files(args: &Args, settings: &Settings) -> Result<(Report, Conclusion)> {
         }),
     );
     let report = Report::new(settings, None, &chosen(args, &names)?);
-    Ok((report, Conclusion::new(settings.findings(None))))
+    let findings = [findings::settings::of(settings, None), traps_of(&report)].concat();
+    Ok((report, Conclusion::new(findings)))
 }
 
 fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Conclusion)> {
@@ -86,16 +87,25 @@ fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Conclusion)> {
             continue;
         }
         let report = Report::new(&node.settings, node.broker.node_id, &names);
+        findings.extend(traps_of(&report));
         match &mut merged {
             Some(merged) => merged.merge(report),
             None => merged = Some(report),
         }
-        findings.extend(node.settings.findings(node.broker.node_id));
+        findings.extend(findings::settings::of(&node.settings, node.broker.node_id));
     }
     let mut seen = BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.message.clone()));
     let report = merged.unwrap_or_else(|| Report::new(&case.settings, None, &[]));
     Ok((report, Conclusion::of(&case, &nodes, findings)))
+}
+
+fn traps_of(report: &Report) -> Vec<Finding> {
+    report
+        .topics
+        .iter()
+        .flat_map(|topic| traps::of_config(topic.name.as_deref(), &topic.config))
+        .collect()
 }
 
 /// The topics of the partitions given. A whole log directory stands for the whole cluster.

@@ -13,8 +13,9 @@ pub struct SettingsArgs {
     ///
     /// It may be server.properties, server.log, a Docker or Kubernetes environment, the output of
     /// kafka-configs or kafka-topics or one of their commands, Strimzi resources, Helm values,
-    /// Terraform or AsyncAPI. Values take their place in Kafka's order of precedence. At the same
-    /// level they beat the disk, and a later file beats an earlier one.
+    /// Terraform, Ansible, topicctl, Jikkou, JulieOps or AsyncAPI. Values take their place in
+    /// Kafka's order of precedence. At the same level they beat the disk, and a later file beats an
+    /// earlier one.
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
 
@@ -32,14 +33,14 @@ pub struct SettingsArgs {
 }
 
 impl SettingsArgs {
-    /// Reads the files and flags. [`Settings::findings`] has what is wrong with them.
+    /// Reads the files and flags. [`crate::findings::settings::of`] has what is wrong with them.
     pub fn load(&self) -> Result<Settings> {
         let mut settings = Settings::default();
         if let Some(version) = self.kafka_version {
             settings.infer_version(version, "--kafka-version");
         }
         self.set.iter().try_for_each(|argument| settings.set(argument))?;
-        self.config.iter().try_for_each(|path| settings.read(path))?;
+        settings.read_all(&self.config)?;
         Ok(settings)
     }
 }

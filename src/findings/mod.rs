@@ -18,6 +18,7 @@ pub mod retention;
 pub mod salvage;
 pub mod scan;
 pub mod scenario;
+pub mod settings;
 pub mod start;
 pub mod traps;
 mod verdict;

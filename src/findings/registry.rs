@@ -3,7 +3,6 @@
 use super::scan;
 use crate::commands::{compaction, diff};
 use crate::findings::Code;
-use crate::settings;
 
 const AREAS: &[&[&Code]] = &[
     scan::CODES,
@@ -15,7 +14,7 @@ const AREAS: &[&[&Code]] = &[
     super::cleaner::CODES,
     super::producers::CODES,
     super::plan::CODES,
-    settings::CODES,
+    super::settings::CODES,
     super::handles::CODES,
     super::retention::CODES,
     super::scenario::CODES,

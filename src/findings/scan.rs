@@ -75,8 +75,10 @@ pub fn of_files(node: &BrokerView<'_>, verdicts: &[Assessment<'_>]) -> Vec<Findi
 
 /// What is wrong with the inputs themselves: paths, archives and settings.
 pub fn of_case(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
-    let mut findings: Vec<Finding> =
-        nodes.iter().flat_map(|node| node.settings.findings(node.broker.node_id)).collect();
+    let mut findings: Vec<Finding> = nodes
+        .iter()
+        .flat_map(|node| crate::findings::settings::of(&node.settings, node.broker.node_id))
+        .collect();
     // Every node has the user's files among its settings.
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert(finding.message.clone()));

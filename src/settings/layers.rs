@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::source::{Candidate, Level, Origin, Precedence};
-use super::{BrokerPool, KafkaVersion, ManagedBy, NodeConfig, Release, misplaced, value};
-use crate::findings::Finding;
+use super::unusable::Unusable;
+use super::{BrokerPool, KafkaVersion, ManagedBy, Misplaced, NodeConfig, Release, Remark, value};
 
 /// Whom a value applies to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,12 @@ pub enum Scope<'a> {
     Default,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// The topic's name, if it has one.
+    pub(super) fn topic(self) -> Option<&'a str> {
+        if let Self::Topic(name) = self { Some(name) } else { None }
+    }
+
     /// Whether it takes topic keys rather than broker keys.
     pub(super) fn is_topic(self) -> bool {
         matches!(self, Self::Topic(_) | Self::UnnamedTopic)
@@ -57,7 +62,7 @@ impl Scope<'_> {
         Candidate { precedence, unnamed, ..Candidate::new(key, value, self.level(), origin) }
     }
 
-    fn level(self) -> Level {
+    pub(super) fn level(self) -> Level {
         match self {
             Self::Topic(_) | Self::UnnamedTopic => Level::Topic,
             Self::Broker(_) => Level::Broker,
@@ -85,6 +90,8 @@ pub enum DiskSettings {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Layer {
     pub values: Vec<Arc<Candidate>>,
+    /// What files set here to a value that is unknown, or that Kafka refuses.
+    pub unusable: Vec<Unusable>,
     /// Settings, by index, that a file shows or makes unset here, whatever the disk says.
     pub unset: Vec<usize>,
     /// Settings, by index, that the metadata log shows being removed, and when.
@@ -106,6 +113,7 @@ impl Layer {
     pub fn delete(&mut self, index: usize) {
         self.show_unset(index);
         self.values.retain(|old| old.key.index != index);
+        self.unusable.retain(|old| old.key.is_none_or(|key| key.index != index));
     }
 }
 
@@ -116,6 +124,10 @@ pub struct Topic {
     pub partitions: Option<u32>,
     /// The replication factor, where a source gives it.
     pub replicas: Option<u32>,
+    /// A file gives the partition count or the replication factor, but its value is unknown.
+    pub counts_unknown: bool,
+    /// The cluster that a file defines it for.
+    pub(super) cluster: Option<String>,
     /// Where a file first names it. `None` if only the disk does.
     pub named_at: Option<Origin>,
     /// The tool whose file defines it.
@@ -142,7 +154,7 @@ pub struct Settings {
     /// A release that the keys in a file suggest, used only if nothing names one.
     pub(super) version_hint: Option<KafkaVersion>,
     /// What the readers had to say about their input.
-    pub(super) remarks: Vec<Finding>,
+    pub(super) remarks: Vec<Remark>,
     /// How many values files and flags have given.
     pub(super) given: u32,
 }
@@ -160,8 +172,8 @@ impl Settings {
         let Some(key) = scope.key(key) else {
             // Kafka stores any key on a broker, and never reads a topic's there.
             let stray = value.filter(|_| !scope.is_topic() && Spelling::of_topic(key).is_some());
-            self.remarks
-                .extend(stray.and_then(|v| misplaced::finding(scope, key, v, &Origin::Disk)));
+            let misplaced = stray.and_then(|value| Misplaced::find(scope, key, value));
+            self.remarks.extend(misplaced.map(|it| Origin::Disk.remark(it)));
             return;
         };
         let layer = self.layer(scope);
@@ -283,13 +295,10 @@ impl Settings {
     pub(super) fn add(&mut self, scope: Scope<'_>, key: Spelling, value: String, origin: Origin) {
         self.given += 1;
         let precedence = Precedence::Given(self.given);
-        let file = |origin: &Origin| match origin {
-            Origin::File { name, .. } => Some(name.clone()),
-            _ => None,
-        };
-        let values = &mut self.layer(scope).values;
+        let Layer { values, unusable, .. } = self.layer(scope);
+        unusable.retain(|old| old.key.is_none_or(|old| old.name != key.name));
         let repeats =
-            |old: &Arc<Candidate>| old.key.name == key.name && file(&old.origin) == file(&origin);
+            |old: &Arc<Candidate>| old.key.name == key.name && old.origin.file() == origin.file();
         if values.iter().rfind(|old| repeats(old)).is_some_and(|old| old.value == value) {
             return;
         }

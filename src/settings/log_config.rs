@@ -41,7 +41,7 @@ pub struct LogConfig {
     pub retention_check_interval_ms: i64,
     /// The broker's `log.cleaner.backoff.ms`.
     pub cleaner_backoff_ms: i64,
-    /// The broker's `log.cleaner.enable`.
+    /// The broker's `log.cleaner.enable`, and false too if the cleaner has no thread.
     pub cleaner_enable: bool,
     /// The broker's `producer.id.expiration.ms`, or `transactional.id.expiration.ms` before 3.4.
     pub producer_id_expiration_ms: i64,
@@ -164,6 +164,7 @@ impl LogConfig {
             "remote.storage.enable" => self.remote_storage_enable = on,
             "remote.log.copy.disable" => self.remote_log_copy_disable = on,
             "log.cleaner.enable" => self.cleaner_enable = on,
+            "log.cleaner.threads" => self.cleaner_enable &= value != "0",
             _ => {}
         }
     }

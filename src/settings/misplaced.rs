@@ -1,71 +1,89 @@
 //! Keys that mean nothing where they stand: another level's, or misspelt.
 
-use super::codes::{TOPIC_KEY_AT_BROKER_LEVEL, UNKNOWN_SETTING};
 use super::keys::Spelling;
-use super::strict::topic_key_for;
-use super::{Origin, Scope, value};
+use super::{Scope, value};
 use crate::base::pattern;
 use crate::base::text::closest;
-use crate::findings::{Action, Finding, Fix, Severity};
 
-/// What to say about a key that `scope` does not have. Most of a broker's keys are simply not about
-/// logs, and get no finding.
-pub fn finding(scope: Scope<'_>, name: &str, written: &str, origin: &Origin) -> Option<Finding> {
-    // Anything else may be a piece of some secret, and is not repeated.
-    if !pattern!(r"^[A-Za-z][A-Za-z0-9.,_-]{0,80}$").is_match(name) {
-        return None;
+/// A key that its scope does not have.
+#[derive(Clone, Debug)]
+pub enum Misplaced {
+    /// A topic key on a broker, with its value if that is valid.
+    TopicKeyOnBroker {
+        key: Spelling,
+        value: Option<String>,
+    },
+    MisspeltOnBroker {
+        name: String,
+        meant: &'static str,
+    },
+    /// Kafka refuses any unknown key on a topic.
+    OnTopic {
+        name: String,
+        topic: Option<String>,
+        guess: Guess,
+    },
+}
+
+/// What an unknown key of a topic may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guess {
+    Meant(&'static str),
+    BrokerKey,
+    /// It has a word such as "retention", but resembles no key.
+    AboutStorage,
+    VendorKey,
+}
+
+impl Misplaced {
+    /// Classifies a key that `scope` does not have. Most of a broker's keys are not about logs, and
+    /// give `None`.
+    pub(super) fn find(scope: Scope<'_>, name: &str, written: &str) -> Option<Self> {
+        // Anything else may be a piece of some secret, and is not repeated.
+        if !pattern!(r"^[A-Za-z][A-Za-z0-9.,_-]{0,80}$").is_match(name) {
+            return None;
+        }
+        if scope.is_topic() {
+            let topic = scope.topic().map(str::to_owned);
+            return Some(Self::OnTopic { name: name.to_owned(), topic, guess: guess(name)? });
+        }
+        Some(match Spelling::of_topic(name) {
+            Some(key) => {
+                Self::TopicKeyOnBroker { key, value: value::parse(key, written, None).ok() }
+            }
+            None => Self::MisspeltOnBroker { name: name.to_owned(), meant: broker_key_for(name)? },
+        })
     }
-    let finding = match Spelling::of_topic(name) {
-        _ if scope.is_topic() => on_topic(scope, name),
-        Some(key) => Some(topic_key_on_broker(key, written)),
-        None => misspelt_on_broker(name),
-    };
-    finding.map(|finding| origin.mark(finding))
 }
 
-fn on_topic(scope: Scope<'_>, name: &str) -> Option<Finding> {
-    let topic =
-        if let Scope::Topic(topic) = scope { format!(" of {topic}") } else { String::new() };
-    let start = format!("{name} in the settings{topic} is not a topic key");
-    let (severity, message) = match topic_key_for(name) {
-        Some(meant) => {
-            (Severity::Error, format!("{start}, so Kafka refuses it. Did you mean {meant}?"))
-        }
-        None if Spelling::of_broker(name).is_some() => {
-            (Severity::Error, format!("{start}, so Kafka refuses it. Only a broker has it."))
-        }
-        None if name.starts_with("confluent.") || !name.contains('.') => return None,
-        None => (Severity::Info, format!("{start} of Apache Kafka, which refuses it.")),
-    };
-    Some(Finding::new(&UNKNOWN_SETTING, severity, message))
+fn guess(name: &str) -> Option<Guess> {
+    match topic_key_for(name) {
+        Some(meant) => Some(Guess::Meant(meant)),
+        None if Spelling::of_broker(name).is_some() => Some(Guess::BrokerKey),
+        None if name.starts_with("confluent.") => None,
+        None if is_about_storage(name) => Some(Guess::AboutStorage),
+        None => name.contains('.').then_some(Guess::VendorKey),
+    }
 }
 
-fn topic_key_on_broker(key: Spelling, written: &str) -> Finding {
-    let name = key.name;
-    let found = |rest: String| {
-        let message = format!("{name} is a topic key, and has no effect on a broker. {rest}");
-        Finding::new(&TOPIC_KEY_AT_BROKER_LEVEL, Severity::Warning, message)
-    };
-    let Some(right) = key.key().synonyms.first() else {
-        return found("Brokers have no key for it: set it on each topic.".into());
-    };
-    let finding = found(format!("The broker's key is {right}."));
-    let Ok(value) = value::parse(key, written, None) else { return finding };
-    let rename = format!("Write {right}={value} in its place, and restart the broker.");
-    let summary = format!(
-        "Or make {} the default of all topics at once, without a restart.{}",
-        value::human(key.key(), &value),
-        if name.contains("retention") || name == "cleanup.policy" {
-            " That can delete data at the next check."
-        } else {
-            ""
-        }
-    );
-    let dynamic = Fix::new(summary, Action::alter_brokers(None, right, Some(value)));
-    finding.with_fix(Fix::advice(rename)).with_fix(dynamic)
+/// Whether a key, in any tool's spelling, seems to decide how long records are kept.
+pub(super) fn is_about_storage(name: &str) -> bool {
+    pattern!(r"(?i)retention|clean_?up.?polic|^compact|segment.?(ms|bytes|size|hours)|^ttl")
+        .is_match(name)
 }
 
-fn misspelt_on_broker(name: &str) -> Option<Finding> {
+/// The topic key that `name` misspells, or that it is the broker's name for.
+pub(super) fn topic_key_for(name: &str) -> Option<&'static str> {
+    let of_broker = |broker_key: &str| {
+        let key = Spelling::of_broker(broker_key)?.key();
+        (key.topic && key.name != name).then_some(key.name)
+    };
+    let others = Spelling::topic_keys().map(|key| key.name).filter(|other| *other != name);
+    let misspelt = || closest(&name.to_ascii_lowercase().replace(['_', '-'], "."), others);
+    of_broker(name).or_else(|| of_broker(&format!("log.{name}"))).or_else(misspelt)
+}
+
+fn broker_key_for(name: &str) -> Option<&'static str> {
     let dotted = name.to_ascii_lowercase().replace([',', '_', '-'], ".");
     let prefixed = Spelling::of_broker(&format!("log.{dotted}")).map(|key| key.name);
     // `log.segment.ms` is the topic's key with the broker's prefix.
@@ -73,8 +91,11 @@ fn misspelt_on_broker(name: &str) -> Option<Finding> {
         || Spelling::of_topic(dotted.strip_prefix("log.")?)?.key().synonyms.first().copied();
     let near = || closest(&dotted, Spelling::broker_keys().map(|key| key.name));
     let of_topic = || Spelling::of_topic(topic_key_for(&dotted)?)?.key().synonyms.first().copied();
-    let meant = prefixed.or_else(as_topic).or_else(near).or_else(of_topic)?;
-    let message =
-        format!("{name} is not a key that Kafka knows, so it has no effect. Did you mean {meant}?");
-    Some(Finding::new(&UNKNOWN_SETTING, Severity::Warning, message))
+    // `log.retention.days` and `log.retention.seconds` do not exist.
+    let other_unit = || {
+        let stem = pattern!(r"\.(days?|weeks?|seconds?|secs?|minutes?|mins?|hours?)$")
+            .replace(&dotted, ".ms");
+        Some(Spelling::of_broker(&stem)?.name).filter(|key| key.starts_with("log."))
+    };
+    prefixed.or_else(as_topic).or_else(near).or_else(of_topic).or_else(other_unit)
 }

@@ -4,7 +4,6 @@
 //! [`Settings::resolve`] then applies Kafka's order of precedence for one topic on one broker.
 
 mod altered;
-mod codes;
 mod described;
 mod internal;
 mod keys;
@@ -15,12 +14,14 @@ mod misplaced;
 mod nodes;
 mod read;
 mod release;
+mod remark;
 mod report;
 mod resolve;
 mod review;
 mod saved;
 mod source;
 mod strict;
+mod unusable;
 mod value;
 mod version;
 
@@ -29,9 +30,13 @@ pub use keys::{Key, Kind, Spelling};
 pub use layers::{DiskSettings, Scope, Settings};
 pub use log_config::LogConfig;
 pub use manager::{ManagedBy, Tool};
+pub use misplaced::{Guess, Misplaced};
 pub use nodes::{BrokerPool, NodeConfig};
 pub use read::paste;
 pub use release::Release;
+pub use remark::{
+    Ignored, Invalid, Overruled, Remark, RemarkKind, SavedRemark, UnknownCause, Unread,
+};
 pub use report::{Report, TopicReport};
 pub use resolve::{Certainty, Resolved, Setting};
 pub use saved::Saved;
@@ -39,16 +44,3 @@ pub use source::{Candidate, Level, Origin};
 pub use strict::validate;
 pub use value::human;
 pub use version::KafkaVersion;
-
-use crate::findings::Code;
-
-/// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[
-    &codes::TOPIC_KEY_AT_BROKER_LEVEL,
-    &codes::SHADOWED_SETTING,
-    &codes::INVALID_SETTING,
-    &codes::UNKNOWN_SETTING,
-    &codes::COMMENTED_OUT_SETTING,
-    &codes::CONFIG_NOT_RUNNING,
-    &codes::SKIPPED_INPUT,
-];

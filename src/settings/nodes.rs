@@ -30,6 +30,10 @@ pub struct NodeConfig {
     /// Neither `log.dirs` nor `log.dir` is set, and no image or operator sets one. Kafka then uses
     /// `/tmp/kafka-logs`.
     pub uses_default_log_dir: bool,
+    /// The settings are a container's variables.
+    pub in_container: bool,
+    /// The container has a volume at or below `/tmp`.
+    pub tmp_is_volume: bool,
 }
 
 /// Some brokers that are set up alike: a `KafkaNodePool` with the broker role, or the brokers of a
@@ -41,4 +45,8 @@ pub struct BrokerPool {
     pub disk_bytes: Option<u64>,
     /// The file's name and the line: `kafka.yaml:8`.
     pub place: String,
+    /// The name of the `KafkaNodePool`. `None` for the brokers of a `Kafka` resource.
+    pub name: Option<String>,
+    /// The name of the cluster, if the resource gives it.
+    pub cluster: Option<String>,
 }

@@ -3,12 +3,16 @@
 use serde::Serialize;
 use serde::ser::Serializer;
 
-use super::{Candidate, Certainty, DiskSettings, KafkaVersion, Level, Resolved, Setting, Settings};
+use super::{
+    Candidate, Certainty, DiskSettings, KafkaVersion, Level, Release, Resolved, Setting, Settings,
+};
 
 /// The settings of some topics.
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub kafka_version: KafkaVersion,
+    /// The releases that fit the input.
+    pub kafka_releases: Release,
     /// Who named the release. `None` if it is assumed.
     pub kafka_version_source: Option<String>,
     pub metadata_log: DiskSettings,
@@ -47,6 +51,7 @@ impl Report {
         let any = names.is_empty().then_some(None);
         Self {
             kafka_version: settings.version(),
+            kafka_releases: settings.release(),
             kafka_version_source: settings.version_source().map(str::to_owned),
             metadata_log: settings.disk(),
             topics: names.iter().copied().map(Some).chain(any).map(topic).collect(),
@@ -89,7 +94,7 @@ fn in_full<S: Serializer>(resolved: &Resolved, serializer: S) -> Result<S::Ok, S
     }
     #[derive(Serialize)]
     struct Full<'a> {
-        value: &'a str,
+        value: Option<&'a str>,
         source: String,
         human: String,
         certainty: Certainty,
@@ -99,9 +104,9 @@ fn in_full<S: Serializer>(resolved: &Resolved, serializer: S) -> Result<S::Ok, S
     serializer.collect_map(resolved.governing().map(|setting| {
         let beaten = setting.distinct_beaten();
         let full = Full {
-            value: setting.value(),
+            value: setting.known_value(),
             source: setting.source(),
-            human: setting.winner.human(),
+            human: setting.human(),
             certainty: setting.certainty,
             changed_ms: setting.changed_ms,
             beaten: beaten

@@ -18,7 +18,7 @@ pub enum Certainty {
     Known,
     /// A source that could beat it, such as `server.properties`, was not given.
     Assumed,
-    /// The metadata log could beat it, and could not be read. Advise no deletion on this.
+    /// The metadata log or a file could beat it, and could not be read. Advise no deletion on this.
     Unknown,
 }
 
@@ -32,6 +32,9 @@ pub struct Setting {
     pub certainty: Certainty,
     /// When the value in force last changed, if the metadata log shows that.
     pub changed_ms: Option<i64>,
+    /// Where a file sets it to something that could not be evaluated. `winner` is then only a
+    /// stand-in.
+    pub unreadable_at: Option<Origin>,
 }
 
 impl Setting {
@@ -50,8 +53,26 @@ impl Setting {
         &self.winner.value
     }
 
+    /// Whether a file sets it to something that could not be evaluated.
+    pub fn is_unreadable(&self) -> bool {
+        self.unreadable_at.is_some()
+    }
+
+    /// The value as Kafka spells it, unless it is unreadable.
+    pub fn known_value(&self) -> Option<&str> {
+        (!self.is_unreadable()).then(|| self.value())
+    }
+
+    /// The value in human units, or `unknown`.
+    pub fn human(&self) -> String {
+        if self.is_unreadable() { "unknown".into() } else { self.winner.human() }
+    }
+
     /// Where the value comes from, in words, with a note if it is not certain.
     pub fn source(&self) -> String {
+        if let Some(origin) = &self.unreadable_at {
+            return format!("unknown; could not be evaluated ({})", origin.place());
+        }
         let source = &self.winner.source;
         match self.certainty {
             Certainty::Known => source.clone(),
@@ -127,12 +148,12 @@ impl Serialize for Resolved {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(serde::Serialize)]
         struct Brief<'a> {
-            value: &'a str,
+            value: Option<&'a str>,
             source: String,
         }
         let mut map = serializer.serialize_map(None)?;
         for setting in self.governing() {
-            let brief = Brief { value: setting.value(), source: setting.source() };
+            let brief = Brief { value: setting.known_value(), source: setting.source() };
             map.serialize_entry(setting.key().name, &brief)?;
         }
         map.end()
@@ -213,7 +234,9 @@ impl Settings {
 
     /// The broker that the user's files are about: the first, if they describe several.
     pub fn broker_in_files(&self) -> Option<i32> {
-        let from_file = |layer: &Layer| layer.values.iter().any(|v| v.origin != Origin::Disk);
+        let from_file = |layer: &Layer| {
+            !layer.unusable.is_empty() || layer.values.iter().any(|v| v.origin != Origin::Disk)
+        };
         let mut layers = self.statics.iter().chain(&self.brokers);
         layers.find_map(|(id, layer)| id.filter(|_| from_file(layer)))
     }
@@ -232,7 +255,12 @@ impl<'a> Stack<'a> {
 
     /// Settles one setting from all its candidates, strongest first.
     fn setting(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Setting {
-        let certainty = self.certainty(all, topic);
+        let mut unusable = self.layers().flat_map(|layer| &layer.unusable);
+        let unreadable =
+            unusable.find(|it| it.hides(&all[0]) && topic != Some(internal::METADATA_TOPIC));
+        let unreadable_at = unreadable.map(|it| it.origin.clone());
+        let certainty =
+            if unreadable.is_some() { Certainty::Unknown } else { self.certainty(all, topic) };
         // A value reported without its source is put down to the source that agrees with it.
         let sourced = all.iter().position(|c| !c.may_be_inherited());
         let agrees =
@@ -245,7 +273,7 @@ impl<'a> Stack<'a> {
         // A file that repeats the disk's value does not hide when that was set.
         let alike = all.iter().take_while(|other| other.value == winner.value);
         let changed_ms = alike.filter_map(|other| other.changed_ms).next().max(removed_ms);
-        Setting { winner, beaten: all[1..].to_vec(), certainty, changed_ms }
+        Setting { winner, beaten: all[1..].to_vec(), certainty, changed_ms, unreadable_at }
     }
 
     fn certainty(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Certainty {

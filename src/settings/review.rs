@@ -3,104 +3,99 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::codes::{CONFIG_NOT_RUNNING, INVALID_SETTING, SHADOWED_SETTING};
 use super::layers::Layer;
-use super::source::Attestation;
 use super::{
-    Candidate, Level, LogConfig, Origin, Resolved, Setting, Settings, is_internal, strict, value,
+    Candidate, Invalid, Level, LogConfig, Origin, Overruled, Remark, Resolved, Setting, Settings,
+    is_internal, strict, value,
 };
-use crate::base::text::{count, list};
-use crate::findings::{Action, Finding, Fix, Severity};
 
 impl Settings {
     /// What is wrong with the settings themselves, as `broker` sees them. Ask once the disk's have
     /// been added.
-    pub fn findings(&self, broker: Option<i32>) -> Vec<Finding> {
-        let mut findings = self.remarks.clone();
-        let values = self.layers().flat_map(|layer| &layer.values).chain(&self.flags);
-        findings.extend(values.filter(|value| is_proposed(value)).filter_map(|v| self.refused(v)));
+    pub fn remarks(&self, broker: Option<i32>) -> Vec<Remark> {
+        let mut remarks = self.remarks.clone();
+        remarks.extend(self.unusable_values());
+        for layer in self.layers().map(|layer| &layer.values).chain([&self.flags]) {
+            // Kafka sees only the last value of a repeated key.
+            let is_last = |(place, value): &(usize, &Arc<Candidate>)| {
+                !layer[place + 1..]
+                    .iter()
+                    .any(|later| later.is_proposed() && later.key.name == value.key.name)
+            };
+            let proposed = layer.iter().enumerate().filter(|(_, value)| value.is_proposed());
+            remarks.extend(proposed.filter(is_last).filter_map(|(_, value)| self.refused(value)));
+        }
 
         let inherited = self.resolve(None, broker);
         let broker = broker.or_else(|| self.broker_in_files());
-        findings.extend(conflicts(&inherited, None));
+        let shared_conflict = conflicts(&inherited, None);
+        remarks.extend(shared_conflict.clone());
         for setting in inherited.all() {
-            findings.extend(overruled(setting, Level::Static..=Level::SetOnBroker, broker));
-            findings.extend(not_running(setting, Level::Static..=Level::Broker, None));
+            remarks.extend(overruled(setting, Level::Static..=Level::SetOnBroker, broker));
+            remarks.extend(not_running(setting, Level::Static..=Level::Broker, None));
         }
-        findings.extend(self.overridden_by_topics(&inherited));
+        remarks.extend(self.overridden_by_topics(&inherited));
 
-        let proposes = |layer: &Layer| layer.values.iter().any(|value| is_proposed(value));
-        let shared_conflict = conflicts(&inherited, None).is_some();
-        for (name, _) in self.topics().filter(|(_, t)| self.has_overrides() || proposes(&t.layer)) {
+        for name in self.topics_with_proposals() {
             let resolved = self.resolve(Some(name), broker);
-            findings.extend(conflicts(&resolved, Some(name)).filter(|_| !shared_conflict));
+            remarks.extend(conflicts(&resolved, Some(name)).filter(|_| shared_conflict.is_none()));
             for setting in resolved.all() {
-                findings.extend(overruled(setting, Level::Topic..=Level::Topic, broker));
-                findings.extend(not_running(setting, Level::Topic..=Level::Topic, Some(name)));
+                remarks.extend(overruled(setting, Level::Topic..=Level::Topic, broker));
+                remarks.extend(not_running(setting, Level::Topic..=Level::Topic, Some(name)));
             }
         }
-        findings
+        remarks
     }
 
-    /// A value that some release takes, but not this one.
-    fn refused(&self, candidate: &Candidate) -> Option<Finding> {
-        let (version, key, written) = (self.version(), candidate.key, candidate.written());
-        let why = match key.key().removed {
-            Some(removed) if version >= removed => format!("was removed in {removed}"),
+    fn topics_with_proposals(&self) -> impl Iterator<Item = &str> {
+        let proposes = |layer: &Layer| layer.values.iter().any(|value| value.is_proposed());
+        self.topics()
+            .filter(move |(_, topic)| self.has_overrides() || proposes(&topic.layer))
+            .map(|(name, _)| name)
+    }
+
+    /// A value that some release accepts, but not every release that the broker may be running.
+    fn refused(&self, candidate: &Arc<Candidate>) -> Option<Remark> {
+        let (release, key, written) = (self.release(), candidate.key, candidate.written());
+        let refusal = |version| match key.key().removed {
+            Some(removed) if version >= removed => Some(format!("was removed in {removed}")),
             // Such a key tunes a feature that the release lacks, and changes no verdict.
-            _ if version < key.key().since && !key.key().topic => return None,
-            _ if !key.exists_in(version) => "came with a later release".to_owned(),
-            _ => value::parse(key, &written, Some(version)).err()?,
+            _ if version < key.key().since && !key.key().topic => None,
+            _ if !key.exists_in(version) => Some("came with a later release".to_owned()),
+            _ => value::parse(key, &written, Some(version)).err(),
         };
-        // A broker refuses a value out of range, but passes over a key that it does not know.
-        let ignored = key.synonym.is_some() && !key.key().exists_in(version);
-        let verb = if ignored { "ignores" } else { "refuses" };
-        let mut message = format!("Kafka {version} {verb} {}={written}, which {why}.", key.name);
-        let named = self.version_source().is_some();
-        if !named {
-            message += " That release is assumed: name yours with --kafka-version.";
+        // With no evidence of the release, an old one is too unlikely to mention.
+        if self.version_source().is_none() {
+            refusal(release.likely)?;
         }
-        let severity = if named && !ignored { Severity::Error } else { Severity::Warning };
-        Some(candidate.origin.mark(Finding::new(&INVALID_SETTING, severity, message)))
+        let outcomes = release.outcomes(refusal);
+        outcomes.iter().find(|(_, why)| why.is_some())?;
+        Some(candidate.origin.remark(Invalid::InRelease {
+            value: candidate.clone(),
+            outcomes,
+            release,
+        }))
     }
 
     /// Broker values of the user's that some topics do not inherit.
-    fn overridden_by_topics(&self, inherited: &Resolved) -> Vec<Finding> {
-        let mut topics: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    fn overridden_by_topics(&self, inherited: &Resolved) -> Vec<Remark> {
+        let mut topics: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for (name, topic) in self.topics().filter(|(name, _)| !is_internal(name)) {
             for own in &topic.layer.values {
                 let Some(setting) = inherited.get(own.key.name) else { continue };
-                let given = is_proposed(&setting.winner) && setting.winner.level < Level::Topic;
+                let given = setting.winner.is_proposed() && setting.winner.level < Level::Topic;
                 if given && !own.may_be_inherited() && own.value != setting.value() {
-                    topics.entry(own.key.name).or_default().push(name);
+                    topics.entry(own.key.name).or_default().push(name.to_owned());
                 }
             }
         }
-        let finding = |(key, mut names): (&str, Vec<&str>)| {
+        let remark = |(key, mut topics): (&str, Vec<String>)| {
             let beaten = &inherited.get(key)?.winner;
-            names.dedup();
-            let message = format!(
-                "{} does not reach {} with a {key} override: {}.",
-                stated(beaten),
-                count(names.len(), "topic"),
-                list(&names, 4)
-            );
-            Some(beaten.origin.mark(Finding::new(&SHADOWED_SETTING, Severity::Info, message)))
+            topics.dedup();
+            Some(beaten.origin.remark(Overruled::NotInherited { beaten: beaten.clone(), topics }))
         };
-        topics.into_iter().filter_map(finding).collect()
+        topics.into_iter().filter_map(remark).collect()
     }
-}
-
-/// Whether the user gave a value that no broker is known to have accepted.
-fn is_proposed(candidate: &Candidate) -> bool {
-    candidate.origin == Origin::Flag || candidate.origin.standing() == Some(Attestation::Written)
-}
-
-/// `log.retention.hours=72 (3d)`.
-fn stated(candidate: &Candidate) -> String {
-    let (written, human) = (candidate.written(), candidate.human());
-    let gloss = if human == written { String::new() } else { format!(" ({human})") };
-    format!("{}={written}{gloss}", candidate.key.name)
 }
 
 fn within(
@@ -115,49 +110,27 @@ fn overruled(
     setting: &Setting,
     levels: std::ops::RangeInclusive<Level>,
     broker: Option<i32>,
-) -> Vec<Finding> {
+) -> Vec<Remark> {
     let mut candidates = within(setting, levels).filter(|c| c.origin != Origin::Flag);
     let Some(winner) = candidates.next() else { return Vec::new() };
     let mut seen = vec![&winner.value];
-    let mut findings = Vec::new();
+    let mut remarks = Vec::new();
     // One dynamic setting over another is ordinary, unless the user brings it up.
     for beaten in candidates.filter(|beaten| beaten.origin != Origin::Disk) {
         // A file against the broker's own word for the same key is `not_running`'s business.
         let rival = beaten.level == winner.level && beaten.key.name == winner.key.name;
-        let both_proposed = is_proposed(beaten) && is_proposed(winner);
+        let both_proposed = beaten.is_proposed() && winner.is_proposed();
         if seen.contains(&&beaten.value) || (rival && !both_proposed) {
             continue;
         }
         seen.push(&beaten.value);
-        let message = format!(
-            "{} has no effect. {} beats it, as the {}.",
-            stated(beaten),
-            stated(winner),
-            winner.source.replace(&format!(" {}", winner.key.name), "")
-        );
-        let surprising = is_proposed(beaten) && !beaten.key.key().is_a_default(&beaten.value);
-        let severity = if surprising { Severity::Warning } else { Severity::Info };
-        let finding = Finding::new(&SHADOWED_SETTING, severity, message);
-        findings.push(
-            beaten.origin.mark(finding).with_fix(surprising.then(|| way_out(winner, broker))),
-        );
+        remarks.push(beaten.origin.remark(Overruled::Shadowed {
+            beaten: beaten.clone(),
+            winner: winner.clone(),
+            broker,
+        }));
     }
-    findings
-}
-
-fn way_out(winner: &Candidate, broker: Option<i32>) -> Fix {
-    let name = winner.key.name;
-    let risk = if name.contains("retention") {
-        " If that keeps less, the next check deletes the rest."
-    } else {
-        ""
-    };
-    let summary = format!("If the other value is the one you want, remove {name}.{risk}");
-    match (winner.level, broker) {
-        (Level::Cluster, _) => Fix::new(summary, Action::alter_brokers(None, name, None)),
-        (Level::Broker, Some(_)) => Fix::new(summary, Action::alter_brokers(broker, name, None)),
-        _ => Fix::advice(summary),
-    }
+    remarks
 }
 
 /// A written value at some levels, where the broker is known to have another.
@@ -165,10 +138,10 @@ fn not_running(
     setting: &Setting,
     levels: std::ops::RangeInclusive<Level>,
     topic: Option<&str>,
-) -> Option<Finding> {
-    let written = within(setting, levels).find(|candidate| is_proposed(candidate))?;
+) -> Option<Remark> {
+    let written = within(setting, levels).find(|candidate| candidate.is_proposed())?;
     let running = setting.candidates().find(|candidate| {
-        !is_proposed(candidate)
+        !candidate.is_proposed()
             && candidate.origin != Origin::BuiltIn
             && candidate.level <= written.level
     })?;
@@ -180,30 +153,25 @@ fn not_running(
     if running.value == written.value || !comparable || !same_key {
         return None;
     }
-    let topic = topic.map_or(String::new(), |topic| format!(" for {topic}"));
-    let used =
-        if Arc::ptr_eq(written, &setting.winner) { " The file's value is used here." } else { "" };
-    let message = format!(
-        "{}{topic} is not what the broker has, which is {}: {}.{used}",
-        stated(written),
-        running.human(),
-        running.source
-    );
-    let severity = if written.level == Level::Static { Severity::Warning } else { Severity::Info };
-    Some(written.origin.mark(Finding::new(&CONFIG_NOT_RUNNING, severity, message)))
+    Some(written.origin.remark(Overruled::NotRunning {
+        written: written.clone(),
+        running: running.clone(),
+        topic: topic.map(str::to_owned),
+        is_used: Arc::ptr_eq(written, &setting.winner),
+    }))
 }
 
 /// Values that Kafka refuses together, if the user gave any of them.
-fn conflicts(resolved: &Resolved, topic: Option<&str>) -> Option<Finding> {
+fn conflicts(resolved: &Resolved, topic: Option<&str>) -> Option<Remark> {
     let log = &resolved.log;
     let lags = strict::lag_conflict(log)
         .map(|lags| (["min.compaction.lag.ms", "max.compaction.lag.ms"], lags.message));
     let (keys, why) = lags.or_else(|| tiering_conflict(log))?;
     let winners = keys.iter().chain(&["remote.storage.enable"]).filter_map(|key| resolved.get(key));
-    let given = winners.map(|setting| &setting.winner).find(|winner| is_proposed(winner))?;
-    let topic = topic.map_or(String::new(), |topic| format!(" for {topic}"));
-    let message = format!("Kafka refuses these settings{topic}: {why}.");
-    Some(given.origin.mark(Finding::new(&INVALID_SETTING, Severity::Error, message)))
+    let given = winners.map(|setting| &setting.winner).find(|winner| winner.is_proposed())?;
+    let is_known = keys.iter().filter_map(|key| resolved.get(key)).all(|it| !it.is_unreadable());
+    is_known
+        .then(|| given.origin.remark(Invalid::Conflict { topic: topic.map(str::to_owned), why }))
 }
 
 fn tiering_conflict(log: &LogConfig) -> Option<([&'static str; 2], String)> {

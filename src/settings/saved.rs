@@ -9,8 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::keys::{KEYS, Spelling};
 use super::layers::Layer;
 use super::source::{Attestation, Origin, Precedence};
-use super::{CODES, Scope, Settings, value};
-use crate::findings::{Finding, Severity};
+use super::unusable::{Fault, Unusable};
+use super::{
+    BrokerPool, ManagedBy, NodeConfig, Remark, RemarkKind, SavedRemark, Scope, Settings,
+    UnknownCause, value,
+};
 
 /// The settings from files, without `--set` and without the disk's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +23,11 @@ pub struct Saved {
     version: Option<String>,
     version_hint: Option<String>,
     /// The code, severity and message of each remark about the files.
-    remarks: Vec<(String, String, String)>,
+    remarks: Vec<SavedRemark>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    nodes: Vec<NodeConfig>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pools: Vec<BrokerPool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +39,8 @@ enum Owner {
         replicas: Option<u32>,
         file: String,
         line: usize,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        managed_by: Option<ManagedBy>,
     },
     UnnamedTopic,
     Broker(Option<i32>),
@@ -47,6 +56,17 @@ struct SavedLayer {
     /// The keys that a file shows or makes unset.
     unset: Vec<String>,
     whole: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unknown: Vec<SavedUnknown>,
+}
+
+/// A value that could not be evaluated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct SavedUnknown {
+    key: Option<String>,
+    file: String,
+    line: usize,
+    cause: UnknownCause,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,12 +82,20 @@ struct SavedValue {
 }
 
 impl Saved {
-    /// Replaces the names of topics and files. Remarks are dropped, since they quote both.
+    /// Replaces the names of topics and files, and drops whatever else can hold a name or a path.
     pub fn rename(&mut self, topic: impl Fn(&str) -> String, file: impl Fn(&str) -> String) {
         self.remarks.clear();
+        self.nodes.clear();
+        for pool in &mut self.pools {
+            (pool.name, pool.cluster, pool.place) = (None, None, file(&pool.place));
+        }
         for layer in &mut self.layers {
-            if let Owner::Topic { name, file: named_in, .. } = &mut layer.owner {
-                (*name, *named_in) = (topic(name), file(named_in));
+            if let Owner::Topic { name, file: named_in, managed_by, .. } = &mut layer.owner {
+                (*name, *named_in, *managed_by) = (topic(name), file(named_in), None);
+            }
+            for unknown in &mut layer.unknown {
+                (unknown.file, unknown.cause) =
+                    (file(&unknown.file), UnknownCause::Placeholder(None));
             }
             layer.values.iter_mut().for_each(|value| value.file = file(&value.file));
         }
@@ -75,8 +103,8 @@ impl Saved {
 }
 
 impl Settings {
-    /// What files and `--kafka-version` have given.
-    pub fn save(&self) -> Saved {
+    /// What files and `--kafka-version` have given. `word` turns a remark into text.
+    pub fn save(&self, word: impl Fn(&Remark) -> Option<SavedRemark>) -> Saved {
         let topics = self.topics().filter_map(|(name, topic)| {
             let Some(Origin::File { name: file, line, .. }) = &topic.named_at else { return None };
             let (partitions, replicas) = (topic.partitions, topic.replicas);
@@ -86,6 +114,7 @@ impl Settings {
                 replicas,
                 file: file.to_string(),
                 line: *line,
+                managed_by: topic.managed_by.clone(),
             };
             Some((owner, &topic.layer))
         });
@@ -97,17 +126,26 @@ impl Settings {
             (Owner::Default, &self.defaults),
         ];
         let used = |(_, layer): &(Owner, &Layer)| {
-            layer.whole || !layer.values.is_empty() || !layer.unset.is_empty()
+            layer.whole
+                || !layer.values.is_empty()
+                || !layer.unset.is_empty()
+                || !layer.unusable.is_empty()
         };
         let layers = brokers.chain(statics).chain(shared).filter(used).chain(topics);
-        let remark = |found: &Finding| {
-            (found.code.name.into(), found.severity.name().into(), found.message.clone())
-        };
+        // An unknown value is saved as such, and reported again when the bundle is read.
+        let refused = self
+            .unusable_values()
+            .into_iter()
+            .filter(|it| matches!(it.kind, RemarkKind::Invalid(_)));
+        let of_files =
+            self.remarks.iter().filter(|it| it.origin != Origin::Disk).cloned().chain(refused);
         Saved {
             layers: layers.map(|(owner, layer)| SavedLayer::new(owner, layer)).collect(),
             version: self.version_source().map(|_| self.version().to_string()),
             version_hint: self.version_hint.map(|version| version.to_string()),
-            remarks: self.remarks.iter().filter(|found| found.file.is_some()).map(remark).collect(),
+            remarks: of_files.filter_map(|remark| word(&remark)).collect(),
+            nodes: self.nodes.clone(),
+            pools: self.pools.clone(),
         }
     }
 
@@ -119,24 +157,25 @@ impl Settings {
             self.infer_version(version, "the bundle");
         }
         self.version_hint = self.version_hint.or(parsed(&saved.version_hint));
-        self.remarks.extend(saved.remarks.iter().filter_map(|(code, severity, message)| {
-            let code = CODES.iter().find(|known| known.name == code)?;
-            let mut severities = [Severity::Info, Severity::Warning, Severity::Error].into_iter();
-            Some(Finding::new(code, severities.find(|known| known.name() == severity)?, message))
-        }));
+        self.remarks.extend(
+            saved.remarks.iter().map(|it| Origin::BuiltIn.remark(RemarkKind::Saved(it.clone()))),
+        );
+        if self.nodes.is_empty() {
+            self.nodes.clone_from(&saved.nodes);
+        }
+        if self.pools.is_empty() {
+            self.pools.clone_from(&saved.pools);
+        }
         saved.layers.iter().for_each(|layer| self.restore_layer(layer));
     }
 
     fn restore_layer(&mut self, saved: &SavedLayer) {
         let scope = match &saved.owner {
-            Owner::Topic { name, partitions, replicas, file, line } => {
+            Owner::Topic { name, partitions, replicas, file, line, managed_by } => {
                 self.add_topic_from_disk(name, *partitions, *replicas);
-                let origin = Origin::File {
-                    name: file.as_str().into(),
-                    line: *line,
-                    standing: Attestation::Written,
-                };
-                self.topic_mut(name).named_at.get_or_insert(origin);
+                let topic = self.topic_mut(name);
+                topic.named_at.get_or_insert(Origin::written(file.as_str(), *line));
+                topic.managed_by = topic.managed_by.take().or(managed_by.clone());
                 Scope::Topic(name)
             }
             Owner::UnnamedTopic => Scope::UnnamedTopic,
@@ -146,6 +185,19 @@ impl Settings {
             Owner::Default => Scope::Default,
         };
         let layer = self.layer(scope);
+        for unknown in &saved.unknown {
+            let key = unknown.key.as_deref().and_then(|name| scope.key(name));
+            let is_given = |key: Spelling| {
+                layer.values.iter().any(|it| it.key.name == key.name && it.origin != Origin::Disk)
+            };
+            if !key.is_some_and(is_given) {
+                let (origin, fault) = (
+                    Origin::written(unknown.file.as_str(), unknown.line),
+                    Fault::Unknown(unknown.cause.clone()),
+                );
+                layer.unusable.push(Unusable { key, level: scope.level(), origin, fault });
+            }
+        }
         for saved in &saved.values {
             // A broker's report can give a static value under the topic's key.
             let key = scope.key(&saved.key).or_else(|| Spelling::of_topic(&saved.key));
@@ -190,7 +242,25 @@ impl SavedLayer {
             })
         });
         let unset = layer.unset.iter().map(|index| KEYS[*index].name.to_owned()).collect();
-        Self { owner, values: values.collect(), unset, whole: layer.whole }
+        let unknown = layer.unusable.iter().filter_map(|it| {
+            let (Origin::File { name, line, .. }, Fault::Unknown(cause)) = (&it.origin, &it.fault)
+            else {
+                return None;
+            };
+            Some(SavedUnknown {
+                key: it.key.map(|key| key.name.to_owned()),
+                file: name.to_string(),
+                line: *line,
+                cause: cause.clone(),
+            })
+        });
+        Self {
+            owner,
+            values: values.collect(),
+            unset,
+            whole: layer.whole,
+            unknown: unknown.collect(),
+        }
     }
 }
 
@@ -202,9 +272,9 @@ mod tests {
     fn saved_settings_resolve_alike_and_lose_to_new_files() {
         let mut original = Settings::default();
         let paste = "log.retention.hours=2\nsegment.ms=5\nssl.key.password=hunter2\n\
-                     kafka-topics --create --topic t --partitions 3 --config segment.ms=9";
+                     kafka-topics --create --topic t --partitions 3 --config segment.ms=9 --config retention.bytes=$N";
         original.read_text("old", paste).unwrap();
-        let json = serde_json::to_string(&original.save()).unwrap();
+        let json = serde_json::to_string(&original.save(|_| Some(Default::default()))).unwrap();
         assert!(!json.contains("hunter2"));
         let saved: Saved = serde_json::from_str(&json).unwrap();
 
@@ -215,7 +285,8 @@ mod tests {
         };
         assert_eq!(resolved(&restored), resolved(&original));
         assert_eq!(restored.topic("t").unwrap().partitions, Some(3));
-        assert_eq!(restored.remarks[0].code.name, "topic-key-at-broker-level");
+        assert!(restored.resolve(Some("t"), None).get("retention.bytes").unwrap().is_unreadable());
+        assert_eq!(restored.remarks(None).len(), 2);
 
         let mut newer = Settings::default();
         newer.read_text("new", "log.retention.hours=1").unwrap();

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::keys::Spelling;
 use super::value;
-use crate::findings::Finding;
 
 /// Kafka's order of precedence, weakest first, with the two places that `--set` takes in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,14 +69,14 @@ impl Origin {
         }
     }
 
-    /// Ties a finding to the file and line that it is about.
-    pub(super) fn mark(&self, finding: Finding) -> Finding {
-        let finding =
-            Finding { message: format!("{}: {}", self.place(), finding.message), ..finding };
-        match self {
-            Self::File { name, .. } => finding.in_file(&**name),
-            _ => finding,
-        }
+    /// The path of the file, if a file gave the value.
+    pub fn file(&self) -> Option<&str> {
+        if let Self::File { name, .. } = self { Some(name) } else { None }
+    }
+
+    /// A line that somebody wrote. Line 0 stands for a whole file or folder.
+    pub fn written(name: impl Into<Arc<str>>, line: usize) -> Self {
+        Self::File { name: name.into(), line, standing: Attestation::Written }
     }
 
     /// `server.properties:12`, `metadata log` or `--set`.
@@ -86,6 +85,7 @@ impl Origin {
             Self::BuiltIn => "Kafka".into(),
             Self::Disk => "metadata log".into(),
             Self::Flag => "--set".into(),
+            Self::File { name, line: 0, .. } => name.to_string(),
             Self::File { name, line, .. } => {
                 format!("{}:{line}", name.rsplit(['/', '\\']).next().unwrap_or(name))
             }
@@ -147,6 +147,11 @@ impl Candidate {
     /// Whether a broker reported it for a topic without saying that it is the topic's own.
     pub fn may_be_inherited(&self) -> bool {
         self.origin.standing() == Some(Attestation::Effective)
+    }
+
+    /// Whether the user gave it, so that no broker is known to have accepted it.
+    pub fn is_proposed(&self) -> bool {
+        self.origin == Origin::Flag || self.origin.standing() == Some(Attestation::Written)
     }
 
     /// The value in the unit of its own key: `72` for `log.retention.hours`.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::keys::Spelling;
+use super::misplaced::topic_key_for;
 use super::source::{Candidate, Level, Origin, Precedence};
 use super::{KafkaVersion, LogConfig, Settings, value};
 use crate::base::error::{Error, Result};
@@ -75,17 +76,6 @@ fn checked(
     let plain = plain.map_err(|why| Refusal::new(name, format!("{name}: {why}")))?;
     value::parse(key, &plain, version)
         .map_err(|why| Refusal::new(name, format!("Kafka refuses {name}={written}: it {why}")))
-}
-
-/// The topic key that `name` misspells, or that it is the broker's name for.
-pub(super) fn topic_key_for(name: &str) -> Option<&'static str> {
-    let of_broker = |broker_key: &str| {
-        let key = Spelling::of_broker(broker_key)?.key();
-        (key.topic && key.name != name).then_some(key.name)
-    };
-    let others = Spelling::topic_keys().map(|key| key.name).filter(|other| *other != name);
-    let misspelt = || closest(&name.to_ascii_lowercase().replace(['_', '-'], "."), others);
-    of_broker(name).or_else(|| of_broker(&format!("log.{name}"))).or_else(misspelt)
 }
 
 /// Splits `a=1,b=[x,y]` as `kafka-configs --add-config` does. A comma that no `key=` follows also

@@ -16,6 +16,9 @@ pub fn parse(
     version: Option<KafkaVersion>,
 ) -> Result<String, String> {
     let text = written.trim();
+    if text.starts_with(['"', '\'', '[']) {
+        return Err("must be written without quotes or brackets".into());
+    }
     match key.key().kind {
         Kind::Number(..) => number(key, text, version).map(|number| number.to_string()),
         Kind::Ratio => match text.parse::<f64>() {
@@ -68,7 +71,8 @@ fn number(key: Spelling, text: &str, version: Option<KafkaVersion>) -> Result<i6
     let max = if factor > 1 { i32::MAX.into() } else { max };
     let Ok(number) = text.parse::<i128>() else {
         let meant = text.parse::<f64>().ok().filter(|n| n.fract() == 0.0 && n.abs() < 1e19);
-        let meant = meant.map(|n| format!("{n:.0}")).or_else(|| with_units(key, text).ok());
+        let meant = meant.map(|n| format!("{n:.0}"));
+        let meant = meant.or_else(|| with_units(key, text.trim_end_matches([',', ';'])).ok());
         let hint = meant.filter(|meant| meant.parse::<i64>().is_ok());
         let hint = hint.map_or(String::new(), |meant| format!(": write {meant}"));
         return Err(format!("must be a whole number in plain digits{hint}"));
@@ -116,12 +120,15 @@ pub fn with_units(key: Spelling, written: &str) -> Result<String, String> {
 /// word where one of a few is wanted.
 pub fn is_intelligible(key: Spelling, text: &str) -> bool {
     let numeric = matches!(key.key().kind, Kind::Number(..) | Kind::Ratio);
-    !numeric || text.starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c))
+    !numeric
+        || text
+            .trim_start_matches(['"', '\'', '['])
+            .starts_with(|c: char| c.is_ascii_digit() || "-.".contains(c))
 }
 
 /// Whether a refused value is safe to repeat: one short word, not a line run into the next.
 pub fn is_harmless(text: &str) -> bool {
-    text.len() <= 24 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".,+-_".contains(c))
+    text.len() <= 24 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".,+-_;[]\"'".contains(c))
 }
 
 /// A checked value in human units: `7d`, `1 GiB`, `no limit`.

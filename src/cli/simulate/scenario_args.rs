@@ -163,7 +163,7 @@ impl ScenarioArgs {
     pub fn add_settings(&self, root: &mut Node) -> Result<()> {
         let mut settings = Settings::default();
         self.set.iter().try_for_each(|argument| settings.set(argument))?;
-        self.config.iter().try_for_each(|path| settings.read(path))?;
+        settings.read_all(&self.config)?;
         let named = root.text_of("topic").map(str::to_owned);
         let topic = named.map_or_else(|| only_topic(&settings), |name| Ok(Some(name)))?;
         lay_settings_over(root, &settings, topic.as_deref());

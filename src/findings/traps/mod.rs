@@ -1,48 +1,88 @@
-//! Mistakes in a topic's settings that Kafka accepts without a warning.
+//! Mistakes in the settings that Kafka accepts without a warning.
 //!
 //! `scan`, `config` and `plan` share these detectors. Each is more precise when the write rate is
 //! known.
 
 mod batch_size;
+pub mod cleaner_off;
 mod index_limit;
+mod internal_policy;
 mod roll_storm;
 mod size_limit;
 mod slow_roll;
+mod temp_dir;
 mod tiny_segments;
 
+use super::settings::at;
 use super::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::rules::roll::RollLimits;
 use crate::rules::steady::{Load, PartitionPlan, Retention, Traffic};
-use crate::settings::LogConfig;
+use crate::settings::{LogConfig, Origin, Resolved, Settings};
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[
     &batch_size::BATCH_TOO_LARGE,
+    &cleaner_off::CLEANER_DISABLED,
     &index_limit::INDEX_LIMITS_SEGMENT,
+    &internal_policy::OFFSETS_TOPIC_DELETES,
     &roll_storm::ROLL_STORM,
     &size_limit::RETENTION_BYTES_NOT_A_CAP,
     &slow_roll::COMPACTED_NEVER_ROLLS,
     &slow_roll::SEGMENT_OUTLIVES_RETENTION,
+    &temp_dir::LOG_DIR_IN_TMP,
     &tiny_segments::TINY_SEGMENTS,
 ];
 
 /// Stands in a command for the name of a topic that has none.
 pub const UNNAMED: &str = "TOPIC";
 
-/// The traps that matter at any write rate, for commands that do not plan: a roll storm and, as a
-/// note, an index that limits the segment.
+/// The traps in a broker's own settings. [`super::settings::of`] includes them.
+pub(super) fn of_cluster(settings: &Settings, broker: Option<i32>) -> Vec<Finding> {
+    let inherited = settings.resolve(None, broker);
+    let cleaner = cleaner_off::detect(&inherited).map(|it| at(&it.0.origin, Finding::of(&it)));
+    let nodes = settings.node_configs();
+    let in_temp_dir = nodes.iter().filter_map(|node| {
+        let origin = Origin::written(node.file.as_str(), node.line);
+        Some(at(&origin, Finding::of(&temp_dir::detect(node, nodes)?)))
+    });
+    cleaner.into_iter().chain(in_temp_dir).collect()
+}
+
+/// A topic's traps that matter at any write rate, for commands that do not plan.
 pub fn of_settings(topic: &str, config: &LogConfig) -> Vec<Finding> {
     let plan = PartitionPlan::of(config, Load::default());
-    let topic = TopicUnderLoad::new(Some(topic), config, &plan);
-    let storm = topic.finding(roll_storm::detect(&topic));
-    let index = topic.finding(index_limit::detect(&topic));
-    storm.into_iter().chain(index.map(|it| Finding { severity: Severity::Info, ..it })).collect()
+    at_any_rate(&TopicUnderLoad::new(Some(topic), config, &plan))
+}
+
+/// The traps that `config` reports for a topic. Nearly every topic inherits a `segment.ms` above
+/// its retention, so only a value that somebody chose is reported.
+pub fn of_config(name: Option<&str>, resolved: &Resolved) -> Vec<Finding> {
+    let plan = PartitionPlan::of(&resolved.log, Load::default());
+    let topic = &TopicUnderLoad::new(name, &resolved.log, &plan);
+    let is_chosen =
+        resolved.get("segment.ms").and_then(|it| Some(!it.key().is_a_default(it.known_value()?)));
+    let is_known = resolved.get("retention.ms").is_some_and(|it| !it.is_unreadable());
+    let slow_roll =
+        slow_roll::outlives_retention(topic).filter(|_| is_chosen == Some(true) && is_known);
+    at_any_rate(topic).into_iter().chain(topic.finding(slow_roll)).collect()
+}
+
+/// Without a write rate, an index that limits the segment is only a note.
+fn at_any_rate(topic: &TopicUnderLoad<'_>) -> Vec<Finding> {
+    let index = topic.finding(index_limit::detect(topic));
+    let found = [
+        topic.finding(internal_policy::detect(topic)),
+        topic.finding(roll_storm::detect(topic)),
+        index.map(|it| Finding { severity: Severity::Info, ..it }),
+    ];
+    found.into_iter().flatten().collect()
 }
 
 /// Every trap, at the write rate of `plan` if that rate is known.
 pub fn of_plan(name: Option<&str>, config: &LogConfig, plan: &PartitionPlan) -> Vec<Finding> {
     let topic = &TopicUnderLoad::new(name, config, plan);
     let found = [
+        topic.finding(internal_policy::detect(topic)),
         topic.finding(batch_size::detect(topic)),
         topic.finding(roll_storm::detect(topic)),
         topic.finding(index_limit::detect(topic)),

@@ -1,11 +1,11 @@
 //! AsyncAPI 2 and 3: channels with Kafka bindings.
 
-use super::document;
+use super::definition::Definition;
 use super::intake::Intake;
+use super::tree;
 use crate::base::error::Result;
 use crate::base::yaml::Node;
-use crate::findings::Severity;
-use crate::settings::codes::SKIPPED_INPUT;
+use crate::settings::{Tool, UnknownCause, Unread};
 
 /// A longer chain of `$ref`s is taken for a loop.
 const MAX_HOPS: usize = 16;
@@ -25,17 +25,22 @@ pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
             continue;
         }
         let name = binding.and_then(|binding| binding.field(&["topic"]));
-        let scope =
-            intake.topic(name.or(channel.field(&["address"])).unwrap_or(id), channel.line());
-        let Some(binding) = binding else { continue };
-        intake.counts(
-            scope,
-            [binding.field(&["partitions"]), binding.field(&["replicas"])],
-            binding.line(),
-        );
-        if let Some(config) = child(intake, root, binding, "topicConfiguration") {
-            document::pairs(config).iter().try_for_each(|pair| intake.written(scope, pair))?;
+        let name = name.or(channel.field(&["address"])).unwrap_or(id);
+        let Some(binding) = binding else {
+            intake.topic(name, channel.line());
+            continue;
+        };
+        let mut definition =
+            Definition { start: channel, ..Definition::new(Tool::Other, name, binding) };
+        if binding.at(&["topicConfiguration", "$ref"]).is_some() {
+            match child(intake, root, binding, "topicConfiguration") {
+                Some(config) => definition.inherited = tree::pairs(config),
+                None => definition
+                    .unknown
+                    .push((None, UnknownCause::Missing("the target of its $ref".into()))),
+            }
         }
+        definition.add(intake)?;
     }
     Ok(())
 }
@@ -60,8 +65,6 @@ fn resolved<'n>(intake: &mut Intake<'_>, root: &'n Node, start: &'n Node) -> Opt
         let Some(target) = target else { break };
         node = target;
     }
-    let why = "This $ref leads outside the file or nowhere, so what it defines is left out. \
-               `asyncapi bundle` makes one file of several.";
-    intake.remark(&SKIPPED_INPUT, Severity::Warning, start.line(), why);
+    intake.remark(start.line(), Unread::Reference);
     None
 }

@@ -1,13 +1,12 @@
 //! Pasted `kafka-configs`, `kafka-topics` and `kafka-server-start` commands.
 
 use super::describe::{Entity, Section};
-use super::intake::{Intake, Pair};
+use super::intake::{Intake, Pair, is_placeholder, reference_in};
+use super::loose::Owner;
 use crate::base::error::Result;
 use crate::base::pattern;
-use crate::findings::Severity;
-use crate::settings::Scope;
-use crate::settings::codes::SKIPPED_INPUT;
 use crate::settings::strict::{split_pairs, unbracketed};
+use crate::settings::{Scope, UnknownCause};
 
 /// The flags of one command, each with its value if it has one.
 struct Flags(Vec<(String, Option<String>)>);
@@ -36,7 +35,7 @@ pub fn read(intake: &mut Intake<'_>, arguments: &str, line: usize) -> Result<Opt
     }
     let Some(scope) = entity.scope(intake, line) else { return Ok(None) };
     intake.counts(scope, [flags.value("partitions"), flags.value("replication-factor")], line);
-    if flags.has("create") {
+    if flags.has("create") && scope != Scope::UnnamedTopic {
         intake.whole(scope);
     }
     for name in flags.values("delete-config").flat_map(|names| names.split(',')) {
@@ -46,14 +45,33 @@ pub fn read(intake: &mut Intake<'_>, arguments: &str, line: usize) -> Result<Opt
             None => intake.written(scope, &Pair::new(name, "", line))?,
         }
     }
-    for list in flags.values("add-config").chain(flags.values("config")) {
-        for (_, key, value) in split_pairs(list) {
-            intake.written(scope, &Pair::new(key, unbracketed(value.unwrap_or("")), line))?;
-        }
-    }
+    let lists = flags.values("add-config").chain(flags.values("config"));
+    let pairs: Vec<Pair> = lists
+        .flat_map(split_pairs)
+        .map(|(_, key, value)| Pair::new(key, unbracketed(value.unwrap_or("")), line))
+        .collect();
+    let origin = intake.origin_on(line);
     if flags.has("add-config-file") {
-        let why = "The file after --add-config-file is not read. Give it with --config.";
-        intake.remark(&SKIPPED_INPUT, Severity::Warning, line, why);
+        intake.unknown(
+            scope,
+            None,
+            origin.clone(),
+            UnknownCause::Missing("the content of --add-config-file".into()),
+        );
+    }
+    if let Some(pair) = pairs.iter().find(|pair| is_placeholder(&pair.key)) {
+        intake.unknown(
+            scope,
+            None,
+            origin.clone(),
+            UnknownCause::Placeholder(reference_in(&pair.key)),
+        );
+    }
+    match (&entity, scope) {
+        (Entity::Topic(name), Scope::UnnamedTopic) => {
+            intake.loose(Owner::Nameless(name.clone()), pairs, origin)
+        }
+        _ => intake.all_written(scope, &pairs)?,
     }
     Ok(None)
 }

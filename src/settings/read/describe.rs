@@ -4,9 +4,13 @@
 //! tells them apart, so where it is present it is read in place of the value.
 
 use super::intake::{Intake, Pair};
+use super::loose::Owner;
+use super::tree;
 use crate::base::pattern;
+use crate::base::yaml::Node;
 use crate::settings::Scope;
 use crate::settings::described::DescribedPartition;
+use crate::settings::Unread;
 use crate::settings::keys::Spelling;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
@@ -59,7 +63,9 @@ pub fn heading(intake: &mut Intake<'_>, text: &str, line: usize) -> Option<Secti
           \ (?:the\ )?(?:default\ )? ([\w-]+)\ ?(.*?)\ ?\bare\b:? (.*)"
     );
     let found = text.contains("onfigs for ").then(|| heading.captures(text))??;
-    let name = Some(found[3].trim_matches('\'')).filter(|name| *name != "in the cluster");
+    // The oldest releases print `Configs for topics:orders are`.
+    let name = Some(found[3].trim_start_matches(':').trim_matches('\''))
+        .filter(|name| *name != "in the cluster");
     let all = found.get(1).is_some_and(|kind| kind.as_str() == "All");
     let section = Section { entity: Entity::new(&found[2], name), all };
     intake.recognised = true;
@@ -83,13 +89,7 @@ pub fn topic_line(intake: &mut Intake<'_>, text: &str, line: usize) -> bool {
     if pattern!(r"\sPartition: ").is_match(text) {
         match DescribedPartition::parse(&found[1], text) {
             Some(partition) => intake.settings.add_described(partition),
-            None => intake.remark(
-                &crate::settings::codes::SKIPPED_INPUT,
-                crate::findings::Severity::Warning,
-                line,
-                "This partition's line lacks its leader, replicas or ISR, so it was skipped. \
-                 Redirect the output to a file, so that no terminal wraps it.",
-            ),
+            None => intake.remark(line, Unread::PartitionLine),
         }
     }
     if let Some(counts) =
@@ -183,4 +183,42 @@ pub fn value(
             intake.settings.layer(scope).show_unset(key.index);
         }
     }
+}
+
+/// Reads an admin tool's `{name, value, source}`, if the node is one.
+pub fn entry(intake: &mut Intake<'_>, node: &Node, topic: &str) -> bool {
+    fn parts(node: &Node) -> Option<(Option<&str>, Pair)> {
+        let name = node.field(&["name", "configName", "key"])?;
+        let text = tree::value(node.get("value").or_else(|| node.get("configValue"))?)?;
+        Some((node.field(&["source", "configSource"]), Pair::new(name, &text, node.line())))
+    }
+    let Some((source, pair)) = parts(node) else { return false };
+    let Some(key) = Spelling::of(&pair.key) else { return pair.key.contains('.') };
+    // Helm's `set` blocks and the like have a name and a value too, but no broker vouches for them.
+    if crate::settings::value::parse(key, &pair.value, None).is_err()
+        && source.is_none()
+        && pair.value != "null"
+    {
+        intake.loose(Owner::Unknown, vec![pair], intake.origin_of(node));
+        return true;
+    }
+    let entity = match key.synonym {
+        None => Entity::Topic(node.field(&["topic_name", "topic"]).unwrap_or(topic).to_owned()),
+        Some(_) => Entity::Broker(node.field(&["broker_id"]).and_then(|id| id.parse().ok())),
+    };
+    let listed = node.get("synonyms").map_or(&[][..], Node::items).iter();
+    let mut synonyms: Vec<_> =
+        listed.filter_map(|item| parts(item)).filter_map(|(s, pair)| Some((s?, pair))).collect();
+    if let Some(source) = source.filter(|source| synonyms.is_empty() && source.ends_with("_CONFIG"))
+    {
+        let inherited = key.synonym.is_none() && source != "DYNAMIC_TOPIC_CONFIG";
+        let name = key.key().synonyms.first().filter(|_| inherited).unwrap_or(&key.name);
+        // A "default" that is not Kafka's comes from a key in hours: no synonyms says just that.
+        if source != "DEFAULT_CONFIG" {
+            synonyms.push((source, Pair::new(name, &pair.value, pair.line)));
+        }
+    }
+    let sourced = !synonyms.is_empty() || source == Some("DEFAULT_CONFIG");
+    value(intake, &Section { entity, all: true }, &pair, sourced.then_some(&synonyms));
+    true
 }

@@ -1,65 +1,357 @@
-//! Finding settings in a tree: Strimzi resources, Kubernetes and compose environments, Helm values,
-//! Terraform, and the JSON of admin tools.
+//! Walks a tree, and hands each part to the reader for its tool. What is left is searched for
+//! container environments, Helm values and the topic lists of tools that klogscan does not know.
 
-use super::describe::{self, Entity, Section};
-use super::intake::{Intake, Pair};
-use super::{asyncapi, env, group, lines, tree};
+use std::collections::HashMap;
+
+use super::definition::{self, CONFIG, Definition, NAME, PARTITIONS};
+use super::env::{self, Container};
+use super::intake::{Intake, Pair, is_placeholder};
+use super::loose::Owner;
+use super::sources::Source;
+use super::{ansible, asyncapi, describe, group, lines, spring, strimzi, tools, tree};
 use crate::base::error::Result;
 use crate::base::pattern;
-use crate::base::yaml::{Content, Node};
+use crate::base::yaml::{self, Content, MAX_DEPTH, Node};
+use crate::settings::Tool;
 use crate::settings::keys::Spelling;
-use crate::settings::{Scope, Tool};
+use crate::settings::misplaced::is_about_storage;
 
-/// What the tools call the parts of a topic's definition.
-const NAME: &[&str] = &["topicName", "topic_name", "topic", "name"];
-const CONFIG: &[&str] = &["config", "configs", "configuration", "settings", "topic_config"];
-const PARTITIONS: &[&str] =
-    &["partitions", "partitionCount", "partitions_count", "partition_count", "numPartitions"];
-const REPLICAS: &[&str] = &["replicas", "replicationFactor", "replication_factor", "replication"];
 /// Keys below which the settings are a client's or stale, if they are settings at all.
 const NOT_SETTINGS: &[&str] =
     &["annotations", "managedFields", "status", "producer", "consumer", "zookeeper", "synonyms"];
-/// Keys below which the settings are a broker's.
-const OF_BROKERS: &[&str] =
-    &["kafka", "broker", "controller", "configurationOverrides", "overrideConfiguration"];
+
+/// What one file can supply to another.
+#[derive(Default)]
+pub struct Shared {
+    /// The data of Jikkou's config maps, by name.
+    pub config_maps: HashMap<String, Node>,
+    /// The settings of JulieOps' plans, by name.
+    pub plans: HashMap<String, Node>,
+    pub ansible: ansible::Tasks,
+    /// The positions of the sources that hold plans.
+    suppliers: Vec<usize>,
+}
+
+impl Shared {
+    pub fn collect(sources: &[Source]) -> Self {
+        let mut shared = Self { ansible: ansible::Tasks::expand(sources), ..Self::default() };
+        let owned = |(name, node): (&str, &Node)| (name.to_owned(), node.clone());
+        for (place, source) in sources.iter().enumerate() {
+            for root in source.documents() {
+                shared.config_maps.extend(tools::jikkou_config_maps(root).into_iter().map(owned));
+                let plans = tools::julie_plans(root);
+                if plans
+                    .iter()
+                    .flat_map(|(_, config)| config.entries())
+                    .any(|(key, _)| key.contains('.'))
+                {
+                    shared.plans.extend(plans.into_iter().map(owned));
+                    shared.suppliers.push(place);
+                }
+            }
+        }
+        shared
+    }
+
+    /// Whether a source is of use even if it defines nothing itself.
+    pub fn is_supplier(&self, place: usize) -> bool {
+        self.suppliers.contains(&place) || self.ansible.suppliers.contains(&place)
+    }
+}
+
+/// Adds all that one document says.
+pub fn read(intake: &mut Intake<'_>, root: &Node, shared: &Shared) -> Result<()> {
+    Walk::new(intake, shared).document(root)
+}
 
 /// Where a node is.
 #[derive(Clone, Copy, Default)]
 struct Place<'a> {
-    /// The key that it is under.
-    key: &'a str,
-    /// The key above that.
-    parent: &'a str,
     /// The name that the nearest map above gives itself.
     name: &'a str,
-    depth: usize,
+    container: Option<Container>,
 }
 
-/// Adds all that one document says.
-pub fn read(intake: &mut Intake<'_>, root: &Node) -> Result<()> {
-    if root.get("asyncapi").is_some() {
-        return asyncapi::read(intake, root);
+/// A walk through one document.
+pub struct Walk<'a, 'i> {
+    intake: &'a mut Intake<'i>,
+    shared: &'a Shared,
+    /// The keys from the root down to the current node.
+    path: Vec<String>,
+    /// The Terraform address of the resource or module that is being read.
+    address: Option<&'a str>,
+}
+
+impl<'a, 'i> Walk<'a, 'i> {
+    fn new(intake: &'a mut Intake<'i>, shared: &'a Shared) -> Self {
+        Self { intake, shared, path: Vec::new(), address: None }
     }
-    visit(intake, root, Place::default())
-}
 
-fn visit(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
-    match &node.content {
-        Content::Scalar(text) if place.key == "image" => env::image(intake, text),
-        Content::Scalar(text) if text.trim_end().contains('\n') || is_embedded(place.key, text) => {
-            lines::read(intake, text, node.line(), Some(place.key))?;
+    /// Reads the arguments of a Terraform resource or module. `key` is its type or its address.
+    pub fn arguments(
+        intake: &'a mut Intake<'i>,
+        shared: &'a Shared,
+        key: &str,
+        address: &'a str,
+        node: &Node,
+    ) -> Result<()> {
+        let mut walk = Self { address: Some(address), ..Self::new(intake, shared) };
+        walk.below(key, node, Place::default())
+    }
+
+    fn document(&mut self, root: &Node) -> Result<()> {
+        if root.get("asyncapi").is_some() {
+            return asyncapi::read(self.intake, root);
         }
-        Content::Scalar(_) | Content::Null => {}
-        Content::List(_) => list(intake, node, place)?,
-        Content::Map(_) => match node.field(&["kind"]) {
-            Some("KafkaTopic") => strimzi_topic(intake, node)?,
-            Some("Kafka") => strimzi_cluster(intake, node)?,
-            Some("Secret" | "CustomResourceDefinition") => {}
-            Some(kind) if pattern!("^Kafka(Connect|Mirror|Bridge|User)").is_match(kind) => {}
-            _ => map(intake, node, place)?,
-        },
+        if tools::is_jikkou(root) {
+            return tools::jikkou(self.intake, root, self.shared);
+        }
+        if root.entries().any(|(key, _)| key == "spring" || key.starts_with("spring.")) {
+            let leaves = tree::leaves(root).into_iter().map(|(key, pair)| Pair { key, ..pair });
+            spring::read(self.intake, &leaves.collect::<Vec<_>>())?;
+        }
+        let is_plans_file = root.pairs().len() == 1 && !tools::julie_plans(root).is_empty();
+        if is_plans_file
+            || tools::topicctl(self.intake, root)?
+            || tools::julie(self.intake, root, self.shared)?
+        {
+            return Ok(());
+        }
+        self.visit(root, Place::default())
     }
-    Ok(())
+
+    /// The key that the current node is under, or with `up` a key further above.
+    fn key(&self, up: usize) -> &str {
+        self.path.iter().rev().nth(up).map_or("", String::as_str)
+    }
+
+    fn below(&mut self, key: &str, node: &Node, place: Place<'_>) -> Result<()> {
+        self.path.push(key.to_owned());
+        let result = self.visit(node, place);
+        self.path.pop();
+        result
+    }
+
+    fn visit(&mut self, node: &Node, place: Place<'_>) -> Result<()> {
+        if let Some(topics) = self.shared.ansible.topics_of(node) {
+            return topics.iter().try_for_each(|topic| ansible::add(self.intake, topic));
+        }
+        let (kind, api) = (node.field(&["kind"]), node.field(&["apiVersion"]).unwrap_or(""));
+        match (&node.content, kind, node.at(&["spec", "kafka"])) {
+            (Content::Null, ..) => Ok(()),
+            (Content::Scalar(text), ..) => self.scalar(node, text),
+            (Content::List(_), ..) => self.list(node, place),
+            (_, Some("KafkaTopic"), _) => strimzi::topic(self.intake, node),
+            (_, Some("Kafka"), Some(kafka)) => strimzi::cluster(self.intake, node, kafka),
+            (_, Some("KafkaNodePool"), _) => {
+                strimzi::node_pool(self.intake, node);
+                Ok(())
+            }
+            (_, Some("Topic"), _) if api.contains("nais.io") => tools::nais(self.intake, node),
+            (_, Some("Secret" | "CustomResourceDefinition"), _) => Ok(()),
+            (_, Some(kind), _) if pattern!("^Kafka(Connect|Mirror|Bridge|User)").is_match(kind) => {
+                Ok(())
+            }
+            _ => self.map(node, place),
+        }
+    }
+
+    /// Reads a string that holds a command, properties or another YAML document.
+    fn scalar(&mut self, node: &Node, text: &str) -> Result<()> {
+        let key = self.key(0).to_owned();
+        let is_multiline = text.trim_end().contains('\n');
+        if key == "image" {
+            env::image_version(self.intake, text);
+        } else if is_placeholder(text)
+            && !is_multiline
+            && pattern!(r"(?i)^(kafka_?)?topics$").is_match(&key)
+            && self.address.is_some()
+        {
+            self.intake.loose(
+                Owner::Unlisted(text.to_owned()),
+                Vec::new(),
+                self.intake.origin_of(node),
+            );
+        } else if is_multiline
+            && self.path.len() < MAX_DEPTH
+            && tree::looks_like(text)
+            && pattern!(r"(?i-u)kafka|topic|retention|segment|cleanup").is_match(text)
+            && let Ok(documents) =
+                yaml::parse(&self.intake.name, &("\n".repeat(node.line().saturating_sub(1)) + text))
+        {
+            self.path.push(String::new());
+            let result = documents.iter().try_for_each(|root| self.document(root));
+            self.path.pop();
+            return result;
+        } else if is_multiline || is_embedded(&key, text) {
+            return lines::read(self.intake, text, node.line(), Some(&key));
+        }
+        Ok(())
+    }
+
+    /// The name of the topic that a map defines, if it defines one.
+    fn topic_name<'n>(&'n self, node: &'n Node, place: Place<'n>) -> Option<&'n str> {
+        let listed = |key: &str| pattern!("(?i)topics$").is_match(key);
+        let configs =
+            || CONFIG.iter().filter_map(|key| node.get(key)).chain([node]).flat_map(tree::pairs);
+        let only_topics_have = |pair: Pair| {
+            definition::translate(&pair).is_some_and(|it| Spelling::of_broker(&it.key).is_none())
+        };
+        // Flat keys such as `retentionDays` are common outside Kafka too.
+        let has_kafka_key = || {
+            CONFIG.iter().filter_map(|key| node.get(key)).flat_map(tree::pairs).any(|pair| {
+                Spelling::of_topic(&pair.key.replace('_', ".")).is_some() && only_topics_have(pair)
+            })
+        };
+        let of_broker = || {
+            group::is_broker_section(self.key(0))
+                || configs().any(|pair| {
+                    group::is_broker_key(&pair.key) && !PARTITIONS.contains(&&*pair.key)
+                })
+        };
+        let is_counted = node.field(&PARTITIONS[..PARTITIONS.len() - 2]).is_some();
+        let is_defined = is_counted || (has_kafka_key() && !of_broker());
+        let is_in_list = listed(self.key(0)) && node.field(&["value"]).is_none();
+        match node.field(NAME) {
+            Some(name) => (is_defined
+                || is_in_list
+                || (listed(self.key(1)) && configs().any(only_topics_have)))
+            .then_some(name),
+            None if listed(self.key(1)) && !CONFIG.contains(&self.key(0)) => {
+                let is_template =
+                    pattern!(r"(?i)^_?(defaults?|common|global)$").is_match(self.key(0));
+                (!is_template && (is_defined || configs().any(only_topics_have)))
+                    .then(|| self.key(0))
+            }
+            None => {
+                (is_defined && ["spec", "forProvider"].contains(&self.key(0))).then_some(place.name)
+            }
+        }
+    }
+
+    fn map(&mut self, node: &Node, place: Place<'_>) -> Result<()> {
+        if describe::entry(self.intake, node, place.name) {
+            return Ok(());
+        }
+        if let Some(name) = self.topic_name(node, place).map(str::to_owned) {
+            return Definition {
+                resource: self.address,
+                ..Definition::new(Tool::Other, &name, node)
+            }
+            .add(self.intake);
+        }
+        let name = node.field(&NAME[..3]).or_else(|| node.get("metadata")?.field(&["name"]));
+        let place = Place {
+            name: name.unwrap_or(place.name),
+            container: Container::of(node).or(place.container),
+        };
+        let (variables, others): (Vec<_>, Vec<_>) =
+            tree::pairs(node).into_iter().partition(|pair| env::key(&pair.key).is_some());
+        env::read(self.intake, &variables, self.path.is_empty(), place.container)?;
+        self.settings(node, others)?;
+        // Compose applies an extension field only where a service refers to it.
+        let is_extension = |key: &str| key.starts_with("x-") && node.get("services").is_some();
+        let mut children =
+            node.entries().filter(|(key, _)| !NOT_SETTINGS.contains(key) && !is_extension(key));
+        children.try_for_each(|(key, child)| self.below(key, child, place))
+    }
+
+    /// Reads the keys of a map that is no topic's definition.
+    fn settings(&mut self, node: &Node, pairs: Vec<Pair>) -> Result<()> {
+        let in_broker_section = group::is_broker_section(self.key(0))
+            || (group::is_broker_section(self.key(1)) && CONFIG.contains(&self.key(0)))
+            || (self.path.is_empty() && group::is_broker_file(&self.intake.name));
+        let above = |wanted: &regex::Regex| self.path.iter().any(|key| wanted.is_match(key));
+        let is_root = self.path.is_empty() && !self.intake.in_folder;
+        let is_about_kafka = is_root || above(pattern!("(?i)kafka|broker|controller|msk"));
+        let (mut settings, mut rest) = (Vec::new(), Vec::new());
+        for mut pair in pairs {
+            // A fragment of JSON is read as YAML, which leaves its commas on the values.
+            pair.value.truncate(pair.value.trim_end_matches(',').len());
+            let is_prefixed = pair.key.starts_with("kafka_");
+            match group::respelled(&pair) {
+                Some(pair)
+                    if pair.key.starts_with("log.")
+                        && (is_about_kafka
+                            || is_prefixed
+                            || self.intake.is_about_kafka_by_name()) =>
+                {
+                    settings.push(pair)
+                }
+                // Clients have keys such as `messageMaxBytes` too.
+                Some(pair) if in_broker_section || is_root || is_prefixed => settings.push(pair),
+                Some(respelled) if respelled.key.starts_with("log.") && !self.intake.in_folder => {
+                    rest.push(pair)
+                }
+                None if pair.key.contains(['.', ',']) || pair.key == "preallocate" => {
+                    settings.push(pair)
+                }
+                _ if is_about_storage(&pair.key)
+                    && (in_broker_section || above(pattern!("(?i)topic"))) =>
+                {
+                    rest.push(pair)
+                }
+                _ => {}
+            }
+        }
+        let is_known = |pair: &Pair| Spelling::of(&pair.key).is_some();
+        let only_brokers_have = |pair: &Pair| {
+            group::is_sure_broker_key(&pair.key, self.intake.in_folder)
+                && (pair.key != "message.max.bytes" || is_root)
+        };
+        if (in_broker_section && settings.iter().any(is_known))
+            || settings.iter().any(only_brokers_have)
+        {
+            group::broker(self.intake, &settings, None)?;
+        } else if self
+            .path
+            .iter()
+            .all(|key| key == "spec" || key == "topic" || CONFIG.contains(&&**key))
+            && settings
+                .iter()
+                .any(|pair| group::is_topic_key(&pair.key) || (is_root && is_known(pair)))
+        {
+            self.intake.loose(
+                Owner::Nameless(String::new()),
+                settings,
+                self.intake.origin_of(node),
+            );
+        } else {
+            rest.extend(settings.into_iter().filter(|pair| group::is_storage_key(&pair.key)));
+        }
+        if let Some(first) = rest.first() {
+            let origin = self.intake.origin(first);
+            self.intake.loose(Owner::Unknown, rest, origin);
+        }
+        Ok(())
+    }
+
+    /// Reads a list: of variables, of a command's words, or of anything else.
+    fn list(&mut self, node: &Node, place: Place<'_>) -> Result<()> {
+        let words: Option<Vec<&str>> = node.items().iter().map(|item| item.text()).collect();
+        if let Some(words) = words
+            .filter(|words| words.iter().any(|word| word.starts_with("--") && !word.contains('\n')))
+        {
+            let key = self.key(0).to_owned();
+            return lines::read(self.intake, &shell_words::join(words), node.line(), Some(&key));
+        }
+        let mut variables = Vec::new();
+        for item in node.items() {
+            let assignment = item.text().map(|text| text.split_once('=').unwrap_or((text, "")));
+            let named = || Some((item.field(&["name"])?, item.field(&["value"]).unwrap_or("")));
+            match assignment.or_else(named).filter(|(name, _)| env::key(name).is_some()) {
+                // A container gets the quotes too. Without an image, this may be a list for a shell.
+                Some((name, value)) if place.container.is_some() => {
+                    variables.push(Pair::at(name, value, item))
+                }
+                Some((name, value)) => {
+                    variables.push(Pair::at(name, super::paste::unquoted(value), item))
+                }
+                None => self.visit(item, place)?,
+            }
+        }
+        env::read(self.intake, &variables, self.path.is_empty(), place.container)
+    }
 }
 
 /// Whether a one-line string is a command, or a block of properties that has only one.
@@ -67,174 +359,4 @@ fn is_embedded(key: &str, text: &str) -> bool {
     let property =
         text.split_once('=').is_some_and(|(name, _)| Spelling::of(name.trim()).is_some());
     text.contains("kafka-") || (property && !key.starts_with("KAFKA_"))
-}
-
-fn strimzi_topic(intake: &mut Intake<'_>, resource: &Node) -> Result<()> {
-    let spec = resource.get("spec").unwrap_or(resource);
-    let name = spec.field(NAME).or_else(|| resource.get("metadata")?.field(&["name"]));
-    let scope = topic(intake, spec, name.unwrap_or(""))?;
-    let metadata = |key| resource.get("metadata")?.field(&[key]);
-    intake.managed(scope, Tool::Strimzi, resource.line(), metadata("name"), metadata("namespace"));
-    intake.whole(scope);
-    Ok(())
-}
-
-fn strimzi_cluster(intake: &mut Intake<'_>, resource: &Node) -> Result<()> {
-    intake.whole(Scope::Static(None));
-    let Some(kafka) = resource.at(&["spec", "kafka"]) else { return Ok(()) };
-    intake.version(kafka.field(&["version"]).unwrap_or(""));
-    group::broker(intake, &kafka.get("config").map(pairs).unwrap_or_default())
-}
-
-/// Adds a topic's definition.
-fn topic<'n>(intake: &mut Intake<'_>, node: &Node, name: &'n str) -> Result<Scope<'n>> {
-    let scope = intake.topic(name, node.line());
-    intake.counts(scope, [node.field(PARTITIONS), node.field(REPLICAS)], node.line());
-    for config in CONFIG.iter().filter_map(|key| node.get(key)) {
-        for mut pair in pairs(config) {
-            // Some Terraform providers write `retention_ms`.
-            let dotted = pair.key.replace('_', ".");
-            if !pair.key.contains('.') && Spelling::of_topic(&dotted).is_some() {
-                pair.key = dotted;
-            }
-            intake.written(scope, &pair)?;
-        }
-        config.items().iter().for_each(|entry| _ = described(intake, entry, name));
-    }
-    Ok(scope)
-}
-
-/// The name of the topic that a map defines, if it defines one.
-fn topic_name<'n>(node: &'n Node, place: Place<'n>) -> Option<&'n str> {
-    let listed = |key: &str| pattern!("(?i)topics$").is_match(key);
-    let name = node.field(NAME).or(listed(place.parent).then_some(place.key));
-    let keys: Vec<_> = CONFIG.iter().filter_map(|key| node.get(key)).flat_map(pairs).collect();
-    let of_topics = |pair: &Pair| {
-        let name = pair.key.replace('_', ".");
-        Spelling::of_topic(&name).is_some() && Spelling::of_broker(&name).is_none()
-    };
-    let counted = node.field(PARTITIONS).is_some();
-    let of_broker =
-        OF_BROKERS.contains(&place.key) || keys.iter().any(|pair| group::is_broker_key(&pair.key));
-    let defined = counted || (!of_broker && keys.iter().any(of_topics));
-    match name {
-        None if place.key == "spec" && defined => Some(place.name),
-        _ => name.filter(|_| defined || (listed(place.key) && node.field(&["value"]).is_none())),
-    }
-}
-
-fn map(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
-    if described(intake, node, place.name) {
-        return Ok(());
-    }
-    if let Some(name) = topic_name(node, place).filter(|name| !name.is_empty() || !intake.in_folder)
-    {
-        return topic(intake, node, name).map(drop);
-    }
-    let (mut variables, mut settings) = (Vec::new(), Vec::new());
-    let mut helm_values = false;
-    for pair in pairs(node) {
-        if let Some(key) = env::key(&pair.key) {
-            variables.push(Pair { key, ..pair });
-        } else if let Some(key) = helm_key(&pair.key) {
-            helm_values = true;
-            settings.push(Pair { key: key.into(), ..pair });
-        } else if pair.key.contains(['.', ',']) || pair.key == "preallocate" {
-            settings.push(pair);
-        }
-    }
-    env::read(intake, &variables, place.depth == 0)?;
-    let below_broker = OF_BROKERS.contains(&place.key)
-        || (OF_BROKERS.contains(&place.parent) && place.key == "config");
-    let known = settings.iter().any(|pair| Spelling::of(&pair.key).is_some());
-    if helm_values
-        || (below_broker && known)
-        || (place.depth == 0 && known && group::is_broker_file(&intake.name))
-    {
-        group::broker(intake, &settings)?;
-    } else {
-        group::unowned(intake, &settings, place.depth == 0)?;
-    }
-    let name = node.field(&NAME[..3]).or_else(|| node.get("metadata")?.field(&["name"]));
-    for (key, child) in node.entries().filter(|(key, _)| !NOT_SETTINGS.contains(key)) {
-        let name = name.unwrap_or(place.name);
-        visit(intake, child, Place { key, parent: place.key, name, depth: place.depth + 1 })?;
-    }
-    Ok(())
-}
-
-/// Reads a list: of variables, of a command's words, or of anything else.
-fn list(intake: &mut Intake<'_>, node: &Node, place: Place<'_>) -> Result<()> {
-    let words: Option<Vec<&str>> = node.items().iter().map(|item| item.text()).collect();
-    if let Some(words) = words.filter(|words| words.iter().any(|word| word.starts_with("--"))) {
-        return lines::read(intake, &shell_words::join(words), node.line(), Some(place.key));
-    }
-    let mut variables = Vec::new();
-    for item in node.items() {
-        let assignment = item.text().and_then(|text| text.split_once('='));
-        let named = || Some((item.field(&["name"])?, item.field(&["value"]).unwrap_or("")));
-        match assignment.or_else(named).and_then(|(name, value)| Some((env::key(name)?, value))) {
-            Some((key, value)) => {
-                variables.push(Pair::new(&key, super::paste::unquoted(value), item.line()))
-            }
-            None => visit(intake, item, Place { depth: place.depth + 1, ..place })?,
-        }
-    }
-    env::read(intake, &variables, place.depth == 0)
-}
-
-/// Reads an admin tool's `{name, value, source}`, if the node is one.
-fn described(intake: &mut Intake<'_>, node: &Node, topic: &str) -> bool {
-    fn entry(node: &Node) -> Option<(Option<&str>, Pair)> {
-        let name = node.field(&["name", "configName", "key"])?;
-        let value = tree::value(node.get("value").or_else(|| node.get("configValue"))?)?;
-        Some((node.field(&["source", "configSource"]), Pair::new(name, &value, node.line())))
-    }
-    let Some((source, pair)) = entry(node) else { return false };
-    let Some(key) = Spelling::of(&pair.key) else { return pair.key.contains('.') };
-    let entity = match key.synonym {
-        None => Entity::Topic(node.field(&["topic_name", "topic"]).unwrap_or(topic).to_owned()),
-        Some(_) => Entity::Broker(node.field(&["broker_id"]).and_then(|id| id.parse().ok())),
-    };
-    let listed = node.get("synonyms").map_or(&[][..], Node::items).iter();
-    let mut synonyms: Vec<_> =
-        listed.filter_map(|item| entry(item)).filter_map(|(s, pair)| Some((s?, pair))).collect();
-    if let Some(source) = source.filter(|source| synonyms.is_empty() && source.ends_with("_CONFIG"))
-    {
-        let inherited = key.synonym.is_none() && source != "DYNAMIC_TOPIC_CONFIG";
-        let name = key.key().synonyms.first().filter(|_| inherited).unwrap_or(&key.name);
-        // A "default" that is not Kafka's comes from a key in hours: no synonyms says just that.
-        if source != "DEFAULT_CONFIG" {
-            synonyms.push((source, Pair::new(name, &pair.value, pair.line)));
-        }
-    }
-    let sourced = !synonyms.is_empty() || source == Some("DEFAULT_CONFIG");
-    describe::value(intake, &Section { entity, all: true }, &pair, sourced.then_some(&synonyms));
-    true
-}
-
-/// The entries of a map that could be settings. Helm charts put `_` before a large number, to keep
-/// it from becoming a float.
-pub fn pairs(node: &Node) -> Vec<Pair> {
-    let pair = |(key, child): (&str, &Node)| {
-        let value = tree::value(child)?;
-        let number = value.strip_prefix('_').filter(|digits| digits.parse::<i64>().is_ok());
-        Some(Pair::new(key, number.unwrap_or(value.trim_end_matches(',')), child.line()))
-    };
-    node.entries().filter_map(pair).collect()
-}
-
-/// The broker key that a Helm chart writes in camel case.
-fn helm_key(name: &str) -> Option<&'static str> {
-    match name {
-        "maxMessageBytes" => Some("message.max.bytes"),
-        "logRetentionCheckIntervalMs" | "logRetentionCheckIntervalsMs" => {
-            Some("log.retention.check.interval.ms")
-        }
-        _ if name.contains('.') || !name.contains(char::is_uppercase) => None,
-        _ => {
-            let dotted = pattern!("[A-Z]").replace_all(name, ".$0").to_ascii_lowercase();
-            Spelling::of_broker(&dotted).map(|key| key.name).filter(|key| group::is_broker_key(key))
-        }
-    }
 }

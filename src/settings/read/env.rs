@@ -1,13 +1,134 @@
 //! The `KAFKA_*` variables from which container images make `server.properties`.
 
 use super::intake::{Intake, Pair};
-use super::{group, paste};
+use super::{group, paste, tree};
 use crate::base::error::Result;
 use crate::base::pattern;
+use crate::base::yaml::Node;
+use crate::settings::Ignored;
 use crate::settings::keys::Spelling;
+
+/// The keys that Bitnami's image also reads without `CFG_`, as far as klogscan uses them.
+const BITNAMI_PLAIN: [&str; 20] = [
+    "advertised.listeners",
+    "broker.id",
+    "controller.quorum.voters",
+    "default.replication.factor",
+    "listeners",
+    "log.dirs",
+    "log.flush.interval.messages",
+    "log.flush.interval.ms",
+    "log.message.format.version",
+    "log.retention.bytes",
+    "log.retention.hours",
+    "log.segment.bytes",
+    "message.max.bytes",
+    "node.id",
+    "num.partitions",
+    "num.recovery.threads.per.data.dir",
+    "process.roles",
+    "transaction.state.log.min.isr",
+    "zookeeper.connect",
+    "cluster.id",
+];
+/// Bitnami's older names for keys.
+const BITNAMI_RENAMED: [(&str, &str); 3] = [
+    ("KAFKA_LOGS_DIRS", "log.dirs"),
+    ("KAFKA_SEGMENT_BYTES", "log.segment.bytes"),
+    ("KAFKA_MAX_MESSAGE_BYTES", "message.max.bytes"),
+];
+
+/// The images whose rules are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Image {
+    Apache,
+    Bitnami,
+    Confluent,
+    Wurstmeister,
+}
+
+impl Image {
+    /// The first such image that a text names.
+    pub fn find(text: &str) -> Option<Self> {
+        let name = pattern!(
+            r#"(apache|bitnami(?:legacy|secure)?|wurstmeister)/kafka(?:-native)?(?:[:@\s"']|$)|(confluent)inc/(?:cp-kafka|cp-server|cp-enterprise-kafka|confluent-local)(?:[:@\s"']|$)"#
+        );
+        let found = name.captures(text)?;
+        Some(match found.get(1).map(|vendor| vendor.as_str()) {
+            Some("apache") => Self::Apache,
+            Some("wurstmeister") => Self::Wurstmeister,
+            Some(_) => Self::Bitnami,
+            None => Self::Confluent,
+        })
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Apache => "apache/kafka",
+            Self::Bitnami => "Bitnami",
+            Self::Confluent => "Confluent",
+            Self::Wurstmeister => "wurstmeister/kafka",
+        }
+    }
+
+    /// Whether the image reads the variable `name`, which stands for `key`.
+    fn reads(self, name: &str, key: &str) -> bool {
+        match (self, key) {
+            (_, "create.topics") => self == Self::Wurstmeister,
+            (_, "cluster.id") => (self == Self::Bitnami) == name.starts_with("KAFKA_"),
+            (Self::Bitnami, _) => name.starts_with("KAFKA_CFG_") || BITNAMI_PLAIN.contains(&key),
+            _ => !name.starts_with("KAFKA_CFG_"),
+        }
+    }
+
+    /// The variable that sets `key` in this image.
+    fn variable(self, key: &str) -> Option<String> {
+        let key = Spelling::of_broker(key)
+            .map(|key| key.name)
+            .or((key == "log.dirs").then_some("log.dirs"))?;
+        let prefix = if self == Self::Bitnami { "KAFKA_CFG_" } else { "KAFKA_" };
+        Some(format!("{prefix}{}", key.replace('.', "_").to_ascii_uppercase()))
+    }
+}
+
+/// What is known about the container that some variables are for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Container {
+    /// `None` for an unknown image, which is taken to read both `KAFKA_*` and `KAFKA_CFG_*`.
+    pub image: Option<Image>,
+    pub tmp_is_volume: bool,
+}
+
+impl Container {
+    /// The container that a map describes: a compose service, a pod's container, `docker inspect`.
+    pub fn of(node: &Node) -> Option<Self> {
+        let image = node.field(&["image", "Image"])?;
+        let mounts = ["volumes", "volumeMounts", "Mounts"]
+            .iter()
+            .filter_map(|key| node.get(key))
+            .flat_map(Node::items);
+        let mut paths = mounts.flat_map(|mount| {
+            tree::pairs(mount).into_iter().map(|pair| pair.value).chain(
+                mount.text().and_then(|it| Some(it.split(':').nth(1).unwrap_or(it).to_owned())),
+            )
+        });
+        Some(Self {
+            image: Image::find(image),
+            tmp_is_volume: paths.any(|path| path.starts_with("/tmp")),
+        })
+    }
+
+    /// Whether Kafka's own default applies without `log.dirs`. Other images set a directory.
+    pub fn leaves_log_dir_unset(self) -> bool {
+        self.image == Some(Image::Apache)
+    }
+}
 
 /// The broker key that a variable stands for: `_` is a dot, `__` an underscore, `___` a hyphen.
 pub fn key(variable: &str) -> Option<String> {
+    if variable == "CLUSTER_ID" || variable == "KAFKA_KRAFT_CLUSTER_ID" {
+        return Some("cluster.id".to_owned());
+    }
     let name = variable.strip_prefix("KAFKA_CFG_").or_else(|| variable.strip_prefix("KAFKA_"))?;
     let parts = name.replace("___", "-").to_ascii_lowercase();
     Some(parts.split("__").map(|part| part.replace('_', ".")).collect::<Vec<_>>().join("_"))
@@ -16,31 +137,73 @@ pub fn key(variable: &str) -> Option<String> {
 /// The variables on one line of an env file, a Dockerfile, a `docker run` or a `kubectl describe`.
 pub fn on_line(text: &str, line: usize) -> Vec<Pair> {
     let assignment = pattern!(
-        r#"(?x)(?:^|[\s=]) (?: "(KAFKA_\w+)=([^"]*)" | '(KAFKA_\w+)=([^']*)'
-          | ["']?(KAFKA_\w+)["']? (?:=|\s+=\s*|:\s*)
+        r#"(?x)(?:^|[\s=]) (?: "(KAFKA_\w+|CLUSTER_ID)=([^"]*)" | '(KAFKA_\w+|CLUSTER_ID)=([^']*)'
+          | ["']?(KAFKA_\w+|CLUSTER_ID)["']? (?:=|\s+=\s*|:\s*)
             ("[^"]*"|'[^']*'|<[^>]*>|\S*(?:\ --config[=\ ]\S+)*) )"#
     );
-    if !text.contains("KAFKA_") {
+    if !text.contains("KAFKA_") && !text.contains("CLUSTER_ID") {
         return Vec::new();
     }
     let pair = |found: regex::Captures<'_>| {
         let (_, [variable, value]) = found.extract();
-        Some(Pair::new(&key(variable)?, paste::unquoted(value), line))
+        Pair::new(variable, paste::unquoted(value), line)
     };
-    assignment.captures_iter(text).filter_map(pair).collect()
+    assignment.captures_iter(text).map(pair).collect()
 }
 
 /// Adds the variables of one container. `alone` says that there is no other, so that it need not
 /// prove to be a broker: clients have `KAFKA_*` variables too.
-pub fn read(intake: &mut Intake<'_>, pairs: &[Pair], alone: bool) -> Result<()> {
+pub fn read(
+    intake: &mut Intake<'_>,
+    variables: &[Pair],
+    alone: bool,
+    container: Option<Container>,
+) -> Result<()> {
+    let image = container.and_then(|it| it.image);
+    let mut pairs = Vec::new();
+    let mut ordered: Vec<&Pair> = variables.iter().collect();
+    // Bitnami's image copies a variable without `CFG_` over the variable with it.
+    ordered.sort_by_key(|it| image == Some(Image::Bitnami) && !it.key.starts_with("KAFKA_CFG_"));
+    for variable in ordered {
+        let renamed = BITNAMI_RENAMED
+            .iter()
+            .find(|(old, _)| image == Some(Image::Bitnami) && *old == variable.key);
+        let Some(key) = renamed.map(|(_, key)| key.to_string()).or_else(|| key(&variable.key))
+        else {
+            continue;
+        };
+        match image.filter(|image| !image.reads(&variable.key, &key)) {
+            None => pairs.push(Pair { key, ..variable.clone() }),
+            Some(image)
+                if Spelling::of(&key).is_some() || key == "log.dirs" || key == "create.topics" =>
+            {
+                intake.recognised = true;
+                let broker_key =
+                    Spelling::of_topic(&key).and_then(|it| it.key().synonyms.first().copied());
+                let (name, instead) =
+                    (variable.key.clone(), image.variable(broker_key.unwrap_or(&key)));
+                intake.remark(
+                    variable.line,
+                    Ignored::Variable { name, image: image.name(), instead },
+                );
+            }
+            Some(_) => {}
+        }
+    }
     for topics in pairs.iter().filter(|pair| pair.key == "create.topics") {
         create_topics(intake, topics)?;
     }
     let meant = |name: &str| {
         let for_topics = Spelling::of_topic(name).is_some() && Spelling::of_broker(name).is_none();
-        group::is_broker_key(name) || (!intake.in_folder && (alone || for_topics))
+        group::is_broker_key(name)
+            || (!intake.in_folder && name != "cluster.id" && (alone || for_topics))
+            || image.is_some()
     };
-    if pairs.iter().any(|pair| meant(&pair.key)) { group::broker(intake, pairs) } else { Ok(()) }
+    if pairs.iter().any(|pair| meant(&pair.key)) {
+        group::broker(intake, &pairs, Some(container.unwrap_or_default()))
+    } else {
+        Ok(())
+    }
 }
 
 /// `KAFKA_CREATE_TOPICS`: `NAME:PARTITIONS:REPLICAS[:POLICY][ --config=KEY=VALUE]`, and so on.
@@ -63,7 +226,7 @@ fn create_topics(intake: &mut Intake<'_>, topics: &Pair) -> Result<()> {
 }
 
 /// Takes the release from a container image's tag.
-pub fn image(intake: &mut Intake<'_>, image: &str) {
+pub fn image_version(intake: &mut Intake<'_>, image: &str) {
     let tag =
         pattern!(r"(?:(apache|bitnami\w*)/kafka(?:-native)?|/cp-(?:kafka|server)):(\d)\.(\d+)");
     let Some(found) = tag.captures(image) else { return };

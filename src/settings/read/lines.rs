@@ -5,17 +5,15 @@ use std::collections::HashSet;
 use java_properties::{LineContent, PropertiesIter};
 
 use super::describe::{self, Section};
-use super::intake::{Intake, Pair};
+use super::env::{Container, Image};
+use super::intake::{Intake, Pair, is_placeholder};
 use super::server_log::ServerLog;
-use super::{command, env, group, paste};
+use super::{command, env, group, paste, spring};
 use crate::base::error::Result;
 use crate::base::pattern;
-use crate::base::text::list;
-use crate::findings::Severity;
-use crate::settings::Scope;
-use crate::settings::codes::{COMMENTED_OUT_SETTING, INVALID_SETTING, SKIPPED_INPUT};
 use crate::settings::keys::Spelling;
 use crate::settings::strict::{split_pairs, unbracketed};
+use crate::settings::{Ignored, Invalid, Unread};
 
 /// What the lines so far have given.
 #[derive(Default)]
@@ -24,11 +22,19 @@ struct Reader {
     section: Option<Section>,
     log: ServerLog,
     properties: Vec<Pair>,
+    /// The values that `properties` has without their quotes or brackets, as Java reads them.
+    literal: Vec<(usize, String)>,
     variables: Vec<Pair>,
+    /// The images that the lines name, as `docker run` and `kubectl describe` do.
+    images: Vec<Image>,
     /// Known keys behind a `#`.
     commented: Vec<Pair>,
     /// The numbers of the lines that are no known form.
     skipped: Vec<usize>,
+    /// The first of those lines that mentions a storage key, and that key.
+    skipped_setting: Option<(usize, &'static str)>,
+    /// The text is a whole properties file, and not a paste with remarks.
+    is_file: bool,
     /// A file name, in a prompt or before a match of `grep`, says that a broker reads this.
     for_broker: bool,
 }
@@ -40,7 +46,9 @@ pub fn read(intake: &mut Intake<'_>, text: &str, first: usize, within: Option<&s
         Some(key) => group::is_broker_file(key) || pattern!("^(extraC|c)onfig$").is_match(key),
         None => group::is_broker_file(&intake.name),
     };
-    let mut reader = Reader { for_broker, ..Reader::default() };
+    let is_file =
+        within.unwrap_or(&intake.name).ends_with(".properties") || (within.is_some() && for_broker);
+    let mut reader = Reader { for_broker, is_file, ..Reader::default() };
     for (place, (line, text)) in paste::logical_lines(text, first).enumerate() {
         reader.line(intake, &text, line, place == 0)?;
     }
@@ -68,6 +76,7 @@ impl Reader {
         if let Some(comment) = comment.filter(|_| !first || commands.is_empty()) {
             let pairs = env::on_line(comment, line)
                 .into_iter()
+                .filter_map(|pair| Some(Pair { key: env::key(&pair.key)?, ..pair }))
                 .chain(property(comment.trim_start_matches('#'), line));
             let live = |pair: &Pair| {
                 Spelling::of(&pair.key).is_some()
@@ -78,6 +87,12 @@ impl Reader {
             return Ok(());
         }
         let variables = env::on_line(text, line);
+        if text.contains('/')
+            && let Some(image) = Image::find(text)
+            && !self.images.contains(&image)
+        {
+            self.images.push(image);
+        }
         if prompt || !commands.is_empty() || !variables.is_empty() {
             self.section = None;
             self.variables.extend(variables);
@@ -90,7 +105,7 @@ impl Reader {
             describe::value_line(intake, self.section.as_ref(), text, line);
         } else if !paste::is_filler(text)
             && !describe::topic_line(intake, text, line)
-            && !self.log.line(intake, text, line)
+            && !self.log.line(intake, if self.is_file { text.trim_start() } else { text }, line)
             && (!self.log.seen || text.starts_with("log."))
         {
             self.property_line(intake, text, line);
@@ -114,6 +129,15 @@ impl Reader {
         let Some(pair) = property(text, line) else {
             // Brackets and bare headings are what is left of a nested form.
             self.skipped.extend((!pattern!(r"^[\s\W]*$|:\s*\{?$").is_match(text)).then_some(line));
+            let mentioned = pattern!(r"[a-z]+(?:\.[a-z]+)+")
+                .find_iter(text)
+                .filter_map(|word| Spelling::of(word.as_str()));
+            let key = mentioned
+                .map(|key| key.name)
+                .find(|key| pattern!(r"retention|policy|segment|roll").is_match(key));
+            let has_value = pattern!(r"\.[a-z]+\W*[=:]").is_match(text);
+            self.skipped_setting =
+                self.skipped_setting.or(key.filter(|_| has_value).map(|key| (line, key)));
             return;
         };
         if Spelling::of(&pair.key).is_none() {
@@ -124,51 +148,71 @@ impl Reader {
             && text.contains('=')
             && group::is_broker_key(&pair.key)
         {
-            let why = format!(
-                "A properties file has no trailing comments: if the one after {} is really in the \
-                 file, Kafka takes it for part of the value and does not start.",
-                pair.key
+            intake.remark(
+                line,
+                Invalid::TrailingComment { key: pair.key.clone(), in_paste: !self.is_file },
             );
-            intake.remark(&INVALID_SETTING, Severity::Warning, line, why);
         }
         let joined = format!("{}={}", pair.key, paste::unquoted(value));
-        let pairs = split_pairs(&joined).into_iter();
+        let pairs = split_pairs(&joined);
+        // Spaces around `=` or a quoted key show that the line is from a log, from HCL or from JSON.
+        let is_plain = text
+            .trim_start()
+            .strip_prefix(&pair.key)
+            .is_some_and(|rest| rest.starts_with('=') || self.is_file);
+        if pairs.len() == 1 && is_plain && !is_placeholder(value) {
+            self.literal.push((self.properties.len(), value.trim().to_owned()));
+        }
         self.properties.extend(
-            pairs.map(|(_, key, value)| Pair::new(key, unbracketed(value.unwrap_or("")), line)),
+            pairs
+                .into_iter()
+                .map(|(_, key, value)| Pair::new(key, unbracketed(value.unwrap_or("")), line)),
         );
     }
 
     fn finish(mut self, intake: &mut Intake<'_>, alone: bool) -> Result<()> {
-        if self.for_broker && self.properties.iter().any(|pair| pair.key.contains(['.', ','])) {
-            group::broker(intake, &self.properties)?;
+        // Kafka keeps the quotes, brackets and punctuation of a properties file, and refuses them.
+        let has = |test: fn(&str) -> bool| self.properties.iter().any(|pair| test(&pair.key));
+        if !self.log.seen && (self.for_broker || has(group::is_broker_key)) {
+            std::mem::take(&mut self.literal)
+                .into_iter()
+                .for_each(|(place, value)| self.properties[place].value = value);
+        }
+        if self.properties.iter().any(|pair| pair.key.starts_with(spring::PREFIX)) {
+            spring::read(intake, &self.properties)?;
+        } else if self.for_broker
+            && self.properties.iter().any(|pair| pair.key.contains(['.', ',']))
+        {
+            group::broker(intake, &self.properties, None)?;
         } else {
             group::unowned(intake, &self.properties, alone)?;
         }
-        env::read(intake, &self.variables, alone)?;
-        let live: HashSet<&str> = self
-            .properties
-            .iter()
-            .chain(&self.variables)
-            .filter_map(|pair| Some(Scope::Default.key(&pair.key)?.name))
-            .collect();
+        let image = Some(self.images.as_slice()).filter(|all| all.len() == 1).map(|all| all[0]);
+        env::read(
+            intake,
+            &self.variables,
+            alone,
+            Some(Container { image, ..Container::default() }),
+        )?;
+        let variables = self.variables.iter().filter_map(|pair| env::key(&pair.key));
+        let live: HashSet<String> =
+            self.properties.iter().map(|pair| pair.key.clone()).chain(variables).collect();
         self.commented.retain(|pair| !live.contains(pair.key.as_str()));
         if let Some(first) =
             self.commented.first().filter(|_| intake.recognised || !intake.in_folder)
         {
-            let keys = list(self.commented.iter().map(|pair| &pair.key), 5);
-            let why = format!("Commented out, and so without effect: {keys}.");
-            intake.remark(&COMMENTED_OUT_SETTING, Severity::Info, first.line, why);
+            let keys = self.commented.iter().map(|pair| pair.key.clone()).collect();
+            intake.remark(first.line, Ignored::CommentedOut { keys });
             intake.recognised = true;
         }
         let in_log = self.log.seen;
         self.log.finish(intake);
-        if let Some(first) = self
-            .skipped
-            .first()
-            .filter(|_| alone && intake.recognised && !in_log && !intake.in_folder)
-        {
-            let why = format!("Not understood, and skipped: line {}.", list(&self.skipped, 5));
-            intake.remark(&SKIPPED_INPUT, Severity::Info, *first, why);
+        if alone && intake.recognised && !in_log && !intake.in_folder {
+            if let Some((line, key)) = self.skipped_setting {
+                intake.remark(line, Unread::Lines { numbers: vec![line], key: Some(key) });
+            } else if let Some(first) = self.skipped.first() {
+                intake.remark(*first, Unread::Lines { numbers: self.skipped, key: None });
+            }
         }
         Ok(())
     }
@@ -184,7 +228,7 @@ fn property(text: &str, line: usize) -> Option<Pair> {
     let assigned = text[key.len()..].trim_start().starts_with(['=', ':']);
     if Spelling::of(key).is_none() {
         // An unknown key's value may be anything, and is only ever compared.
-        let is_key = assigned && pattern!(r"^[\w.,-]+$").is_match(key);
+        let is_key = assigned && pattern!(r"^[\w.,\[\]-]+$").is_match(key);
         let value = text[key.len()..].trim_start().get(1..);
         return value.filter(|_| is_key).map(|value| Pair::new(key, value, line));
     }

@@ -4,132 +4,158 @@
 //! and values to an [`Intake`], which checks them. Only values of known keys are ever kept or
 //! shown, so the passwords in a pasted environment go no further than the reader.
 
+mod ansible;
 mod asyncapi;
 mod command;
+mod definition;
 mod describe;
 mod document;
 mod env;
 mod excerpt;
 mod group;
-mod hcl;
 mod intake;
 mod lines;
+mod loose;
 pub mod paste;
 mod server_log;
+mod sources;
+mod spring;
+mod strimzi;
+mod terraform;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod tree;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use self::document::Shared;
 use self::intake::Intake;
-use super::Settings;
-use super::codes::SKIPPED_INPUT;
+use self::sources::{Form, Source};
+use super::{Origin, Settings, Unread};
 use crate::base::error::{Error, Result};
-use crate::base::input::TextInput;
 use crate::base::pattern;
-use crate::base::units::MIB;
-use crate::findings::{Finding, Severity};
 
-/// `kafka-configs --describe --all` takes about 5 KB a topic.
-const MAX_FILE_BYTES: u64 = 256 * MIB;
-/// The files that are tried in a folder, beside `server.log` and `.env`.
-const EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "tf", "properties", "env", "txt", "sh"];
 const FORMS: &str = "--config reads server.properties, server.log, KAFKA_* variables, the output \
                      or commands of kafka-configs and kafka-topics, Strimzi resources, Helm \
-                     values, Terraform and AsyncAPI.";
+                     values, Terraform, Ansible, topicctl, Jikkou, JulieOps and AsyncAPI.";
 
 impl Settings {
     /// Adds a file in any supported form, standard input for `-`, or every file of settings below a
     /// folder.
     pub fn read(&mut self, path: &Path) -> Result<()> {
-        if path.is_dir() {
-            return self.read_folder(path);
+        self.read_all(&[path])
+    }
+
+    /// Adds several paths. A later file beats an earlier one, and any file may refer to another:
+    /// to Terraform or Ansible variables, a Jikkou config map or a JulieOps plan.
+    pub fn read_all(&mut self, paths: &[impl AsRef<Path>]) -> Result<()> {
+        let (mut sources, mut folders) = (Vec::new(), Vec::new());
+        for path in paths.iter().map(AsRef::as_ref) {
+            if path.is_dir() {
+                let first = sources.len();
+                sources.extend(Source::of_folder(path)?);
+                folders.push((path, first..sources.len()));
+            } else {
+                sources.push(Source::of_file(path)?);
+            }
         }
-        let input = TextInput::read(path, MAX_FILE_BYTES, FORMS)?;
-        self.read_text(&input.name, &input.text)
+        let recognised = self.read_sources(&sources)?;
+        for (folder, _) in
+            folders.into_iter().filter(|(_, files)| !recognised[files.clone()].contains(&true))
+        {
+            self.remarks
+                .push(Origin::written(folder.display().to_string(), 0).remark(Unread::EmptyFolder));
+        }
+        Ok(())
     }
 
     /// Adds text in any supported form. `name` is what sources and errors call it.
     pub fn read_text(&mut self, name: &str, text: &str) -> Result<()> {
-        let text = paste::tidy(text);
-        let mut intake = Intake::new(self, name, &text, false);
-        read_any(&mut intake, &text)?;
-        if intake.recognised {
-            return Ok(());
-        }
-        let message = format!("{name} holds no Kafka settings");
-        Err(match paste::first_content(&text) {
-            Some((line, _)) => intake.error(line, message, "not a form that klogscan knows"),
-            None => Error::new(message),
-        }
-        .with_help(FORMS))
+        self.read_sources(&[Source::of_text(name, text)]).map(drop)
     }
 
-    /// Reads a repository's folder. Files about other things are passed over, but a broken topic
-    /// definition stops the run: a gate that skipped it would pass for the wrong reason.
-    fn read_folder(&mut self, folder: &Path) -> Result<()> {
-        let mut recognised = false;
-        for path in files_below(folder)? {
-            let text = match TextInput::read(&path, MAX_FILE_BYTES, FORMS) {
-                Ok(input) => paste::tidy(&input.text),
-                Err(error) if error.io_kind().is_some() => return Err(error),
-                Err(_) => continue,
-            };
-            let defines_topics = pattern!(r#"(?m)kind"?: *["']?Kafka(Topic)?\b|^\W*asyncapi"?:"#);
-            let mut intake = Intake::new(self, &path.display().to_string(), &text, true);
-            match read_any(&mut intake, &text) {
-                Err(error) if intake.recognised || defines_topics.is_match(&text) => {
+    /// Returns whether each source was about Kafka's settings.
+    fn read_sources(&mut self, sources: &[Source]) -> Result<Vec<bool>> {
+        let (terraform, shared) = (terraform::evaluate(sources)?, Shared::collect(sources));
+        let (mut recognised, mut nameless) = (Vec::new(), Vec::new());
+        for (place, source) in sources.iter().enumerate() {
+            let real = || source.path.as_ref()?.canonicalize().ok();
+            if !terraform.data_files.is_empty()
+                && real().is_some_and(|it| terraform.data_files.contains(&it))
+            {
+                recognised.push(true);
+                continue;
+            }
+            let mut intake = Intake::new(self, &source.name, &source.text, source.in_folder);
+            intake.recognised = shared.is_supplier(place);
+            let instances = terraform.instances.get(&place).map_or(&[][..], Vec::as_slice);
+            match read_source(&mut intake, source, instances, &shared) {
+                // A gate that skipped a broken topic definition would pass for the wrong reason.
+                Err(error)
+                    if !source.in_folder || intake.recognised || defines_topics(&source.text) =>
+                {
                     return Err(error);
                 }
-                _ => recognised |= intake.recognised,
+                _ => nameless.extend(intake.settle_loose()),
             }
+            let is_part_of_module = terraform::is_terraform_file(&source.name) && sources.len() > 1;
+            if !intake.recognised && !source.in_folder && !is_part_of_module {
+                return Err(no_settings(&intake, source));
+            }
+            recognised.push(intake.recognised);
         }
-        if !recognised {
-            let message = format!("No file in {} holds Kafka settings.", folder.display());
-            self.remarks.push(Finding::new(&SKIPPED_INPUT, Severity::Warning, message));
-        }
-        Ok(())
+        loose::settle_nameless(self, sources, nameless)?;
+        strimzi::settle_pools(self);
+        Ok(recognised)
     }
 }
 
-fn read_any(intake: &mut Intake<'_>, text: &str) -> Result<()> {
-    if hcl::looks_like(text) {
-        let root = hcl::parse(intake, text)?;
-        return document::read(intake, &root);
-    }
-    if !tree::looks_like(text) {
-        return lines::read(intake, text, 1, None);
-    }
-    // Flat `key: value` lines survive a paste that breaks YAML's indentation. Nested ones do not.
-    let nested = pattern!(r#"(?m)^\W*(kind|asyncapi|services|topics|name)"?:|\A\s*[\[{]"#);
-    match tree::parse(intake, &paste::without_chatter(text)) {
-        Ok(documents) => documents.iter().try_for_each(|root| document::read(intake, root)),
-        Err(error) if nested.is_match(text) => Err(error),
-        Err(error) => {
-            lines::read(intake, text, 1, None)?;
-            if intake.recognised { Ok(()) } else { Err(error) }
-        }
-    }
+fn defines_topics(text: &str) -> bool {
+    let by_kind = pattern!(
+        r#"(?m)kind"?: *["']?Kafka(Topic|TopicList|NodePool)?\b|^\W*asyncapi"?:|retentionMinutes:|kafka_topics?\b"#
+    );
+    let by_key = pattern!(
+        r#"(retention\.(ms|bytes|hours)|cleanup\.policy)["']?\s*[:=]|KAFKA_\w*LOG_RETENTION"#
+    );
+    by_kind.is_match(text) || by_key.is_match(text)
 }
 
-/// The files that may hold settings, in order of path. Links to folders are not followed.
-fn files_below(root: &Path) -> Result<Vec<PathBuf>> {
-    let (mut folders, mut files) = (vec![root.to_owned()], Vec::new());
-    while let Some(folder) = folders.pop() {
-        let failed = |cause| Error::io("list", &folder, cause);
-        for entry in fs::read_dir(&folder).map_err(failed)? {
-            let entry = entry.map_err(failed)?;
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
-            let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-            if entry.file_type().map_err(failed)?.is_dir() {
-                folders.extend((!name.starts_with('.') && name != "node_modules").then_some(path));
-            } else if (EXTENSIONS.contains(&extension) || name == "server.log") && path.is_file() {
-                files.push(path);
+fn no_settings(intake: &Intake<'_>, source: &Source) -> Error {
+    let message = format!("{} holds no Kafka settings", source.name);
+    match paste::first_content(&source.text) {
+        Some((line, _)) => intake.error(line, message, "not a form that klogscan knows"),
+        None => Error::new(message),
+    }
+    .with_help(FORMS)
+}
+
+fn read_source(
+    intake: &mut Intake<'_>,
+    source: &Source,
+    instances: &[terraform::Instance],
+    shared: &Shared,
+) -> Result<()> {
+    match &source.form {
+        Form::Lines => lines::read(intake, &source.text, 1, None),
+        Form::Tree(documents) => {
+            documents.iter().try_for_each(|root| document::read(intake, root, shared))
+        }
+        Form::Hcl(parsed) => {
+            terraform::check_syntax(intake, parsed)?;
+            instances.iter().try_for_each(|instance| terraform::read(intake, instance, shared))
+        }
+        Form::BrokenTree(error) => {
+            // Flat `key: value` lines survive a paste that breaks the indentation. Nested lines do not.
+            let nested =
+                pattern!(r#"(?m)^\W*(kind|asyncapi|services|topics|name|meta)"?:|\A\s*[\[{]"#);
+            if !nested.is_match(&source.text) {
+                lines::read(intake, &source.text, 1, None)?;
+                if intake.recognised {
+                    return Ok(());
+                }
             }
+            Err(tree::syntax_error(intake, &source.text, error))
         }
     }
-    files.sort();
-    Ok(files)
 }

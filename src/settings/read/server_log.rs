@@ -3,12 +3,10 @@
 use super::group;
 use super::intake::{Intake, Pair};
 use crate::base::pattern;
-use crate::findings::Severity;
-use crate::settings::Scope;
-use crate::settings::codes::SKIPPED_INPUT;
 use crate::settings::keys::Spelling;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
+use crate::settings::{Scope, Unread};
 
 /// What has been seen of a log so far.
 #[derive(Default)]
@@ -70,6 +68,7 @@ impl ServerLog {
         }
         if self.headed {
             intake.whole(Scope::Static(broker));
+            group::add_node(intake, &self.dump, None);
             return;
         }
         // These lines show a topic as it once was. They count only when they are what was pasted.
@@ -84,8 +83,7 @@ impl ServerLog {
             }
         }
         if let Some((_, line, _)) = self.created.iter().find(|(topic, ..)| !topic.is_empty()) {
-            let why = "This shows a topic as it was created, without any later change.";
-            intake.remark(&SKIPPED_INPUT, Severity::Info, *line, why);
+            intake.remark(*line, Unread::AsCreated);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Each form, as people paste it.
 
-use crate::findings::Severity;
-use crate::settings::Settings;
+use crate::settings::{Ignored, RemarkKind, Settings, Unread};
 
 const HOUR: &str = "3600000";
 
@@ -9,8 +8,15 @@ const HOUR: &str = "3600000";
 fn read(text: &str) -> Settings {
     let mut settings = Settings::default();
     settings.read_text("paste", text).unwrap_or_else(|error| panic!("{error}:\n{text}"));
-    let findings = settings.findings(None);
-    assert!(findings.iter().all(|found| found.severity == Severity::Info), "{findings:?}\n{text}");
+    for remark in settings.remarks(None) {
+        let is_note = matches!(
+            remark.kind,
+            RemarkKind::Overruled(_)
+                | RemarkKind::Ignored(Ignored::CommentedOut { .. })
+                | RemarkKind::Unread(Unread::AsCreated | Unread::Lines { key: None, .. })
+        );
+        assert!(is_note, "{remark:?}\n{text}");
+    }
     settings
 }
 
@@ -220,10 +226,7 @@ fn any_jumble_of_the_forms_is_read_or_refused() {
         if settings.read_text("paste", &text).is_ok() {
             accepted += 1;
             assert!(settings.resolve(Some("t"), None).log.segment_ms >= 1, "{text}");
-            assert!(
-                settings.findings(None).iter().all(|found| found.message.ends_with(['.', '?'])),
-                "{text}"
-            );
+            settings.remarks(None);
         }
     }
     assert!(accepted > 30, "only {accepted} jumbles reached the settings");
