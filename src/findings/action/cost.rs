@@ -85,6 +85,7 @@ impl Cost {
             Action::RemoveIndex { path } => advisor.cost_of_recovery(path),
             Action::ResetToEarliest { .. }
             | Action::SetAside { .. }
+            | Action::RestoreMetadataLog { .. }
             | Action::WriteTopicId { .. } => Self::lossless(Risk::ChangesBehavior),
             Action::MoveReplicas { .. }
             | Action::MoveDirectories { .. }

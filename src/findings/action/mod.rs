@@ -69,8 +69,21 @@ pub enum Action {
     ElectUnclean { topic: String, partition: i32, leader: i32, lost_records: Option<u64> },
     /// Gives directories and all their files to the broker's user, and lets that user write them.
     TakeOwnership { paths: Vec<String>, user: u32, group: u32 },
+    /// Replaces the metadata log of stopped nodes with a copy of `source`, and keeps each old one
+    /// beside its log directory. Gives the `*-stray` directories in `strays` their old names back.
+    RestoreMetadataLog { source: String, targets: Vec<MetadataTarget>, strays: Vec<String> },
     /// Changes nothing that exists.
     Inspect { inspection: Inspection },
+}
+
+/// A log directory that gets another node's metadata log.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct MetadataTarget {
+    pub log_dir: String,
+    /// It has a metadata log, which must make way.
+    pub has_log: bool,
+    /// The `directory.id` by which a dynamic quorum knows this voter, if it now has another.
+    pub directory_id: Option<String>,
 }
 
 /// A command that only reads, or that writes only to a new path.

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::patch::{Patch, strimzi_merge_patch};
-use super::{Action, Change, Inspection};
+use super::{Action, Change, Inspection, MetadataTarget};
 use crate::base::text::shell_word;
 use crate::format::checkpoint::encode_topic_id;
+use crate::format::names::METADATA_TOPIC;
 use crate::settings::{KafkaVersion, Release, Settings, Tool};
 
 /// The first release with `kafka-transactions.sh`, and with brokers that find a transaction by its
@@ -142,6 +143,10 @@ impl Action {
                 let paths = path_words(paths);
                 format!("chown -R {user}:{group} {paths}\nchmod -R u+rwX {paths}")
             }
+            Self::RestoreMetadataLog { source, targets, strays } => {
+                let copies = targets.iter().map(|target| restore_metadata(source, target));
+                copies.chain(restore_strays(strays)).collect::<Vec<_>>().join("\n")
+            }
             Self::Inspect { inspection } => inspect(inspection),
         }
     }
@@ -243,6 +248,35 @@ fn move_replicas(broker: i32, log_dir: &str, replicas: &[(String, i32)]) -> Stri
         script += &format!("\nmove_replica {} {partition}", shell_word(topic));
     }
     script
+}
+
+fn restore_metadata(source: &str, target: &MetadataTarget) -> String {
+    let dir = target.log_dir.trim_end_matches('/');
+    let path = |ending: &str| path_word(&format!("{dir}{ending}"));
+    let log = path(&format!("/{METADATA_TOPIC}-0"));
+    let set_id = |id| {
+        format!("sed -i 's/^directory.id=.*/directory.id={id}/' {}", path("/meta.properties"))
+    };
+    let commands = [
+        target.has_log.then(|| format!("mv -T {log} {}", path(".old-metadata"))),
+        Some(format!("cp -aT {} {log}", path_word(source))),
+        target.directory_id.as_ref().map(set_id),
+    ];
+    commands.into_iter().flatten().collect::<Vec<_>>().join(" && ")
+}
+
+/// One loop for each log directory. A few digits of a stray's unique id are enough to match it.
+fn restore_strays(paths: &[String]) -> Vec<String> {
+    let mut patterns = std::collections::BTreeMap::<&str, String>::new();
+    for path in paths {
+        let (dir, name) = path.rsplit_once('/').unwrap_or((".", path));
+        let start = name.rfind('.').and_then(|dot| name.get(..dot + 5)).unwrap_or(name);
+        *patterns.entry(dir).or_default() += &format!(" {}*-stray", path_word(start));
+    }
+    let rename = |(dir, patterns): (&str, String)| {
+        format!("(cd {} && for d in{patterns}; do mv -nT $d ${{d%.*}}; done)", path_word(dir))
+    };
+    patterns.into_iter().map(rename).collect()
 }
 
 fn remove_leftovers(littered: &[String], deleted: &[String]) -> String {

@@ -12,6 +12,8 @@ pub use headline::Headline;
 
 use crate::base::text::list;
 use crate::findings::{Code, Finding, Unchecked};
+use crate::rules::recovery::broker::StrayFate;
+use crate::settings::Release;
 use crate::state::cluster::{Clusters, Restart};
 
 /// The kinds of finding raised here.
@@ -30,7 +32,7 @@ pub const CODES: &[&Code] = &[
 
 /// Adds the findings of every cluster to those of its nodes. `restarts` has a forecast for each of
 /// `clusters`.
-pub fn add(findings: &mut Vec<Finding>, clusters: &Clusters<'_>, restarts: &[Restart<'_, '_>]) {
+pub fn add<'a>(findings: &mut Vec<Finding>, clusters: &Clusters<'a>, restarts: &[Restart<'_, 'a>]) {
     findings.extend(coverage::mixed_clusters(clusters));
     for (cluster, restart) in clusters.0.iter().zip(restarts) {
         findings.extend(coverage::find(cluster));
@@ -53,6 +55,17 @@ pub fn add(findings: &mut Vec<Finding>, clusters: &Clusters<'_>, restarts: &[Res
 /// What the findings of [`add`] depend on, and the input does not have.
 pub fn unchecked(clusters: &Clusters<'_>) -> Vec<Unchecked> {
     clusters.0.iter().flat_map(coverage::unchecked).collect()
+}
+
+/// What a KRaft broker does to strays, as a verb phrase with this object.
+pub fn gives_up(release: Release, object: &str) -> String {
+    match StrayFate::in_release(release) {
+        StrayFate::Renamed => format!("renames {object} to *-stray"),
+        StrayFate::Deleted => format!("deletes {object}"),
+        StrayFate::RenamedOrDeleted => {
+            format!("deletes {object} (before Kafka 3.7) or renames {object} to *-stray")
+        }
+    }
 }
 
 /// Some node ids in words, such as "broker 1" or "brokers 1 and 3".

@@ -43,11 +43,11 @@ struct UnderMinIsr<'c, 'a> {
 }
 
 /// Reports each partition that is offline or under its minimum ISR.
-pub fn find(cluster: &Cluster<'_>, restart: &Restart<'_, '_>) -> Vec<Finding> {
+pub fn find<'a>(cluster: &Cluster<'a>, restart: &Restart<'_, 'a>) -> Vec<Finding> {
     let is_shut_down = cluster.is_shut_down();
-    let finding = |(index, partition): (usize, &Replicated<'_>)| {
+    let finding = |partition: &Replicated<'a>| {
         let assignment = partition.assignment?;
-        let finding = match restart.elections.get(&index) {
+        let finding = match restart.election(partition) {
             Some(forecast) if is_shut_down && forecast.leader.is_some() => return None,
             Some(forecast) => Finding::of(&Offline { cluster, partition, assignment, forecast }),
             None if is_shut_down => return None,
@@ -59,7 +59,7 @@ pub fn find(cluster: &Cluster<'_>, restart: &Restart<'_, '_>) -> Vec<Finding> {
         let bytes = partition.leading_replica().map(|replica| replica.log_bytes);
         Some(Finding { bytes, ..finding.in_partition(&*partition.name) })
     };
-    cluster.partitions.iter().enumerate().filter_map(finding).collect()
+    cluster.partitions.iter().filter_map(finding).collect()
 }
 
 /// Sentences that say why each of the brokers `ids` does not serve its replica.

@@ -1,10 +1,11 @@
 //! Directories that the metadata does not assign to their broker.
 
-use super::brokers;
+use super::{brokers, gives_up};
 use crate::base::units::{MINUTE, size, time};
 use crate::findings::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::model::Partition;
 use crate::model::metadata::Lookup;
+use crate::settings::Release;
 use crate::state::cluster::{Cluster, MetadataCopy, Replica, Replicated, Role};
 
 /// A directory that the metadata does not assign to its broker.
@@ -29,6 +30,7 @@ struct Orphan<'a> {
     witness: MetadataCopy<'a>,
     /// The directory is newer than the metadata.
     may_be_assigned: bool,
+    release: Release,
 }
 
 /// Reports each orphan of a cluster.
@@ -56,7 +58,8 @@ fn of_replica(
     let made_ms = directory.mtime_range_ms.map(|(oldest, _)| oldest.saturating_sub(SLACK_MS));
     let as_of_ms = witness.metadata.as_of_ms;
     let may_be_assigned = !own_agrees && as_of_ms.is_some() && made_ms > as_of_ms;
-    let orphan = Orphan { directory, assigned: partition.assigned?, witness, may_be_assigned };
+    let (assigned, release) = (partition.assigned?, cluster.nodes[replica.node].release);
+    let orphan = Orphan { directory, assigned, witness, may_be_assigned, release };
     let finding = Finding::of(&orphan).in_partition(&directory.name).in_file(&directory.path);
     Some(Finding { broker: replica.broker, ..finding.holding(directory.usage.disk_bytes()) })
 }
@@ -89,9 +92,12 @@ impl Evidence for Orphan<'_> {
     }
 
     fn fixes(&self) -> Vec<Fix> {
+        let then = match self.witness.holder {
+            Some(_) => format!("Its next start {}.", gives_up(self.release, "the directory")),
+            None => "Then move the directory out of log.dirs while the broker is stopped.".into(),
+        };
         vec![Fix::new(
-            "Confirm that the broker is not a replica. A KRaft broker then renames the directory \
-             to *-stray at its next start.",
+            format!("Confirm that the broker is not a replica. {then}"),
             Action::describe_replicas(self.directory.topic.as_deref().unwrap_or_default()),
         )]
     }

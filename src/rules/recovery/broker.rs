@@ -3,9 +3,14 @@
 
 use super::Effect;
 use crate::format::names::FileKind;
+use crate::settings::{KafkaVersion, Release};
 
 /// The topic id that the metadata log always has.
 pub const METADATA_TOPIC_ID: &str = "AAAAAAAAAAAAAAAAAAAAAQ";
+
+/// From this release on, a KRaft broker renames a stray instead of deleting it, and treats a log
+/// without a topic id as a stray.
+const RENAMES_STRAYS: KafkaVersion = KafkaVersion::new(3, 7);
 
 /// The effect on startup if the broker cannot parse a file of this kind.
 ///
@@ -24,7 +29,27 @@ pub fn effect_of_malformed(kind: FileKind) -> Option<Effect> {
     }
 }
 
-/// Why a KRaft broker renames a partition's directory to `*-stray`.
+/// What a KRaft broker does with the directory of a stray.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StrayFate {
+    Renamed,
+    Deleted,
+    /// The broker may be of a release from before the change, or from after it.
+    RenamedOrDeleted,
+}
+
+impl StrayFate {
+    /// The fate of a stray on a broker of this release.
+    pub fn in_release(release: Release) -> Self {
+        match release.has(RENAMES_STRAYS) {
+            Some(true) => Self::Renamed,
+            Some(false) => Self::Deleted,
+            None => Self::RenamedOrDeleted,
+        }
+    }
+}
+
+/// Why a KRaft broker gives up a partition's directory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stray {
     NoTopicId,
@@ -39,10 +64,11 @@ pub enum Stray {
 pub fn stray<'a>(
     topic_id: Option<&str>,
     node_id: i32,
+    release: Release,
     replicas: impl FnOnce(&str) -> Option<&'a [i32]>,
 ) -> Option<Stray> {
     match topic_id.map(replicas) {
-        None => Some(Stray::NoTopicId),
+        None => (release.has(RENAMES_STRAYS) != Some(false)).then_some(Stray::NoTopicId),
         Some(None) => Some(Stray::UnknownTopicId),
         Some(Some(replicas)) => (!replicas.contains(&node_id)).then_some(Stray::NotAssigned),
     }

@@ -33,11 +33,20 @@ pub struct ClusterSummary<'a> {
     /// The brokers that are down, in the order to start them. Controllers start before all of them.
     pub start_order: Vec<i32>,
     /// By topic and number.
-    pub partitions: &'a [Replicated<'a>],
+    pub partitions: Vec<PartitionSummary<'a>>,
     /// By name.
     pub groups: Vec<RemoteGroup<'a>>,
     #[serde(skip)]
     pub cluster: &'a Cluster<'a>,
+}
+
+/// One partition, now and after the brokers have started.
+#[derive(Debug, Serialize)]
+pub struct PartitionSummary<'a> {
+    #[serde(flatten)]
+    pub now: &'a Replicated<'a>,
+    /// The leader once the brokers have started in `start_order`.
+    pub leader_after_start: Option<i32>,
 }
 
 /// Where the metadata came from, and how old it is.
@@ -66,7 +75,7 @@ pub struct Controller {
 impl<'a> Comparison<'a> {
     /// Compares the nodes of each cluster. `restarts` has a forecast for each of `clusters`, and
     /// `lags` are those of the newest captures.
-    pub fn of(clusters: &'a Clusters<'a>, restarts: &[Restart<'_, '_>], lags: &Lags<'_>) -> Self {
+    pub fn of(clusters: &'a Clusters<'a>, restarts: &[Restart<'_, 'a>], lags: &Lags<'_>) -> Self {
         let has_several_nodes = |cluster: &Cluster<'_>| {
             let is_described = cluster.metadata.best().is_some_and(|copy| copy.holder.is_none());
             cluster.nodes.len() > 1
@@ -88,10 +97,11 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> ClusterSummary<'a> {
-    fn of(cluster: &'a Cluster<'a>, restart: &Restart<'_, '_>, lags: &Lags<'_>) -> Self {
+    fn of(cluster: &'a Cluster<'a>, restart: &Restart<'_, 'a>, lags: &Lags<'_>) -> Self {
         let now_ms = cluster.nodes.iter().map(|node| node.now_ms).max().unwrap_or(0);
         let controllers = cluster.nodes.iter().filter(|node| node.is_dedicated_controller);
         let log = cluster.metadata.best_log();
+        let partition = |now| PartitionSummary { now, leader_after_start: restart.leader_of(now) };
         Self {
             cluster_id: cluster.cluster_id,
             metadata: cluster.metadata.best().map(|copy| MetadataSource::of(copy, now_ms)),
@@ -99,7 +109,7 @@ impl<'a> ClusterSummary<'a> {
             controllers: controllers.map(Controller::of).collect(),
             voters: log.map_or(&[], |copy| &copy.metadata.quorum.voters),
             start_order: restart.order.clone(),
-            partitions: &cluster.partitions,
+            partitions: cluster.partitions.iter().map(partition).collect(),
             groups: readers::remote_groups(&cluster.nodes, &cluster.partitions, lags),
             cluster,
         }

@@ -237,7 +237,7 @@ fn blank_majority<'a>(
 
 /// Whether a node is formatted, but has no metadata record. A node that has partitions and no
 /// metadata log may keep that log on a volume that was not given.
-pub fn is_blank(node: &Broker) -> bool {
+fn is_blank(node: &Broker) -> bool {
     match &node.metadata {
         Some(metadata) => metadata.is_empty,
         None => node

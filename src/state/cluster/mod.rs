@@ -12,6 +12,7 @@ mod readers;
 mod redundancy;
 mod replicas;
 mod restart;
+mod volumes;
 
 use std::collections::BTreeMap;
 
@@ -19,12 +20,13 @@ pub use balance::BrokerLoad;
 pub use captures::CapturesByBroker;
 pub use comparison::{ClusterSummary, Comparison};
 pub use growth::{Course, Growth, PartitionChange};
-pub use metadata::{LostMetadata, MetadataCopies, MetadataCopy, best_logs, is_blank};
+pub use metadata::{LostMetadata, MetadataCopies, MetadataCopy, best_logs};
 pub use nodes::{Node, NodeStatus, last_activity_ms};
 pub use readers::RemoteGroup;
 pub use redundancy::Redundancy;
 pub use replicas::{Replica, Replicated, Role};
-pub use restart::{ElectionForecast, LeaderBasis, LoadedEnd, Restart, Truncation};
+pub use restart::{ElectionForecast, LeaderBasis, Restart, Truncation};
+pub use volumes::{ConfiguredDir, Presence, config_of, join_volumes};
 
 use crate::model::metadata::DirectoryId;
 use crate::model::{Broker, Partition};

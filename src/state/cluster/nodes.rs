@@ -7,6 +7,7 @@ use super::metadata::MetadataCopies;
 use crate::base::units::MINUTE;
 use crate::model::metadata::Registration;
 use crate::model::{Broker, Capture, Partition};
+use crate::settings::Release;
 use crate::state::BrokerView;
 
 /// Whether a broker is up.
@@ -55,6 +56,7 @@ pub struct Node<'a> {
     pub broker: &'a Broker,
     /// The time at which the node is judged.
     pub now_ms: i64,
+    pub release: Release,
     /// It is a controller, and not a broker too.
     pub is_dedicated_controller: bool,
     pub status: NodeStatus,
@@ -93,7 +95,8 @@ impl<'a> Node<'a> {
                 None => broker.node_id.is_some() && held().next().is_some(),
             };
         let (capture, now_ms) = (view.capture, view.now_ms);
-        Self { capture, broker, now_ms, is_dedicated_controller, status, is_outdated }
+        let release = view.settings.release();
+        Self { capture, broker, now_ms, release, is_dedicated_controller, status, is_outdated }
     }
 
     /// The node's id.

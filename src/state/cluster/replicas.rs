@@ -108,6 +108,11 @@ impl Replica<'_> {
 }
 
 impl<'a> Replicated<'a> {
+    /// Its topic and number.
+    pub fn key(&self) -> (&'a str, i32) {
+        (self.topic, self.partition)
+    }
+
     /// The copy on one broker, if it is in the input.
     pub fn replica_on(&self, broker: i32) -> Option<&Replica<'a>> {
         self.replicas.iter().find(|replica| replica.broker == Some(broker))

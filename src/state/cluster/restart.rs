@@ -13,9 +13,21 @@ use crate::rules::truncation::EpochLog;
 pub struct Restart<'c, 'a> {
     /// The brokers that are down, in the order that loses the fewest records.
     pub order: Vec<i32>,
-    /// The partitions that have no leader now, by their index in [`Cluster::partitions`].
-    pub elections: BTreeMap<usize, ElectionForecast>,
+    /// The partitions that have no leader now, by topic and number.
+    elections: BTreeMap<(&'a str, i32), ElectionForecast>,
     pub truncations: Vec<Truncation<'c, 'a>>,
+}
+
+impl<'a> Restart<'_, 'a> {
+    /// How a partition gets a leader. `None` if it has one.
+    pub fn election(&self, partition: &Replicated<'a>) -> Option<&ElectionForecast> {
+        self.elections.get(&partition.key())
+    }
+
+    /// The leader of a partition once every broker is up.
+    pub fn leader_of(&self, partition: &Replicated<'a>) -> Option<i32> {
+        self.election(partition).map_or(partition.leader, |forecast| forecast.leader)
+    }
 }
 
 /// How a partition without a leader gets one.
@@ -41,7 +53,6 @@ pub enum LeaderBasis {
 /// Records that a replica deletes when it starts to follow its leader.
 #[derive(Clone, Copy, Debug)]
 pub struct Truncation<'c, 'a> {
-    pub partition: &'c Replicated<'a>,
     pub replica: &'c Replica<'a>,
     pub leader: i32,
     pub basis: LeaderBasis,
@@ -53,11 +64,10 @@ pub struct Truncation<'c, 'a> {
 }
 
 /// The log end of a directory once its broker has loaded it, if that is known to be earlier.
-pub type LoadedEnd<'f> = &'f dyn Fn(&Partition) -> Option<i64>;
+type LoadedEnd<'f> = &'f dyn Fn(&Partition) -> Option<i64>;
 
 /// A partition that is waiting for a leader.
 struct Pending<'c, 'a> {
-    index: usize,
     partition: &'c Replicated<'a>,
     election: Election,
     /// The records that each choice of leader deletes from the replica that loses the most.
@@ -65,12 +75,13 @@ struct Pending<'c, 'a> {
 }
 
 impl<'a> Cluster<'a> {
-    /// Forecasts the start of every broker that is down.
-    pub fn restart(&self, loaded_end: LoadedEnd<'_>) -> Restart<'_, 'a> {
+    /// Forecasts the start of every broker that is down. `loaded_end` gives the log end of a
+    /// directory after its recovery, where that is known.
+    pub fn restart(&self, loaded_end: &dyn Fn(&Partition) -> Option<i64>) -> Restart<'_, 'a> {
         let mut restart = Restart::default();
         self.start_brokers(&mut restart, loaded_end);
-        for (index, partition) in self.partitions.iter().enumerate() {
-            let leader = match restart.elections.get(&index) {
+        for partition in &self.partitions {
+            let leader = match restart.election(partition) {
                 Some(forecast) => forecast.leader.map(|id| (id, LeaderBasis::Elected)),
                 None if partition.source.is_some() => {
                     partition.leader.map(|id| (id, LeaderBasis::Current))
@@ -90,15 +101,14 @@ impl<'a> Cluster<'a> {
             self.statuses.iter().filter(|(_, it)| wanted(**it)).map(|(id, _)| *id).collect()
         };
         let (mut live, mut down) = (ids(|it| !it.is_down()), ids(NodeStatus::is_down));
-        let leaderless = self.partitions.iter().enumerate().filter(|(_, it)| it.is_leaderless());
+        let leaderless = self.partitions.iter().filter(|it| it.is_leaderless());
         let mut pending: Vec<Pending<'_, 'a>> =
-            leaderless.filter_map(|(index, it)| self.pending(index, it, loaded_end)).collect();
-        restart.elections.extend(pending.iter().map(|it| (it.index, ElectionForecast::default())));
+            leaderless.filter_map(|it| self.pending(it, loaded_end)).collect();
         let mut started = None;
         loop {
             pending.retain(|it| {
                 let is_live = |id| live.contains(&id);
-                let forecast = restart.elections.entry(it.index).or_default();
+                let forecast = restart.elections.entry(it.partition.key()).or_default();
                 let best = it.partition.best_replica;
                 if started.is_none() || started == best {
                     forecast.can_force_best =
@@ -145,7 +155,6 @@ impl<'a> Cluster<'a> {
 
     fn pending<'c>(
         &self,
-        index: usize,
         partition: &'c Replicated<'a>,
         loaded_end: LoadedEnd<'_>,
     ) -> Option<Pending<'c, 'a>> {
@@ -165,7 +174,7 @@ impl<'a> Cluster<'a> {
             elr_enabled: partition.source.is_some_and(|copy| copy.metadata.elr_enabled),
             unclean_enabled: self.replication(partition.topic).unclean_election,
         };
-        Some(Pending { index, partition, election, losses: logs.iter().filter_map(loss).collect() })
+        Some(Pending { partition, election, losses: logs.iter().filter_map(loss).collect() })
     }
 
     /// The log that the broker `id` has after its start. A broker makes an empty log in place of a
@@ -213,7 +222,6 @@ impl<'a> Cluster<'a> {
             let watermark = replica.held.checkpoints.high_watermark.unwrap_or(0);
             let committed_records = log.truncated(watermark).offsets_from(offset);
             Some(Truncation {
-                partition,
                 replica,
                 leader,
                 basis,
