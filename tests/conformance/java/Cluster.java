@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -22,9 +23,12 @@ import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Time;
 
@@ -189,6 +193,28 @@ final class Cluster implements AutoCloseable {
             });
             for (Future<?> one : sent) one.get();
         }
+    }
+
+    /** The values that a consumer gets from partition 0 of a topic, by offset. */
+    TreeMap<Long, String> consume(String topic) throws Exception {
+        TreeMap<Long, String> read = new TreeMap<>();
+        Map<String, Object> config = client();
+        config.put("fetch.max.wait.ms", "100");
+        try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
+            TopicPartition partition = new TopicPartition(topic, 0);
+            consumer.assign(List.of(partition));
+            consumer.seekToBeginning(List.of(partition));
+            long end = consumer.endOffsets(List.of(partition)).get(partition);
+            await("the records of " + topic, () -> {
+                try {
+                    consumer.poll(Duration.ofMillis(300)).forEach(record -> read.put(record.offset(), record.value()));
+                } catch (IllegalStateException remoteTierNotReady) {
+                    return false;
+                }
+                return consumer.position(partition) >= end;
+            });
+        }
+        return read;
     }
 
     static void await(String what, Callable<Boolean> holds) throws Exception {

@@ -37,7 +37,7 @@ final class Incident {
         remote = seed % 3 == 2 ? cluster.nodes.resolveSibling("remote") : null;
         if (seed % 4 == 3) cluster.formatFlags.addAll(List.of("--feature", "eligible.leader.replicas.version=0"));
         if (remote != null) cluster.settings.putAll(Map.of("remote.log.storage.system.enable", "true",
-            "remote.log.storage.manager.class.name", "FolderStorage", "rsm.config.folder", remote.toString(),
+            "remote.log.storage.manager.class.name", FolderStorage.class.getName(), "rsm.config.folder", remote.toString(),
             "remote.log.metadata.manager.listener.name", "PLAINTEXT", "remote.log.manager.task.interval.ms", "500",
             "rlmm.config.remote.log.metadata.topic.num.partitions", "1", "log.retention.check.interval.ms", "500",
             "log.initial.task.delay.ms", "500"));

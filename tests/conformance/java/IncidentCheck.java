@@ -2,18 +2,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.record.internal.FileRecords;
-import org.apache.kafka.common.serialization.StringDeserializer;
 
 // Step: incidents, from Kafka 4.4
 /**
@@ -35,8 +31,7 @@ final class IncidentCheck {
     }
 
     public static void main(String[] arguments) throws Exception {
-        long first = Long.parseLong(System.getenv().getOrDefault("FIRST_SEED", "0"));
-        long count = Long.parseLong(System.getenv().getOrDefault("INCIDENTS", "4"));
+        long first = Harness.number("FIRST_SEED", 0), count = Harness.number("INCIDENTS", 4);
         int failures = 0;
         for (long seed = first; seed < first + count; seed++) {
             Path home = Harness.SCRATCH.resolve("seed-" + seed);
@@ -97,7 +92,7 @@ final class IncidentCheck {
     private void compareTruncation(String topic, int id, JsonNode report) throws Exception {
         TreeMap<Long, String> lost = records(copy.resolve("node-" + id), topic);
         if (topic.equals(Incident.TIERED)) {
-            Map<Long, String> readable = consume(topic);
+            Map<Long, String> readable = cluster.consume(topic);
             lost.entrySet().removeIf(it -> it.getValue().equals(readable.get(it.getKey())));
         } else {
             lost.entrySet().removeAll(records(cluster.volume(id, 0).getParent(), topic).entrySet());
@@ -123,30 +118,9 @@ final class IncidentCheck {
             long start = it.get("log_start_offset").asLong(-1), end = it.get("log_end_offset").asLong();
             if (path.contains("/node-" + elected + "/") && path.endsWith("/" + topic + "-0") && end > start) predicted = List.of(start, end - start);
         }
-        TreeMap<Long, String> read = consume(topic);
+        TreeMap<Long, String> read = cluster.consume(topic);
         Harness.requireEqual(read.isEmpty() ? List.of() : List.of(read.firstKey(), (long) read.size()), predicted,
             "the first offset and the count of the readable records of " + topic);
-    }
-
-    private TreeMap<Long, String> consume(String topic) throws Exception {
-        TreeMap<Long, String> read = new TreeMap<>();
-        Map<String, Object> config = cluster.client();
-        config.put("fetch.max.wait.ms", "100");
-        try (var consumer = new KafkaConsumer<>(config, new StringDeserializer(), new StringDeserializer())) {
-            TopicPartition partition = new TopicPartition(topic, 0);
-            consumer.assign(List.of(partition));
-            consumer.seekToBeginning(List.of(partition));
-            long end = consumer.endOffsets(List.of(partition)).get(partition);
-            Cluster.await("the records of " + topic, () -> {
-                try {
-                    consumer.poll(Duration.ofMillis(300)).forEach(record -> read.put(record.offset(), record.value()));
-                } catch (IllegalStateException remoteTierNotReady) {
-                    return false;
-                }
-                return consumer.position(partition) >= end;
-            });
-        }
-        return read;
     }
 
     /** The values in a node's replica by offset, as Kafka's own classes read them. */
