@@ -12,11 +12,13 @@ use crate::commands::check::{Extent, Report};
 use crate::findings::Conclusion;
 use crate::ingest::Options;
 use crate::model::Depth;
+use crate::state::cluster::Clusters;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
   klogscan check /var/lib/kafka/data
-  klogscan check /var/lib/kafka/data --startup
+  klogscan check /var/lib/kafka/data --startup --config server.properties
+  klogscan check controller-0 broker-1 broker-2 broker-3
   klogscan check /var/lib/kafka/data/orders-0 --depth records --json")]
 pub struct Args {
     /// A segment, a partition or log directory, a folder above them, or an archive of one
@@ -55,9 +57,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.input.require_match(&case)?;
     let audits = with_progress(&disk, || check::read(&disk, &mut case, extent));
     let nodes = case.nodes();
-    let mut report = with_progress(&disk, || Report::new(&disk, &case, &nodes, audits));
-    let conclusion = Conclusion::of(&case, &nodes, report.findings).failing_on_errors();
-    report.findings = conclusion.findings().to_vec();
-    args.output
-        .finish(&report, &conclusion, FailOn::Error, |doc| draw(doc, &report, args.output.all))
+    let clusters = Clusters::of(&nodes);
+    let mut report = with_progress(&disk, || Report::new(&disk, &case, &nodes, &clusters, audits));
+    let conclusion = Conclusion::of(&case, &nodes, std::mem::take(&mut report.findings))
+        .with_unchecked(std::mem::take(&mut report.unchecked))
+        .failing_on_errors();
+    args.output.finish(&report, &conclusion, FailOn::Error, |doc| {
+        draw(doc, &report, conclusion.findings(), args.output.all);
+    })
 }

@@ -65,7 +65,8 @@ pub fn denied(dir: &LogDir) -> Option<Denied> {
         let own_file = || Path::new(&it.example.path).strip_prefix(root).ok()?.to_str();
         it.entry.or_else(own_file).filter(|name| !name.is_empty()).map(str::to_owned)
     };
-    let mut entries: Vec<String> = denied.iter().map(entry).collect::<Option<_>>().unwrap_or_default();
+    let mut entries: Vec<String> =
+        denied.iter().map(entry).collect::<Option<_>>().unwrap_or_default();
     entries.dedup();
     Some(Denied {
         user,

@@ -1,5 +1,6 @@
 //! Directories, archives and listings, as files and bytes. Everything is opened read-only.
 
+pub mod access;
 pub mod archive;
 mod batch_cursor;
 pub mod consumer_groups;

@@ -2,16 +2,17 @@
 
 use serde::ser::{Serialize, Serializer};
 
-use super::audit::Audit;
-use super::files::Files;
 use super::loss::Loss;
 use crate::format::names::{DirState, FileKind};
-use crate::model::{Broker, FileProblem, Partition};
+use crate::ingest::audit::Audit;
+use crate::ingest::audit::files::Files;
+use crate::model::metadata::Lookup;
+use crate::model::{FileProblem, Partition};
 use crate::rules::index::IndexLimits;
 use crate::rules::recovery::broker::{self, METADATA_TOPIC_ID, Stray};
 use crate::rules::recovery::{self, Effect, Failure, Load, Start};
 use crate::settings::LogConfig;
-use crate::state::PartitionView;
+use crate::state::{BrokerView, PartitionView};
 
 /// The outcome of one way of starting. It serialises as `recovery` or `next_start`.
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Forecast {
     pub loss: Option<Loss>,
     /// Why the broker sets the directory aside once it has loaded it.
     pub stray: Option<Stray>,
+    /// The stray is of a partition that the broker must have, so an empty log takes its place.
+    pub is_replaced: bool,
     /// The bytes of the segments that it recovers.
     pub recovered_bytes: u64,
 }
@@ -36,7 +39,7 @@ impl Forecast {
         files: &Files<'_>,
         audit: &Audit,
         log: &PartitionView<'_>,
-        broker: &Broker,
+        node: &BrokerView<'_>,
         recovery: Option<&Self>,
     ) -> Self {
         let (partition, start) = (log.partition, start_of(log));
@@ -53,9 +56,10 @@ impl Forecast {
             forecast.load.offsets = metadata_offsets(partition, audit, offsets);
             loss.spare(forecast.end_offset().map_or(0, |end| end.abs_diff(offsets.1)));
         } else if log.dir.is_brokers {
-            forecast.stray = stray(broker, partition);
+            forecast.stray = stray(node, partition);
         }
-        if forecast.stray.is_some() && is_assigned(broker, partition) {
+        forecast.is_replaced = forecast.stray.is_some() && is_assigned(node, partition);
+        if forecast.is_replaced {
             loss.intact =
                 loss.intact.saturating_add(offsets.1.saturating_sub(offsets.0).max(0) as u64);
             forecast.load.offsets = Ok((0, 0));
@@ -79,7 +83,7 @@ impl Forecast {
             partition.segments.iter().filter(|segment| is_recovered(&segment.base_offset));
         let recovered_bytes =
             recovered.map(|segment| segment.data_bytes()).fold(0, u64::saturating_add);
-        Self { load, loss: None, stray: None, recovered_bytes }
+        Self { load, loss: None, stray: None, is_replaced: false, recovered_bytes }
     }
 
     /// Why the log is not loaded.
@@ -186,22 +190,24 @@ fn metadata_offsets(
     Ok((offsets.0, end_offset))
 }
 
-fn stray(broker: &Broker, partition: &Partition) -> Option<Stray> {
-    let metadata = broker.metadata.as_ref().filter(|metadata| metadata.unreadable.is_none())?;
-    let number = partition
-        .partition
-        .filter(|_| matches!(partition.state, DirState::Live | DirState::Future))?;
-    broker::stray(partition.topic_id.as_deref(), broker.node_id?, |id| {
-        let named = metadata.topics.get(partition.topic.as_ref()?).filter(|topic| topic.id == id);
-        let topic = named.or_else(|| metadata.topics.values().find(|topic| topic.id == id))?;
-        Some(&topic.partitions.get(&number)?.replicas[..])
-    })
+fn stray(node: &BrokerView<'_>, partition: &Partition) -> Option<Stray> {
+    let is_served = matches!(partition.state, DirState::Live | DirState::Future);
+    let (metadata, topic) = node.metadata.zip(partition.topic.as_ref()).filter(|_| is_served)?;
+    let lookup =
+        Some(metadata.lookup(topic, partition.partition?)).filter(|it| *it != Lookup::Unknown)?;
+    let replicas = |id: &str| {
+        let assignment = lookup.assignment().filter(|_| metadata.topics[topic].id == id);
+        assignment.map(|it| &it.replicas[..])
+    };
+    let id = partition.topic_id.as_deref();
+    broker::stray(id, node.broker.node_id?, node.settings.release(), replicas)
 }
 
 /// Whether the metadata puts a partition of this name on this broker.
-pub fn is_assigned(broker: &Broker, partition: &Partition) -> bool {
-    let replicas =
-        super::advice::assignment(broker, partition).map(|assignment| &assignment.replicas);
-    partition.state == DirState::Live
-        && replicas.zip(broker.node_id).is_some_and(|(all, own)| all.contains(&own))
+pub fn is_assigned(node: &BrokerView<'_>, partition: &Partition) -> bool {
+    let is_replica = || {
+        let lookup = node.metadata?.lookup(partition.topic.as_ref()?, partition.partition?);
+        Some(lookup.assignment()?.replicas.contains(&node.broker.node_id?))
+    };
+    partition.state == DirState::Live && is_replica() == Some(true)
 }

@@ -1,8 +1,8 @@
 //! Counts the records that a start takes away.
 
-use super::audit::has_disorder;
-use super::files::Files;
 use crate::format::damage::Damage;
+use crate::ingest::audit::files::Files;
+use crate::ingest::audit::has_disorder;
 use crate::ingest::tally::Tally;
 use crate::model::{Coverage, Depth, Segment};
 use crate::rules::recovery::{Cut, Steps};

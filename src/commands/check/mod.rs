@@ -3,13 +3,12 @@
 //! [`read`] makes the one pass over the files. [`Report::new`] then runs the rules of a start on
 //! what it found, and says what to do.
 
-mod advice;
 mod answer;
-mod blockers;
-mod findings;
 mod forecast;
+mod loads;
 mod loss;
-pub mod next_start;
+mod next_start;
+mod node;
 mod report;
 pub mod view;
 
@@ -17,26 +16,27 @@ use rayon::prelude::*;
 
 pub use self::answer::Answer;
 pub use self::report::{Checked, Report};
-use crate::base::text::offsets;
 pub use crate::ingest::audit::Extent;
-use crate::ingest::audit::{self, Audit, DirCondition, files};
+use crate::ingest::audit::{self, Audit, DirCondition};
 use crate::ingest::replay::has_files;
 use crate::model::Partition;
 use crate::source::Disk;
 use crate::state::Inputs;
+use crate::state::cluster::join_volumes;
 
-/// What the pass has learnt beyond the model.
+/// What the pass found beyond the model.
 #[derive(Debug)]
 pub struct Audits {
     extent: Extent,
-    /// One for each partition of the case, in its order. `None` where the input has no files.
+    /// One for each partition of the inputs, in their order. `None` where the input has no files.
     partitions: Vec<Option<Audit>>,
 }
 
-/// Reads the segments of a case that has only been listed.
-pub fn read(disk: &Disk, case: &mut Inputs, extent: Extent) -> Audits {
+/// Reads the segments of inputs that have only been listed.
+pub fn read(disk: &Disk, inputs: &mut Inputs, extent: Extent) -> Audits {
     let mut tasks: Vec<(Option<DirCondition>, &mut Partition)> = Vec::new();
-    for capture in &mut case.captures {
+    for capture in &mut inputs.captures {
+        join_volumes(&mut capture.brokers, inputs.settings.node_configs());
         let readable = has_files(capture);
         for dir in capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs) {
             let setting = readable.then(|| DirCondition::of(dir, extent));

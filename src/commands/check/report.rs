@@ -1,25 +1,32 @@
-//! The result of a check: a scan's document, with each partition's load and each broker's start.
+//! The result of a check: a scan's document, with each partition's load and each node's start.
+
+use std::collections::HashMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::answer::{Answer, Evidence};
-use super::audit::Audit;
-use super::files::Files;
-use super::forecast::Forecast;
-use super::{Audits, Extent, blockers, findings};
-use crate::commands::check;
+use super::answer::Answer;
+use super::forecast::{Forecast, is_assigned};
+use super::loss::Loss;
+use super::{Audits, Extent, node};
 use crate::findings::audit::of_audit;
 use crate::findings::files::time_index;
-use crate::findings::overview::{DirSummary, TopicSummary};
+use crate::findings::overview::{DirSummary, Overview, TopicSummary};
 use crate::findings::scan::is_about_retention;
-use crate::findings::{Finding, overview};
+use crate::findings::start::{Starting, gaps};
+use crate::findings::{Finding, Unchecked, cluster};
+use crate::format::names::DirState;
+use crate::ingest::audit::Audit;
+use crate::ingest::audit::files::Files;
 use crate::ingest::depth::by_cost;
-use crate::model::{Broker, Depth, ListingFacts};
-use crate::source::{Disk, PartitionFiles};
+use crate::model::{Broker, Depth, ListingFacts, Origin, Partition};
+use crate::source::{Disk, Mount, PartitionFiles, access};
+use crate::state::cluster::{
+    ClusterSummary, Clusters, Comparison, ConfiguredDir, Node, Restart, config_of,
+};
 use crate::state::{Assessment, BrokerView, Inputs, PartitionView};
 
-/// A check's report. It serialises as the document's fields, but for `findings`.
+/// A check's report. It serialises as the document's fields, except for the conclusion.
 #[derive(Debug, Serialize)]
 pub struct Report<'a> {
     pub now_ms: i64,
@@ -30,36 +37,42 @@ pub struct Report<'a> {
     /// The limits of the input, if it is a listing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub listing: Option<ListingFacts>,
-    /// One for each broker, the worst first.
+    /// One for each node, the worst first.
     pub starts: Vec<Answer>,
+    /// The clusters of which the input shows more than one node.
+    pub clusters: Vec<ClusterSummary<'a>>,
     pub log_dirs: Vec<DirSummary<'a>>,
     pub topics: Vec<TopicSummary<'a>>,
     pub partitions: Vec<Checked<'a>>,
-    /// The gravest first.
     #[serde(skip)]
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    pub unchecked: Vec<Unchecked>,
 }
 
 /// One partition. A forecast is `None` where it would take more reading than was asked for.
 #[derive(Debug, Serialize)]
 pub struct Checked<'a> {
     #[serde(flatten)]
-    verdict: Assessment<'a>,
+    assessment: Assessment<'a>,
     pub recovery: Option<Forecast>,
     pub next_start: Option<Forecast>,
+    /// The id of the node that has the partition.
+    #[serde(skip)]
+    pub node_id: Option<i32>,
 }
 
 impl<'a> Checked<'a> {
     fn new(
         disk: &Disk,
         extent: Extent,
-        broker: &Broker,
-        verdict: Assessment<'a>,
+        node: &BrokerView<'_>,
+        assessment: Assessment<'a>,
         audit: Option<&Audit>,
     ) -> Self {
-        let (log, partition) = (&verdict.log, verdict.log.partition);
+        let (log, partition) = (&assessment.log, assessment.log.partition);
         let files = Files { files: &PartitionFiles::of(disk, partition), partition, audit };
-        // One file's sake is not worth a walk through a large log around it.
+        // A check of one file does not walk through a large log around that file.
         let affordable = partition.only_segments.is_none()
             || by_cost(partition.segments.iter().map(|it| it.size_bytes)) > Depth::Edges;
         let alone = !partition.segments.is_empty()
@@ -69,13 +82,21 @@ impl<'a> Checked<'a> {
             .filter(|_| extent.depth() > Depth::Edges)
             .map(|audit| Forecast::recovery(&files, audit, log));
         let next_start =
-            audit.map(|audit| Forecast::next_start(&files, audit, log, broker, recovery.as_ref()));
-        Self { verdict, recovery, next_start }
+            audit.map(|audit| Forecast::next_start(&files, audit, log, node, recovery.as_ref()));
+        Self { assessment, recovery, next_start, node_id: node.broker.node_id }
     }
 
     /// The partition and its settings.
     pub fn log(&self) -> &PartitionView<'a> {
-        &self.verdict.log
+        &self.assessment.log
+    }
+
+    /// What the next start removes from a log that is served. A write that a running broker has
+    /// under way is no loss.
+    pub fn loss(&self) -> Option<Loss> {
+        let (log, loss) = (self.log(), self.next_start.as_ref()?.loss?);
+        let is_served = log.partition.state != DirState::Stray;
+        (is_served && (loss.intact > 0 || !log.dir.locked)).then_some(loss)
     }
 
     /// Whether a recovery is known to keep every batch.
@@ -89,34 +110,47 @@ impl<'a> Checked<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// Judges a case that [`super::read`] has read. `nodes` are the case's own.
-    pub fn new(disk: &Disk, case: &'a Inputs, nodes: &[BrokerView<'a>], audits: Audits) -> Self {
-        let scan = overview::Overview::new(case, nodes, None);
+    /// Judges inputs that [`super::read`] has read. `nodes` and `clusters` are those of `inputs`.
+    pub fn new(
+        disk: &Disk,
+        inputs: &'a Inputs,
+        nodes: &[BrokerView<'a>],
+        clusters: &'a Clusters<'a>,
+        audits: Audits,
+    ) -> Self {
+        let scan = Overview::new(inputs, nodes, None);
         let mut findings = scan.findings;
-        findings
-            .retain(|finding| !is_about_retention(finding) || finding.code == &time_index::CODE);
+        findings.retain(|it| !is_about_retention(it) || it.code == &time_index::CODE);
 
-        let brokers = nodes.iter().flat_map(|node| node.broker.partitions().map(|_| node.broker));
-        let tasks: Vec<_> = brokers.zip(scan.partitions).zip(audits.partitions).collect();
-        let check = |((broker, verdict), audit): ((&Broker, Assessment<'a>), Option<Audit>)| {
-            let checked = Checked::new(disk, audits.extent, broker, verdict, audit.as_ref());
-            let audit = audit.unwrap_or_default();
-            let (mut found, gaps) = (of_audit(checked.log().partition, &audit), audit.gaps);
-            found.extend(findings::missing_offsets(broker, checked.log(), gaps));
-            found.extend(findings::zero_tails(checked.log()));
+        let owners = nodes.iter().flat_map(|node| node.broker.partitions().map(move |_| node));
+        let tasks: Vec<_> = owners.zip(scan.partitions).zip(audits.partitions).collect();
+        let check = |((node, assessment), audit): ((&BrokerView<'a>, _), Option<Audit>)| {
+            let checked = Checked::new(disk, audits.extent, node, assessment, audit.as_ref());
+            let (log, audit) = (checked.log(), audit.unwrap_or_default());
+            let mut found = of_audit(log.partition, &audit);
+            found.extend(gaps::find(log, audit.gaps, is_assigned(node, log.partition)));
+            found.iter_mut().for_each(|it| it.broker = checked.node_id.filter(|_| nodes.len() > 1));
             (checked, found)
         };
         let (partitions, found): (Vec<_>, Vec<_>) = tasks.into_par_iter().map(check).unzip();
         findings.extend(found.into_iter().flatten());
 
-        let mut rest = &partitions[..];
-        let start = |node: &BrokerView<'a>| {
-            let own = rest.split_off(..node.broker.partitions().count()).unwrap_or_default();
-            start_of(disk, node, nodes, own, &mut findings)
-        };
-        let mut starts: Vec<Answer> = nodes.iter().map(start).collect();
+        let loaded_ends = loaded_ends(&partitions);
+        let loaded_end = |partition: &Partition| loaded_ends.get(&(partition as *const _)).copied();
+        let restarts: Vec<_> = clusters.0.iter().map(|it| it.restart(&loaded_end)).collect();
+        cluster::add(&mut findings, clusters, &restarts);
+        let mut unchecked = cluster::unchecked(clusters);
+
+        let (mut rest, mut starts) = (&partitions[..], Vec::new());
+        for view in nodes {
+            let own = rest.split_off(..view.broker.partitions().count()).unwrap_or_default();
+            // An older capture of a node has no start of its own.
+            let Some(start) = starting(disk, view, clusters, &restarts) else { continue };
+            let answer = node::judge(disk, &start, own, &mut findings);
+            unchecked.extend(node::unchecked(&start, &answer));
+            starts.push(answer);
+        }
         starts.sort_by_key(|answer| std::cmp::Reverse((answer.outcome, answer.lost_records)));
-        findings.sort_by_key(Finding::rank);
         Self {
             now_ms: scan.now_ms,
             depth: scan.depth,
@@ -124,38 +158,45 @@ impl<'a> Report<'a> {
             bytes_read: disk.bytes_read(),
             listing: scan.listing,
             starts,
+            clusters: Comparison::of(clusters, &restarts, &[]).clusters,
             log_dirs: scan.log_dirs,
             topics: scan.topics,
             partitions,
             findings,
+            unchecked,
         }
     }
 }
 
-/// Works out one broker's start, and adds what that says to the findings.
-fn start_of<'a>(
-    disk: &Disk,
-    node: &BrokerView<'a>,
-    nodes: &[BrokerView<'a>],
-    partitions: &[Checked<'a>],
-    findings: &mut Vec<Finding>,
-) -> Answer {
-    let unnoticed = check::next_start::explain(node.broker, partitions, findings);
-    let blockers = blockers::of_node(disk, node, nodes, partitions);
-    blockers.iter().for_each(|blocker| findings::add_blocker(findings, blocker));
-    findings.extend(node.broker.dirs.iter().filter_map(|dir| findings::full_volume(node, dir)));
+/// The log end of each directory that its next start cuts.
+fn loaded_ends(partitions: &[Checked<'_>]) -> HashMap<*const Partition, i64> {
+    let end = |checked: &Checked<'_>| {
+        let (partition, end) =
+            (checked.log().partition, checked.next_start.as_ref()?.end_offset()?);
+        (Some(end) < partition.log_end_offset()).then_some((partition as *const _, end))
+    };
+    partitions.iter().filter_map(end).collect()
+}
 
-    let mut losses: Vec<_> =
-        partitions.iter().filter_map(|checked| findings::of_loss(node.broker, checked)).collect();
-    losses.sort_by_key(|(finding, _)| finding.rank());
-    let loss = losses.first().and_then(|(_, action)| action.clone());
-    findings.extend(losses.into_iter().map(|(finding, _)| finding));
-    Answer::of(&Evidence {
-        node,
-        among_several: nodes.len() > 1,
-        partitions,
-        blockers: &blockers,
-        loss,
-        unnoticed,
-    })
+/// Gathers what the start of one node depends on.
+fn starting<'c, 'a>(
+    disk: &Disk,
+    view: &'c BrokerView<'a>,
+    clusters: &'c Clusters<'a>,
+    restarts: &'c [Restart<'c, 'a>],
+) -> Option<Starting<'c, 'a>> {
+    let is_own = |node: &&Node<'a>| std::ptr::eq(node.broker, view.broker);
+    let (cluster, restart, node) = (clusters.0.iter().zip(restarts))
+        .find_map(|(it, restart)| Some((it, restart, it.nodes.iter().find(is_own)?)))?;
+    let all: Vec<&Broker> =
+        clusters.0.iter().flat_map(|it| &it.nodes).map(|it| it.broker).collect();
+    let dirs = || view.broker.dirs.iter().filter(|dir| dir.is_brokers);
+    let config = config_of(view.broker, &all, view.settings.node_configs());
+    let config = config.filter(|_| dirs().next().is_some());
+    let configured = config.map_or(Vec::new(), |config| {
+        ConfiguredDir::all(config, view.broker, |dir, path| Mount::of(disk, dir).exists(path))
+    });
+    let local = dirs().filter(|_| view.capture.origin == Origin::Directory);
+    let denied = local.filter_map(|dir| Some((dir, access::denied(dir)?))).collect();
+    Some(Starting { view, node, cluster, restart, clusters, config, configured, denied })
 }

@@ -1,33 +1,69 @@
-//! A check as text: the next start, the safest action, the partitions at stake, and the findings.
+//! A check as text: the verdict, the action, each node, the partitions at stake, and the findings.
 
 use crate::base::text::{count, grouped};
 use crate::base::units::size;
 use crate::commands::check::{Answer, Checked, Report};
+use crate::doc::cluster::{metadata_source, open_with, start_order, troubled_partitions};
 use crate::doc::{Doc, Table};
-use crate::findings::files::volume::VOLUME_FULL;
+use crate::findings::Finding;
+use crate::findings::cluster::{Headline, lost_metadata};
+use crate::findings::start::Outcome;
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Depth, Segment};
 
-/// Without `--all`, the table has no more rows than this.
+/// Without `--all`, a table has no more rows than this.
 const MAX_ROWS: usize = 12;
 
-/// Draws the report. `all` shows every partition and finding.
-pub fn draw(doc: &mut Doc, report: &Report<'_>, all: bool) {
-    for answer in &report.starts {
-        answer_lines(doc, answer);
+/// Draws the report. `findings` are those of its conclusion, and `all` shows every partition.
+pub fn draw(doc: &mut Doc, report: &Report<'_>, findings: &[Finding], all: bool) {
+    opening(doc, report, findings);
+    if report.starts.len() > 1 {
+        doc.section("Nodes");
+        let row = |it: &Answer| format!("{} ({}) {}.", it.name, it.status.label(), it.prospect);
+        let shown = doc.limit(MAX_ROWS);
+        report.starts.iter().take(shown).for_each(|it| doc.item(row(it), None));
+        doc.more(report.starts.len(), shown, "node");
     }
-    doc.gap();
-    doc.text(&verified(report));
-    start_notes(report).iter().for_each(|note| doc.text(note));
+    report.clusters.iter().for_each(|summary| troubled_partitions(doc, summary.cluster));
     table(doc, report, all);
-    doc.findings(&report.findings);
-    doc.gap();
-    limits(report).iter().for_each(|limit| doc.note(*limit));
+    doc.findings(findings);
+    doc.footer();
+    doc.text(verified(report));
+    start_notes(report).into_iter().for_each(|note| doc.text(note));
+    report.clusters.iter().filter_map(metadata_source).for_each(|source| doc.note(source));
+    doc.note(match report.depth {
+        _ if report.startup => "Only what a start reads was read. Omit --startup to verify all.",
+        Depth::Edges => "At depth edges, only the segments that a start recovers are verified.",
+        Depth::Batches => "Checksums were verified. --depth records also decompresses the records.",
+        Depth::Records => "Every record was decompressed and parsed.",
+    });
 }
 
-fn answer_lines(doc: &mut Doc, answer: &Answer) {
-    doc.verdict(&answer.summary);
-    doc.text(&answer.action);
+/// The worst news: a start that fails or loses records, else an outage, else the worst start.
+fn opening(doc: &mut Doc, report: &Report<'_>, findings: &[Finding]) {
+    let Some(worst) = report.starts.first() else { return };
+    let is_cause = |it: &&Finding| {
+        let place =
+            |it: &Finding| (it.code.name, it.file.clone(), it.partition.clone(), it.position);
+        worst.cause.as_ref().is_some_and(|cause| cause.code == it.code && place(cause) == place(it))
+    };
+    let headline = Headline::of(findings).filter(|it| {
+        it.first.code == &lost_metadata::CODE
+            || (worst.outcome < Outcome::LosesRecords && !report.clusters.is_empty())
+    });
+    match (headline, findings.iter().find(is_cause)) {
+        (Some(headline), _) => open_with(doc, &headline.text, headline.first),
+        (None, Some(cause)) => open_with(doc, &worst.summary, cause),
+        (None, None) if worst.outcome > Outcome::Starts => {
+            doc.verdict(&worst.summary);
+            doc.line("Fix", &worst.action);
+        }
+        (None, None) if report.starts.len() > 1 => {
+            doc.all_clear(format!("All {} will start.", count(report.starts.len(), "node")));
+        }
+        (None, None) => doc.all_clear(&worst.summary),
+    }
+    report.clusters.iter().for_each(|summary| start_order(doc, summary));
 }
 
 fn segments<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Segment> + Clone {
@@ -37,158 +73,112 @@ fn segments<'a>(report: &'a Report<'_>) -> impl Iterator<Item = &'a Segment> + C
 
 fn verified(report: &Report<'_>) -> String {
     let whole = segments(report).filter(|segment| segment.log.coverage == Coverage::Whole);
-    let counts = whole.clone().filter_map(|segment| segment.log.counts);
     let mut sum = Counts::default();
-    counts.for_each(|counts| sum.add(&counts));
-    let Counts { batches, bytes, .. } = sum;
+    whole.clone().filter_map(|segment| segment.log.counts).for_each(|counts| sum.add(&counts));
     let (read, all) = (whole.count(), segments(report).count());
-    let scope = if read == all {
-        count(all, "segment")
-    } else {
-        format!("{} of {}", grouped(read), count(all, "segment"))
+    let scope = match read == all {
+        true => count(all, "segment"),
+        false => format!("{} of {}", grouped(read), count(all, "segment")),
     };
-    let damaged = segments(report).filter(|segment| !segment.log.damage.is_empty()).count();
-    let result = match damaged {
-        0 => "none is damaged".to_owned(),
-        _ => format!("there is damage in {}", count(damaged, "segment")),
+    let result = match segments(report).filter(|it| !it.log.damage.is_empty()).count() {
+        0 => "No damage was found.".to_owned(),
+        damaged => format!("There is damage in {}.", count(damaged, "segment")),
     };
-    let partitions = count(report.partitions.len(), "partition");
     format!(
-        "Verified {} ({}) in {scope} of {partitions}: {result}.",
-        count(batches, "batch"),
-        size(bytes)
+        "Verified {} ({}) in {scope} of {}. {result}",
+        count(sum.batches, "batch"),
+        size(sum.bytes),
+        count(report.partitions.len(), "partition")
     )
 }
 
 /// What decides how long the start takes, and what is on disk but no damage.
 fn start_notes(report: &Report<'_>) -> Vec<String> {
-    let mut notes = Vec::new();
+    let loads = |it: &&Checked<'_>| it.next_start.as_ref().is_some_and(|it| it.failure().is_none());
+    let loaded = || report.partitions.iter().filter(loads).map(|it| it.log().partition);
+    let Some(longest) = loaded().max_by_key(|it| it.segments.len()) else { return Vec::new() };
     let recovered: usize = report.starts.iter().map(|answer| answer.recovered_segments).sum();
-    let bytes =
-        report.starts.iter().map(|answer| answer.recovered_bytes).fold(0, u64::saturating_add);
+    let bytes = report.starts.iter().map(|it| it.recovered_bytes).fold(0, u64::saturating_add);
     let dirs = || report.log_dirs.iter();
-    let state = match () {
-        () if dirs().any(|dir| dir.running) => "The broker is running; if it were killed now,",
-        () if dirs().any(|dir| dir.clean_shutdown == Some(false)) => "After this unclean stop",
-        () if dirs().all(|dir| dir.clean_shutdown == Some(true)) => "After this clean shutdown",
-        () => "With no marker or checkpoints beside the log,",
+    let start = match () {
+        () if report.starts.len() > 1 => "A start of all nodes",
+        () if dirs().any(|dir| dir.running) => "The broker is running. After a crash, a start",
+        () if dirs().any(|it| it.clean_shutdown == Some(false)) => {
+            "After this unclean stop, a start"
+        }
+        () if dirs().all(|it| it.clean_shutdown == Some(true)) => {
+            "After this clean shutdown, a start"
+        }
+        () => "With no marker or checkpoints beside the log, a start",
     };
-    let mut sentence = match recovered {
-        0 => format!("{state} a start recovers no segment."),
-        _ => format!("{state} a start recovers {} ({}).", count(recovered, "segment"), size(bytes)),
+    let mut recovery = match recovered {
+        0 => format!("{start} recovers no segment."),
+        _ => format!("{start} recovers {} ({}).", count(recovered, "segment"), size(bytes)),
     };
-    let longest = report
-        .partitions
-        .iter()
-        .map(|checked| checked.log().partition)
-        .max_by_key(|p| p.segments.len());
-    if let Some(longest) =
-        longest.filter(|longest| report.partitions.len() > 1 && longest.segments.len() > 1)
-    {
-        sentence += &format!(
-            " {} has the most segments to load: {}.",
-            longest.name,
-            grouped(longest.segments.len())
-        );
+    if report.partitions.len() > 1 && longest.segments.len() > 1 {
+        let segments = grouped(longest.segments.len());
+        recovery += &format!(" {} has the most segments to load: {segments}.", longest.name);
     }
-    let loads = |checked: &Checked<'_>| {
-        checked.next_start.as_ref().is_some_and(|start| start.failure().is_none())
-    };
-    notes.extend(report.partitions.iter().any(loads).then_some(sentence));
-
-    let loaded = report.partitions.iter().filter(|checked| loads(checked));
-    let actives = loaded.filter_map(|checked| checked.log().partition.segments.last());
+    let actives = loaded().filter_map(|partition| partition.segments.last());
     let padded = actives.filter(|active| active.log.padding_bytes > 0).count();
-    if padded > 0 {
-        notes.push(format!(
-            "The zeros that end {} look preallocated, not damaged.",
-            count(padded, "active segment")
-        ));
-    }
-    let due_bytes = report.topics.iter().map(|topic| topic.due_bytes).fold(0, u64::saturating_add);
-    let full = report.findings.iter().any(|finding| finding.code == &VOLUME_FULL);
-    if due_bytes > 0 && (full || report.starts.iter().any(|answer| !answer.blocked_by.is_empty())) {
-        notes.push(format!(
-            "{} of segments have already expired; klogscan scan lists them.",
-            size(due_bytes)
-        ));
-    }
-    notes
+    let zeros = (padded > 0).then(|| {
+        let segments = count(padded, "active segment");
+        format!("The zeros that end {segments} look preallocated, not damaged.")
+    });
+    [recovery].into_iter().chain(zeros).collect()
+}
+
+/// What the next start does to a log, unless it just loads it.
+fn event(checked: &Checked<'_>) -> Option<&'static str> {
+    let (partition, start) = (checked.log().partition, checked.next_start.as_ref()?);
+    let (steps, loss) = (&start.load.steps, start.loss.unwrap_or_default());
+    Some(match () {
+        () if start.failure().is_some() => "not loaded",
+        () if partition.state == DirState::Delete => return None,
+        () if start.stray.is_some() => "stray",
+        () if steps.emptied => "emptied",
+        () if loss.bytes > 0 => "cut",
+        () if loss.intact > 0 => "ends too early",
+        () if !steps.split.is_empty() => "segment split",
+        () if !steps.swapped.is_empty() => "swap finished",
+        () if partition.segments.iter().any(|it| !it.log.damage.is_empty()) => "damage stays",
+        () => return None,
+    })
 }
 
 fn table(doc: &mut Doc, report: &Report<'_>, all: bool) {
-    let rows = report.partitions.iter().filter_map(|checked| {
-        let (log, start) = (checked.log(), checked.next_start.as_ref()?);
-        let (steps, loss) = (&start.load.steps, start.loss.unwrap_or_default());
-        let event = match () {
-            () if start.failure().is_some() => "not loaded",
-            () if log.partition.state == DirState::Delete => "",
-            () if start.stray.is_some() => "set aside",
-            () if steps.emptied => "emptied",
-            () if loss.bytes > 0 => "cut",
-            () if loss.intact > 0 => "ends too early",
-            () if !steps.split.is_empty() => "segment split",
-            () if !steps.swapped.is_empty() => "swap finished",
-            () if log.partition.segments.iter().any(|segment| !segment.log.damage.is_empty()) => {
-                "damage stays"
-            }
-            () => "",
-        };
-        let offset =
-            |offset: Option<i64>| offset.map_or("-".to_owned(), |offset| offset.to_string());
+    let exits = |it: &Checked<'_>| {
+        report.starts.iter().any(|own| own.broker == it.node_id && own.outcome == Outcome::Refuses)
+    };
+    let row = |checked: &Checked<'_>| {
+        let (partition, start) = (checked.log().partition, checked.next_start.as_ref()?);
+        // A node that exits never gets as far as its strays.
+        let event = event(checked).filter(|_| start.stray.is_none() || !exits(checked));
+        let event = event.or(all.then_some("loaded")).filter(|_| partition.topic.is_some())?;
+        let offset = |offset: Option<i64>| offset.map_or("-".to_owned(), |it| it.to_string());
         let after_crash = checked.recovery.as_ref().map_or("-".to_owned(), |recovery| {
             recovery.end_offset().map_or("not loaded".to_owned(), |end| end.to_string())
         });
-        let row = vec![
-            log.partition.name.clone(),
-            if event.is_empty() { "loaded" } else { event }.to_owned(),
-            offset(log.partition.log_end_offset()),
+        let node = checked.node_id.filter(|_| report.starts.len() > 1);
+        let lost = start.loss.unwrap_or_default().records();
+        let cells = vec![
+            partition.name.clone() + &node.map_or(String::new(), |id| format!(" on {id}")),
+            event.to_owned(),
+            offset(partition.log_end_offset()),
             offset(start.end_offset()),
-            grouped(loss.records()),
+            grouped(lost),
             after_crash,
         ];
-        (log.partition.topic.is_some() && (all || !event.is_empty())).then_some((
-            start.failure().is_some(),
-            loss.records(),
-            row,
-        ))
-    });
-    let mut rows: Vec<_> = rows.collect();
+        Some(((start.failure().is_some(), lost), cells))
+    };
+    let mut rows: Vec<_> = report.partitions.iter().filter_map(row).collect();
     if rows.is_empty() {
         return;
     }
-    rows.sort_by_key(|(fails, lost, _)| std::cmp::Reverse((*fails, *lost)));
-    doc.section("Partitions");
-    let titles = [
-        "partition",
-        "at next start",
-        ">end now",
-        ">end then",
-        ">records lost",
-        ">end if all recovered",
-    ];
-    let rows = rows.into_iter().map(|(_, _, row)| row);
+    rows.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
+    doc.details("Logs at the next start");
+    let titles =
+        ["partition", "load", ">end now", ">end then", ">records lost", "?>end if all recovered"];
+    let rows = rows.into_iter().map(|(_, cells)| cells);
     doc.add_table(Table::new(&titles, rows).first(MAX_ROWS, "partition"));
-}
-
-/// What was not looked at.
-fn limits(report: &Report<'_>) -> Vec<&'static str> {
-    let partial = report.log_dirs.iter().any(|dir| dir.clean_shutdown.is_some() && !dir.whole);
-    let depth = match report.depth {
-        _ if report.startup => {
-            "Only what the start reads was read. Without --startup, every batch is verified."
-        }
-        Depth::Edges => {
-            "At depth edges the indexes are trusted, and only the segments to be recovered are \
-             verified."
-        }
-        Depth::Batches => {
-            "Checksums were verified, but records not decompressed; --depth records does that."
-        }
-        Depth::Records => "Every record was decompressed and parsed.",
-    };
-    let scope = partial.then_some(
-        "The log directory's other partitions were not read, and could stop a start too.",
-    );
-    scope.into_iter().chain([depth, "The forecast follows Kafka 4.4."]).collect()
 }

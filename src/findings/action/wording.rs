@@ -254,9 +254,8 @@ fn restore_metadata(source: &str, target: &MetadataTarget) -> String {
     let dir = target.log_dir.trim_end_matches('/');
     let path = |ending: &str| path_word(&format!("{dir}{ending}"));
     let log = path(&format!("/{METADATA_TOPIC}-0"));
-    let set_id = |id| {
-        format!("sed -i 's/^directory.id=.*/directory.id={id}/' {}", path("/meta.properties"))
-    };
+    let set_id =
+        |id| format!("sed -i 's/^directory.id=.*/directory.id={id}/' {}", path("/meta.properties"));
     let commands = [
         target.has_log.then(|| format!("mv -T {log} {}", path(".old-metadata"))),
         Some(format!("cp -aT {} {log}", path_word(source))),

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::gives_up;
 use crate::base::text::{count, list};
 use crate::base::units::time;
-use crate::findings::files::leftovers;
 use crate::findings::action::MetadataTarget;
+use crate::findings::files::leftovers;
 use crate::findings::{Action, Code, Evidence, Finding, Fix, Severity};
 use crate::format::names::DirState;
 use crate::model::Partition;
@@ -112,7 +112,11 @@ impl Evidence for Lost<'_, '_> {
             let known = node.id().and_then(|id| quorum.directories.get(&id));
             let directory_id = known.filter(|id| dir.directory_id() != Some(**id));
             let directory_id = directory_id.map(ToString::to_string);
-            Some(MetadataTarget { log_dir: dir.path.clone(), has_log: dir.has_metadata_log, directory_id })
+            Some(MetadataTarget {
+                log_dir: dir.path.clone(),
+                has_log: dir.has_metadata_log,
+                directory_id,
+            })
         };
         let targets: Vec<_> =
             self.cluster.nodes.iter().filter(needs_copy).filter_map(target).collect();
@@ -122,7 +126,8 @@ impl Evidence for Lost<'_, '_> {
                            and to each broker that has started since the loss."
             .to_owned();
         if !unseen.is_empty() {
-            summary += &format!(" Add controller {} to the input for its command.", list(unseen, 5));
+            summary +=
+                &format!(" Add controller {} to the input for its command.", list(unseen, 5));
         }
         let strays: Vec<String> =
             self.cluster.nodes.iter().flat_map(|node| real_strays(node, copy.metadata)).collect();
@@ -154,5 +159,9 @@ fn real_strays(node: &Node<'_>, metadata: &ClusterMetadata) -> Vec<String> {
             }
         }
     }
-    latest.into_values().filter(|it| it.state == DirState::Stray).map(|it| it.path.clone()).collect()
+    latest
+        .into_values()
+        .filter(|it| it.state == DirState::Stray)
+        .map(|it| it.path.clone())
+        .collect()
 }

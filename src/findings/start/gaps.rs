@@ -54,7 +54,12 @@ pub fn find(log: &PartitionView<'_>, gaps: Gaps, is_assigned: bool) -> Vec<Findi
             .at_offset(segment.log.last_offset.map(|last| last.saturating_add(1)))
             .holding(segment.log.padding_bytes)
     });
-    between.into_iter().chain(tail).chain(zeros).map(|it| it.in_partition(&partition.name)).collect()
+    between
+        .into_iter()
+        .chain(tail)
+        .chain(zeros)
+        .map(|it| it.in_partition(&partition.name))
+        .collect()
 }
 
 impl Evidence for OffsetGaps {

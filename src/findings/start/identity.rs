@@ -62,7 +62,13 @@ fn node_id<'s>(start: &'s Starting<'_, '_>, dir: &LogDir) -> Option<Mismatch<'s>
     let witnesses = [configured, volume, registered.map(|id| (id, Witness::Cluster))];
     let (expected, witness) = witnesses.into_iter().flatten().find(|(id, _)| *id != stored)?;
     let (stored, expected) = (stored.to_string(), expected.to_string());
-    Some(Mismatch { code: &NODE_ID_MISMATCH, stored, expected, witness, is_accepted: is_configured })
+    Some(Mismatch {
+        code: &NODE_ID_MISMATCH,
+        stored,
+        expected,
+        witness,
+        is_accepted: is_configured,
+    })
 }
 
 /// The broker that registered a log directory.

@@ -32,9 +32,13 @@ pub fn find<'a>(start: &Starting<'_, 'a>) -> Vec<Obstacle<'a>> {
         return Vec::new();
     };
     let need = match (dirs().find(|dir| dir.has_metadata_log), expected.map(|it| &it.presence)) {
-        (Some(_), Some(Presence::Given(dir))) if !dir.has_metadata_log => Need::Elsewhere(&dir.path),
+        (Some(_), Some(Presence::Given(dir))) if !dir.has_metadata_log => {
+            Need::Elsewhere(&dir.path)
+        }
         // A missing volume has a finding of its own.
-        (Some(_), _) | (None, Some(Presence::Unformatted | Presence::NotGiven)) => return Vec::new(),
+        (Some(_), _) | (None, Some(Presence::Unformatted | Presence::NotGiven)) => {
+            return Vec::new();
+        }
         (None, _) if !dirs().any(|dir| dir.has_checkpoints) => return Vec::new(),
         (None, _) => need(start),
     };

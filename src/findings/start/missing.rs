@@ -39,7 +39,8 @@ pub fn find<'a>(start: &Starting<'_, 'a>) -> Vec<Obstacle<'a>> {
     let mut found = Vec::new();
     for dir in &start.broker().dirs {
         for it in &dir.missing_partitions {
-            let is_expected = match cluster.metadata.lookup(&it.topic, it.partition).zip(node.id()) {
+            let is_expected = match cluster.metadata.lookup(&it.topic, it.partition).zip(node.id())
+            {
                 Some(((lookup, _), id)) => Role::of(lookup.assignment(), id) != Role::Orphan,
                 // A broker updates only the recovery points when it deletes a partition.
                 None => it.checkpoints.recovery_point.is_some() && !dir.locked,
@@ -50,7 +51,8 @@ pub fn find<'a>(start: &Starting<'_, 'a>) -> Vec<Obstacle<'a>> {
         }
     }
     let Some(id) = node.id() else { return found };
-    let is_complete = !start.configured.is_empty() && start.configured.iter().all(|it| it.is_given());
+    let is_complete =
+        !start.configured.is_empty() && start.configured.iter().all(|it| it.is_given());
     let lost_volumes = match is_complete || !cluster.may_lack_volume(id) {
         true => cluster.missing_volumes(node),
         false => Vec::new(),

@@ -32,7 +32,8 @@ pub fn find<'a>(start: &Starting<'_, 'a>) -> Vec<Obstacle<'a>> {
         return Vec::new();
     }
     let obstacle = |absence, file: Option<&str>| {
-        let is_missing = |it: &&Replicated<'_>| node.id().is_some_and(|id| it.missing_on.contains(&id));
+        let is_missing =
+            |it: &&Replicated<'_>| node.id().is_some_and(|id| it.missing_on.contains(&id));
         let replicas: Vec<_> = cluster.partitions.iter().filter(is_missing).collect();
         let lacks_copy = |it: &&&Replicated<'_>| {
             let copies = cluster.redundancy_of_missing(node.id(), it.topic, it.partition);

@@ -221,14 +221,7 @@ impl<'a> Cluster<'a> {
             let records = Some(log.offsets_from(offset)).filter(|records| *records > 0)?;
             let watermark = replica.held.checkpoints.high_watermark.unwrap_or(0);
             let committed_records = log.truncated(watermark).offsets_from(offset);
-            Some(Truncation {
-                replica,
-                leader,
-                basis,
-                offset,
-                records,
-                committed_records,
-            })
+            Some(Truncation { replica, leader, basis, offset, records, committed_records })
         };
         followers.filter_map(truncation).collect()
     }

@@ -127,7 +127,8 @@ pub fn config_of<'c>(
         let mut others = nodes.iter().filter(|other| !std::ptr::eq(**other, broker));
         others.all(|it| !has_id(config, it) && likeness(config, it) < likeness(config, broker))
     };
-    let rank = |it: &NodeConfig| (names_dir_of(it, broker), has_id(it, broker), likeness(it, broker));
+    let rank =
+        |it: &NodeConfig| (names_dir_of(it, broker), has_id(it, broker), likeness(it, broker));
     let fits = |it: &&NodeConfig| rank(it).0 || has_id(it, broker) || is_nobody_elses(it);
     configs.iter().filter(fits).max_by_key(|config| rank(config))
 }
@@ -177,7 +178,9 @@ fn are_volumes(one: &LogDir, other: &LogDir) -> bool {
     let precedes = |old: &LogDir, new: &LogDir| {
         let first_ms = new.partitions.iter().filter_map(|it| Some(it.mtime_range_ms?.0)).min();
         let (old_ms, new_ms) = (old.newest_mtime_ms(), new.newest_mtime_ms());
-        new.has_checkpoints && first_ms > old_ms && new_ms > old_ms.map(|ms| ms.saturating_add(HOUR))
+        new.has_checkpoints
+            && first_ms > old_ms
+            && new_ms > old_ms.map(|ms| ms.saturating_add(HOUR))
     };
     if precedes(one, other) || precedes(other, one) {
         return false;

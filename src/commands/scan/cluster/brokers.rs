@@ -30,7 +30,7 @@ pub fn answer(cluster: &ClusterSummary<'_>) -> Vec<String> {
         ),
     }];
     sentences.extend(metadata_source(cluster));
-    let replicas = cluster.partitions.iter().flat_map(|partition| &partition.replicas);
+    let replicas = cluster.cluster.partitions.iter().flat_map(|partition| &partition.replicas);
     let orphans: Vec<_> = replicas.filter(|replica| replica.role == Some(Role::Orphan)).collect();
     if !orphans.is_empty() {
         let bytes = orphans.iter().map(|orphan| orphan.log_bytes).fold(0, u64::saturating_add);
@@ -87,7 +87,7 @@ pub fn brokers(doc: &mut Doc, cluster: &ClusterSummary<'_>, all: bool) {
 pub fn replicas(doc: &mut Doc, cluster: &ClusterSummary<'_>, every: bool) {
     let is_odd =
         |replica: &Replica<'_>| matches!(replica.role, Some(Role::OutOfSync | Role::Orphan));
-    let mut shown: Vec<&Replicated<'_>> = cluster.partitions.iter().collect();
+    let mut shown: Vec<&Replicated<'_>> = cluster.cluster.partitions.iter().collect();
     let differing = shown.iter().filter(|partition| partition.differs()).count();
     shown.retain(|partition| !partition.replicas.is_empty() && (every || partition.differs()));
     shown.sort_by_cached_key(|partition| {
@@ -97,7 +97,7 @@ pub fn replicas(doc: &mut Doc, cluster: &ClusterSummary<'_>, every: bool) {
             partition.spread_bytes(),
         ))
     });
-    let copied = cluster.partitions.iter().filter(|partition| partition.replicas.len() > 1).count();
+    let copied = cluster.partitions.iter().filter(|it| it.now.replicas.len() > 1).count();
     let titles =
         ["partition", "broker", "role", ">log start", ">log end", ">behind", "?>segments", ">size"];
     let rows = shown.into_iter().flat_map(|partition| rows(cluster, partition));
