@@ -97,8 +97,8 @@ fn broker(name: &str) -> (TempDir, PathBuf) {
     (root, dir)
 }
 
-fn first_lines(dir: &Path) -> Vec<String> {
-    klogscan!("check", dir).stdout.lines().take(2).map(str::to_owned).collect()
+fn verdict(dir: &Path) -> String {
+    klogscan!("check", dir, "--quiet").stdout.trim_end().to_owned()
 }
 
 #[test]
@@ -181,19 +181,18 @@ fn every_flipped_bit_under_a_checksum_is_found() {
 fn the_first_lines_say_what_the_start_does_and_what_to_do() {
     let (_root, dir) = broker("broker-4.4");
     flip(file(&dir.join("payments-0"), 49, "log"), 600, 1);
-    let salvage = "Safest action: salvage payments-0; no other replica is in sync.";
-    assert_eq!(first_lines(&dir), ["The broker will start and serve damage unnoticed.", salvage]);
+    let salvage = "Salvage payments-0: no other replica has its records.";
+    let served = "The broker will start, but consumers of payments-0 will fail at offset 57.";
+    assert_eq!(verdict(&dir), served);
+    klogscan!("check", dir).says(salvage);
 
     // After a crash the damage still lies below the recovery point.
     remove(dir.join(".kafka_cleanshutdown"));
-    assert!(first_lines(&dir)[0].contains("serve damage unnoticed"));
+    assert_eq!(verdict(&dir), served);
     fs::write(dir.join("recovery-point-offset-checkpoint"), "0\n1\npayments 0 60\n").unwrap();
-    let lines = first_lines(&dir);
-    assert!(
-        lines[0].starts_with("The broker will start, lose 159 records of payments-0"),
-        "{lines:?}"
-    );
-    assert_eq!(lines[1], salvage);
+    let cut = "The broker will lose 159 records at its start: recovery cuts payments-0.";
+    assert_eq!(verdict(&dir), cut);
+    klogscan!("check", dir).says(salvage);
     klogscan!("check", dir)
         .exits(1)
         .says("Unreadable: offsets 57 to 60")
@@ -207,7 +206,7 @@ fn another_replica_in_sync_is_better_than_a_salvage() {
     let meta = dir.join("meta.properties");
     fs::write(&meta, fs::read_to_string(&meta).unwrap().replace("node.id=1", "node.id=2")).unwrap();
     flip(file(&dir.join("open-txn-0"), 0, "log"), 600, 1);
-    assert!(first_lines(&dir.join("open-txn-0"))[1].contains("refetch open-txn-0 from broker 1"));
+    klogscan!("check", dir.join("open-txn-0")).says("Refetch open-txn-0 from broker 1");
     klogscan!("check", dir.join("user-profiles-0")).says("orphaned-partition");
 }
 
@@ -239,7 +238,7 @@ fn the_file_that_stops_a_start_is_named() {
     }
     fs::create_dir(dir.join("remote-log-index-cache")).unwrap();
     fs::create_dir(dir.join("lost+found")).unwrap();
-    assert_eq!(first_lines(&dir)[0], "The broker will refuse to start because of lost+found.");
+    assert_eq!(verdict(&dir), "The broker will refuse to start: it cannot load lost+found.");
     copy_tree(&dir.join("payments-0"), &dir.join("payments-00"));
     assert_eq!(blockers()["blocked_by"].as_array().unwrap().len(), 2);
 }

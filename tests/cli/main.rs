@@ -24,6 +24,7 @@ mod library;
 mod listing;
 #[cfg(unix)]
 mod manual;
+mod outage;
 mod plan;
 mod producers;
 mod prometheus;
@@ -39,4 +40,5 @@ mod snapshots;
 mod tiered;
 #[cfg(unix)]
 mod unread;
+mod start;
 mod write;

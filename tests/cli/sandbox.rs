@@ -52,10 +52,15 @@ impl Sandbox {
         self
     }
 
-    /// Unpacks `testdata/advice/NAME.tar.gz` to `NAME`, with the recorded mtimes.
-    pub fn unpack(&self, name: &str) -> &Self {
-        let file = fs::File::open(testdata(&format!("advice/{name}.tar.gz"))).unwrap();
-        tar::Archive::new(flate2::read::GzDecoder::new(file)).unpack(self.root.path()).unwrap();
+    /// Unpacks an archive under `testdata/` into the directory `name`.
+    #[track_caller]
+    pub fn unpack(&self, archive: &str, name: &str) -> &Self {
+        let file = File::open(testdata(archive)).unwrap();
+        let tar: Box<dyn std::io::Read> = match archive.ends_with(".zst") {
+            true => Box::new(zstd::Decoder::new(file).unwrap()),
+            false => Box::new(flate2::read::GzDecoder::new(file)),
+        };
+        tar::Archive::new(tar).unpack(self.path(name)).unwrap();
         self
     }
 

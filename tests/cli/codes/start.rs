@@ -71,3 +71,37 @@ impl Sandbox {
         assert_eq!(findings(&report, code).len(), 1, "{:#}", report["findings"]);
     }
 }
+
+#[test]
+fn ids_and_volumes() {
+    let config = "node.id=7\nprocess.roles=broker\nlog.dirs=/kafka/data,/kafka/more\n";
+    let compose = "services:\n  kafka:\n    image: apache/kafka:4.0.0\n    environment:\n      \
+                   CLUSTER_ID: q1Sh-9_ISia_zwGINzRvyQ\n      KAFKA_NODE_ID: 1\n";
+    Sandbox::new()
+        .broker("data", 1, &["trimmed-0"])
+        .write("server.properties", config)
+        .write("compose.yml", compose)
+        .raises("node-id-mismatch", "check data --config server.properties")
+        .raises("volume-missing", "check data --config server.properties")
+        .raises("cluster-id-mismatch", "check data --config compose.yml")
+        .raises("metadata-log-missing", "check data");
+}
+
+#[test]
+fn partition_directories() {
+    Sandbox::new()
+        .broker("data", 1, &["trimmed-0"])
+        .copy_as("broker-4.4/trimmed-0", "data/trimmed-00")
+        .write("data/recovery-point-offset-checkpoint", "0\n1\npayments 0 216\n")
+        .raises("duplicate-partition", "check data")
+        .raises("partition-missing", "check data");
+}
+
+#[cfg(unix)]
+#[test]
+fn permission_denied() {
+    let sandbox = Sandbox::new();
+    sandbox.broker("data", 1, &["trimmed-0"]);
+    crate::start::deny_writes(&sandbox, "data", "data/trimmed-0");
+    sandbox.raises("permission-denied", "check data");
+}

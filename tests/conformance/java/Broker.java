@@ -34,7 +34,7 @@ final class Broker {
     final List<Path> logDirs = new ArrayList<>(List.of(logDir));
     final String address;
     private final String controller;
-    private final Path properties = Harness.SCRATCH.resolve("server.properties");
+    final Path properties = Harness.SCRATCH.resolve("server.properties");
     private final Path output = Harness.SCRATCH.resolve("server.log");
     private final Map<String, String> topicIds = new HashMap<>();
     private volatile Process process;

@@ -18,6 +18,9 @@ final class Harness {
     /** The release under test, such as 3.9.1. */
     static final String VERSION = System.getenv("KAFKA_VERSION");
 
+    /** A command that klogscan and Kafka are started through, such as unshare. */
+    static List<String> launcher = List.of();
+
     /** Whether the release under test is this one, such as "3.7", or later. */
     static boolean atLeast(String release) {
         return Runtime.Version.parse(VERSION.replaceAll("(\\.0)+$", "")).compareTo(Runtime.Version.parse(release.replaceAll("(\\.0)+$", ""))) >= 0;
@@ -40,6 +43,7 @@ final class Harness {
     static byte[] output(Object... arguments) throws Exception {
         List<String> command = new ArrayList<>(List.of(System.getenv("KLOGSCAN")));
         Stream.of(arguments).map(Object::toString).forEach(command::add);
+        command.addAll(0, launcher);
         Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         byte[] printed = process.getInputStream().readAllBytes();
         require(process.waitFor() == 0, "failed: " + String.join(" ", command));
@@ -61,6 +65,7 @@ final class Harness {
             "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=" + logLevel,
             "-cp", System.getenv("KAFKA_CLASSPATH"), mainClass));
         command.addAll(arguments);
+        command.addAll(0, launcher);
         return new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile()).start();
     }
 
