@@ -158,6 +158,8 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
     let options = Options {
         depth: args.depth,
         timelines: true,
+        events: true,
+        accepts_no_data: true,
         groups: Groups::Always,
         ..Options::default()
     };
@@ -173,7 +175,7 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
     let topics = args.input.topics()?;
     let Inputs { mut captures, settings, .. } = case;
     for (capture, now_ms) in captures.iter_mut().zip(times) {
-        capture.captured_ms = now_ms;
+        capture.captured_ms = now_ms.or(capture.captured_ms);
         if !args.config.is_empty() || kafka_version.is_some() {
             let mut settings = settings.clone();
             capture.settings.iter().for_each(|earlier| settings.restore(earlier));

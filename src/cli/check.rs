@@ -6,7 +6,7 @@ use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
-use crate::commands::check;
+use crate::commands::{check, evidence};
 use crate::commands::check::view::draw;
 use crate::commands::check::{Extent, Report};
 use crate::findings::Conclusion;
@@ -21,7 +21,7 @@ use crate::state::cluster::Clusters;
   klogscan check controller-0 broker-1 broker-2 broker-3
   klogscan check /var/lib/kafka/data/orders-0 --depth records --json")]
 pub struct Args {
-    /// A segment, a partition or log directory, a folder above them, or an archive of one
+    /// A segment, a partition or log directory, a folder above them, an archive, or a broker's log
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -51,6 +51,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         depth: Some(extent.depth()),
         needs_files: true,
         lists_only: true,
+        accepts_no_data: true,
         ..Options::default()
     };
     let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
@@ -59,10 +60,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     let nodes = case.nodes();
     let clusters = Clusters::of(&nodes);
     let mut report = with_progress(&disk, || Report::new(&disk, &case, &nodes, &clusters, audits));
+    let evidence = evidence::Report::new(&case);
+    evidence.add_findings(&mut report.findings);
     let conclusion = Conclusion::of(&case, &nodes, std::mem::take(&mut report.findings))
         .with_unchecked(std::mem::take(&mut report.unchecked))
+        .with_unchecked(evidence.unchecked(true))
         .failing_on_errors();
-    args.output.finish(&report, &conclusion, FailOn::Error, |doc| {
-        draw(doc, &report, conclusion.findings(), args.output.all);
+    args.output.finish(&evidence.beside(&report), &conclusion, FailOn::Error, |doc| {
+        evidence.draw(doc, conclusion.findings(), |doc| {
+            draw(doc, &report, conclusion.findings(), args.output.all);
+        });
     })
 }

@@ -9,7 +9,7 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::base::units::parse_time;
-use crate::commands::scan;
+use crate::commands::{evidence, scan};
 use crate::commands::scan::view::View;
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
@@ -32,8 +32,8 @@ const FEW_PARTITIONS: usize = 50;
   klogscan support-case.tar.gz --html report.html
   klogscan broker-*.klogscan --json")]
 pub struct Args {
-    /// A segment, a partition or log directory, a folder above them, an archive, a bundle, a saved
-    /// `ls -l`, or - for standard input
+    /// A segment, a partition or log directory, a folder above them, an archive, a bundle, a
+    /// broker's log, a config file, pasted output such as `ls -l`, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -78,12 +78,14 @@ struct Document<'a> {
     report: &'a Overview<'a>,
     #[serde(flatten)]
     comparison: &'a Comparison<'a>,
+    #[serde(flatten)]
+    evidence: &'a evidence::Report<'a>,
 }
 
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
-    let options = Options { depth: args.depth, groups: Groups::Always, ..Options::default() };
+    let options = Options { depth: args.depth, groups: Groups::Always, accepts_no_data: true, ..Options::default() };
     let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
     transactions::add(&disk, &mut case.captures, Search::AtScanDepth);
@@ -95,8 +97,11 @@ pub fn run(args: Args) -> Result<Outcome> {
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
     cluster::add(&mut report.findings, &clusters, &restarts);
     let unchecked = report.unchecked();
+    let evidence = evidence::Report::new(&case);
+    evidence.add_findings(&mut report.findings);
     let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
         .with_unchecked(unchecked)
+        .with_unchecked(evidence.unchecked(false))
         .with_unchecked(cluster::unchecked(&clusters));
     report.findings = conclusion.findings().to_vec();
 
@@ -104,7 +109,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         let subject = html::subject(&args.paths, "standard input");
         let masthead = Masthead { command: "scan", subject, stamp: scan::page::stamp(&report) };
         html::write(path, &masthead, &conclusion, |doc| {
-            scan::page::draw(doc, &report, &comparison)
+            evidence.draw(doc, &report.findings, |doc| scan::page::draw(doc, &report, &comparison))
         })?;
     }
     if args.prometheus {
@@ -113,12 +118,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let narrowed = !args.input.topic.is_empty() && report.partitions.len() <= FEW_PARTITIONS;
     let view = View { partitions: args.partitions || narrowed, all: args.output.all };
-    let document = Document { report: &report, comparison: &comparison };
+    let document = Document { report: &report, comparison: &comparison, evidence: &evidence };
     args.output.finish(&document, &conclusion, FailOn::Never, |doc| {
         if args.partitions {
             doc.budget(usize::MAX);
         }
+        evidence.draw(doc, &report.findings, |doc| {
         scan::cluster::draw(doc, &comparison, conclusion.findings(), view);
         scan::view::draw(doc, &report, view);
+        });
     })
 }

@@ -6,6 +6,7 @@ pub mod compaction;
 pub mod config;
 pub mod diff;
 pub mod dump;
+pub mod evidence;
 pub mod explain;
 pub mod groups;
 pub mod plan;

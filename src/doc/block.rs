@@ -76,6 +76,8 @@ pub enum Role {
     Main,
     /// Shortened, but never left out.
     Findings,
+    /// Never left out.
+    Closing,
 }
 
 /// Blocks that are shown or left out together.

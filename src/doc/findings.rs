@@ -16,6 +16,7 @@ pub struct Group {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Told {
     pub message: bool,
+    pub quote: bool,
     pub first_fix: bool,
 }
 
@@ -116,6 +117,7 @@ impl Group {
                 false => (finding.subject(), finding.message.clone()),
             };
             let mut blocks = vec![Block::Item { subject, text, detail: place(finding) }];
+            blocks.extend(quote_blocks(finding).into_iter().filter(|_| !told.quote));
             let fixes = if index < extent.with_fixes { extent.fixes } else { 0 };
             for (index, fix) in
                 finding.fixes.iter().enumerate().take(fixes).skip(usize::from(told.first_fix))
@@ -145,6 +147,15 @@ impl Group {
 fn place(finding: &Finding) -> Option<String> {
     let position = finding.position.map_or(String::new(), |at| format!(", position {at}"));
     finding.file.as_ref().map(|file| format!("in {file}{position}"))
+}
+
+/// The lines of a broker's log that show a finding, after their file and line number.
+pub fn quote_blocks(finding: &Finding) -> Vec<Block> {
+    let Some(quote) = &finding.quote else { return Vec::new() };
+    let name = quote.file.rsplit('/').next().unwrap_or(&quote.file);
+    let quoted = |text: &String| Block::Line { label: String::new(), emphasis: Emphasis::Dim, text: text.clone() };
+    let place = Block::line("Log", format!("{name}, line {}:", quote.line));
+    [place].into_iter().chain(quote.lines.iter().map(quoted)).collect()
 }
 
 /// A labelled line for the fix, its warning, and its command or its edit of a file.

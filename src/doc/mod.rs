@@ -148,6 +148,13 @@ impl Doc {
         findings::fix_blocks("Fix", fix).into_iter().for_each(|block| self.push(block));
     }
 
+    /// Ends a report on partial evidence with the command that would settle the question. It is
+    /// never left out.
+    pub fn next_step(&mut self, step: &Fix) {
+        let blocks = findings::fix_blocks("Next", step);
+        self.sections.push(Section { blocks, ..Section::new(Role::Closing, "Next step") });
+    }
+
     /// Adds a table, unless it has no rows. [`Table::new`] describes `titles`.
     pub fn table(&mut self, titles: &[&str], rows: impl IntoIterator<Item = Vec<String>>) {
         self.add_table(Table::new(titles, rows));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::block::{Block, Emphasis, more};
-use super::findings::Told;
+use super::findings::{Told, quote_blocks};
 use super::{Doc, Headline};
 use crate::base::text::{grouped, list};
 use crate::findings::{Conclusion, Finding, Severity, Unchecked};
@@ -35,13 +35,14 @@ impl Doc {
         self.line("Cause", cause[..shown].join(" "));
         self.fix_of(finding);
         let message = shown >= message.len();
-        self.told = Some((finding.clone(), Told { message, first_fix: true }));
+        self.told = Some((finding.clone(), Told { message, quote: true, first_fix: true }));
         true
     }
 
     /// Adds the first fix of a finding, or else the general advice for its code. The list of
     /// findings does not repeat that fix.
     pub fn fix_of(&mut self, finding: &Finding) {
+        quote_blocks(finding).into_iter().for_each(|block| self.push(block));
         match finding.fixes.first() {
             Some(fix) => self.fix(fix),
             None => {
@@ -49,7 +50,7 @@ impl Doc {
                 self.line("Fix", advice[..fitting(&advice)].join(" "));
             }
         }
-        self.told = Some((finding.clone(), Told { message: false, first_fix: true }));
+        self.told = Some((finding.clone(), Told { message: false, quote: true, first_fix: true }));
     }
 
     /// Finishes a report. Replaces an all-clear verdict that `conclusion` does not support, and

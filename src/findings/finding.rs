@@ -4,6 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::Fix;
 use super::verdict::Unchecked;
+use crate::model::broker_log::Quote;
 
 /// A kind of finding, with the text that `klogscan explain` and the manual show.
 ///
@@ -101,6 +102,9 @@ pub struct Finding {
     /// The records that are lost or at stake.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<u64>,
+    /// The lines of a broker's log that show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<Quote>,
     pub fixes: Vec<Fix>,
     /// What was left unexamined, if this finding reports a gap in the evidence.
     #[serde(skip)]
@@ -126,6 +130,7 @@ impl Finding {
             bytes: None,
             ends_at_ms: None,
             records: None,
+            quote: None,
             fixes: Vec::new(),
             gap: None,
             degree: 0,

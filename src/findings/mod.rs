@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod audit;
+pub mod broker_log;
 pub mod cleaner;
 pub mod cluster;
 mod conclusion;

@@ -6,6 +6,7 @@ use crate::findings::Code;
 
 const AREAS: &[&[&Code]] = &[
     scan::CODES,
+    super::broker_log::CODES,
     super::integrity::CODES,
     super::cluster::CODES,
     compaction::CODES,

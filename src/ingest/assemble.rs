@@ -99,6 +99,7 @@ pub fn capture(
         bytes_read: 0,
         brokers,
         problems: found.problems,
+        attachments: Vec::new(),
     }
 }
 

@@ -10,7 +10,7 @@ use super::assemble::{self, Listed, is_metadata_log};
 use super::locate::{Place, Places};
 use super::remote::RemoteReplay;
 use super::tree::Tree;
-use super::{Groups, Options, metadata, offsets, remote, stream};
+use super::{Groups, Options, attachments, metadata, offsets, remote, stream};
 use crate::base::error::{Error, Result};
 use crate::format::names::{DirName, DirState, FileKind, FileName, OFFSETS_TOPIC};
 use crate::model::{Broker, Capture, Location, Origin};
@@ -50,9 +50,13 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Cap
         };
     let mut captures =
         streamed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
+    let attachments = attachments::of_files(&std::mem::take(&mut places.others), disk, options);
     if !places.places.is_empty() {
-        captures.insert(0, local(places, mount, options));
+        captures.insert(0, Capture { attachments, ..local(places, mount, options) });
+    } else if !attachments.is_empty() {
+        captures.push(Capture { problems: places.problems, ..Capture::of_attachments(attachments) });
     }
+    attachments::gather(&mut captures, options)?;
     if options.timelines {
         let brokers = captures.iter_mut().flat_map(|capture| &mut capture.brokers);
         let partitions = brokers.flat_map(|it| &mut it.dirs).flat_map(|dir| &mut dir.partitions);
@@ -82,11 +86,13 @@ fn with_dir(path: &Path) -> PathBuf {
 /// Whether a file is one of a broker's: by its name, or else by its content.
 fn is_kafka_file(mount: &Mount<'_>, path: &Path, file: &mut File) -> bool {
     let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
-    if name.is_some_and(|name| name.offset.is_some() || !name.kind.is_numbered()) {
-        return true;
-    }
     let mut head = Vec::new();
-    file.take(stream::SNIFFED_BYTES).read_to_end(&mut head).is_ok()
+    let is_read = file.take(stream::SNIFFED_BYTES).read_to_end(&mut head).is_ok();
+    if name.is_some_and(|name| name.offset.is_some() || !name.kind.is_numbered()) {
+        // A container runtime names its logs 0.log, 1.log and so on.
+        return head.first() == Some(&0) || !attachments::text::starts_log(&head);
+    }
+    is_read
         && !stream::recognises(&head)
         && mount.holds_batches(path)
 }
@@ -95,7 +101,7 @@ fn add_dir(mount: &Mount<'_>, path: &Path, places: &mut Places) -> Result<()> {
     fs::read_dir(path).map_err(|cause| Error::io("list", path, cause))?;
     let mut own = Places::default();
     mount.disk().overlap(|| own.add_dir(mount, &with_dir(path)));
-    if own.places.is_empty() {
+    if own.places.is_empty() && !attachments::any_is_usable(&own.others) {
         let closed = own
             .problems
             .first()

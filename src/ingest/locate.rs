@@ -37,6 +37,8 @@ pub struct Places {
     pub places: Vec<Place>,
     /// Folders that could not be searched.
     pub problems: Vec<FileProblem>,
+    /// The files that are not Kafka's data, and may be logs, settings or the output of tools.
+    pub others: Vec<PathBuf>,
     searched: HashSet<PathBuf>,
     /// The index in `places` of each directory, by its absolute path.
     place_of: HashMap<PathBuf, usize>,
@@ -62,6 +64,7 @@ impl Places {
     /// Adds the places that another search found.
     pub fn extend(&mut self, other: Self) {
         self.problems.extend(other.problems);
+        self.others.extend(other.others);
         for place in other.places {
             let Some(chosen) = place.chosen else {
                 self.add_whole(&place.dir);
@@ -87,6 +90,10 @@ impl Places {
             Err(cause) => return self.problems.push(FileProblem::unreadable(dir, None, cause)),
         };
         folder.dirs.sort();
+        if !is_partition(tree, dir, &folder) {
+            let paths = folder.files.iter().map(|file| dir.join(&file.name));
+            self.others.extend(paths.filter(|path| super::attachments::is_candidate(path)));
+        }
         // What lies in a broker's own directories is not its data, but a folder of copies may hold more.
         if is_brokers(&folder) {
             return self.add_whole(dir);

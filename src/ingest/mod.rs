@@ -4,6 +4,9 @@ pub mod assemble;
 pub mod audit;
 pub mod batches;
 pub mod depth;
+pub mod attachments;
+pub mod journal;
+mod broker_log;
 pub mod described;
 mod edges;
 pub mod input;
@@ -43,6 +46,10 @@ pub struct Options {
     pub lists_only: bool,
     /// The caller forecasts traffic, so it needs each segment's [`crate::model::Timeline`].
     pub timelines: bool,
+    /// The caller tells what happened, so it needs the events in logs.
+    pub events: bool,
+    /// The caller can report on logs, settings and pastes alone.
+    pub accepts_no_data: bool,
     /// The time given with `--now`, which dates a listing that shows no year.
     pub now_ms: Option<i64>,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
+use super::attachment::Attachment;
 use super::metadata::{ClusterMetadata, DirectoryId};
 use super::offsets::GroupOffsets;
 use super::remote::RemoteMetadataLog;
@@ -56,6 +57,29 @@ pub struct Capture {
     pub brokers: Vec<Broker>,
     /// Problems with the input as a whole, such as a folder that cannot be listed.
     pub problems: Vec<FileProblem>,
+    /// The logs, settings and tool output that came with the data, or instead of it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+}
+
+impl Capture {
+    /// A capture that has no data.
+    pub fn of_attachments(attachments: Vec<Attachment>) -> Self {
+        let ends = attachments.iter().filter_map(|it| Some(it.log()?.period_ms?.1));
+        Self {
+            origin: Origin::Listing,
+            source: String::new(),
+            listing: None,
+            settings: None,
+            captured_ms: ends.max(),
+            newest_mtime_ms: None,
+            depth: Depth::Edges,
+            bytes_read: 0,
+            brokers: Vec::new(),
+            problems: Vec::new(),
+            attachments,
+        }
+    }
 }
 
 /// The log directories of one node.

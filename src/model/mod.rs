@@ -4,8 +4,11 @@
 //! `--set`. They hold no key, value or header. A bundle stores them, so a field is never renamed,
 //! and a new one has a default.
 
+pub mod attachment;
 mod broker;
+pub mod broker_log;
 pub mod bundle;
+pub mod history;
 mod listing;
 mod location;
 pub mod metadata;

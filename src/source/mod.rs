@@ -3,6 +3,7 @@
 pub mod access;
 pub mod archive;
 mod batch_cursor;
+pub mod broker_log;
 pub mod consumer_groups;
 mod disk;
 mod disk_file;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::PartitionView;
 use super::cluster::best_logs;
+use crate::model::attachment::Attachment;
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, Resolved, Scope, Settings};
@@ -33,6 +34,16 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// The logs, settings and tool output of every capture.
+    pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.captures.iter().flat_map(|capture| &capture.attachments)
+    }
+
+    /// Whether any input shows a log directory or a partition.
+    pub fn has_data(&self) -> bool {
+        self.captures.iter().any(|capture| !capture.brokers.is_empty())
+    }
+
     /// Every broker of every capture.
     pub fn nodes(&self) -> Vec<BrokerView<'_>> {
         self.nodes_under(&self.settings)

@@ -6,6 +6,7 @@ pub mod assessment;
 mod blockers;
 pub mod cleaner;
 pub mod clock;
+pub mod broker_logs;
 pub mod cluster;
 pub mod forecast;
 pub mod groups;

@@ -98,6 +98,22 @@ pub enum Inspection {
     HangingTransactions { topic: String, partition: i32 },
     /// Runs of klogscan, each given as its arguments.
     Klogscan(Vec<Vec<String>>),
+    /// A look at the broker's host, about the log directory at `path`.
+    Host { probe: Probe, path: String },
+}
+
+/// What to look at on a broker's host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Probe {
+    /// The ids in `meta.properties`.
+    Identity,
+    /// The process that holds `.lock`.
+    LockHolder,
+    /// `vm.max_map_count`, and the number of indexes.
+    MapLimit,
+    /// The file system, and its mount options.
+    Mount,
 }
 
 impl Action {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::patch::{Patch, strimzi_merge_patch};
-use super::{Action, Change, Inspection, MetadataTarget};
+use super::{Action, Change, Inspection, MetadataTarget, Probe};
 use crate::base::text::shell_word;
 use crate::format::checkpoint::encode_topic_id;
 use crate::format::names::METADATA_TOPIC;
@@ -163,6 +163,18 @@ fn inspect(inspection: &Inspection) -> String {
         }
         Inspection::HangingTransactions { topic, partition } => {
             transactions("find-hanging", topic, *partition)
+        }
+        Inspection::Host { probe, path } => {
+            let inside = |name: &str| path_word(&format!("{path}/{name}"));
+            let dir = path_word(path);
+            match probe {
+                Probe::Identity => format!("grep -H 'id=' {}", inside("meta.properties")),
+                Probe::LockHolder => format!("fuser -v {}", inside(".lock")),
+                Probe::MapLimit => {
+                    format!("cat /proc/sys/vm/max_map_count\nfind {dir} -name '*index' | wc -l")
+                }
+                Probe::Mount => format!("findmnt --target {dir}"),
+            }
         }
         Inspection::Klogscan(runs) => {
             let line = |arguments: &Vec<String>| {

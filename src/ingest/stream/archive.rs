@@ -13,6 +13,7 @@ use crate::format::names::{
     DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC, SCHEMAS_TOPIC,
 };
 use crate::format::walker::{OwnedInput, Walker};
+use crate::ingest::attachments::{MAX_FILES, is_candidate, of_found};
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
 use crate::source::folder::is_kafkas;
@@ -49,6 +50,7 @@ impl Source<'_> {
         };
         let (mut members, mut newest_ms) = (0, None);
         let mut links = Vec::new();
+        let mut found = Vec::new();
         let flaw = read(&mut |member, body| {
             members += 1;
             if members > MAX_MEMBERS {
@@ -60,10 +62,14 @@ impl Source<'_> {
             if member.kind == Kind::Symlink && links.len() < MAX_PROBLEMS {
                 links.extend(self.link_problem(&member.path));
             }
+            if member.kind == Kind::File && found.len() < MAX_FILES && is_attachment(&member.path) {
+                found.extend(of_found(&self.name.join(&member.path), body, self.options));
+                return Ok(());
+            }
             sink.add(&self.placed(member), body)
         })?;
-        let mut capture = sink.finish();
-        if capture.brokers.is_empty() {
+        let mut capture = Capture { attachments: found, ..sink.finish() };
+        if capture.brokers.is_empty() && !capture.attachments.iter().any(|it| it.is_used()) {
             return Err(self.holds_nothing(flaw));
         }
         let problem = |flaw| FileProblem::malformed(self.name, None, None, describe(&flaw));
@@ -157,6 +163,12 @@ impl Source<'_> {
                 ),
         }
     }
+}
+
+/// Whether a member is read as a log, settings or tool output. A member can be read only once,
+/// so one that is named after an offset is taken for a segment.
+fn is_attachment(path: &Path) -> bool {
+    is_candidate(path) && file_name(path).is_none_or(|name| name.offset.is_none())
 }
 
 /// What Kafka makes of the last part of a path.

@@ -10,14 +10,14 @@ mod unpacked;
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use self::sniff::Form;
-use super::{Groups, Options, listing};
+use super::attachments::text::Parts;
+use super::{Groups, Options, attachments};
 use crate::base::error::{Error, Result};
-use crate::base::text::{decode, shell_word};
-use crate::base::units::MIB;
+use crate::base::text::shell_word;
 use crate::model::{Capture, bundle};
 use crate::source::Disk;
 use crate::source::archive::{tar, zip};
@@ -27,8 +27,6 @@ use crate::source::window::CHUNK;
 pub const SNIFFED_BYTES: u64 = 1024;
 /// What reports call standard input.
 const STDIN: &str = "stdin";
-/// The longest listing that is read: some two million files.
-const LONGEST_TEXT: u64 = 256 * MIB;
 
 /// Whether a file that starts with `head` is an archive or a bundle. An uncompressed tar holds valid
 /// batches, and must not be taken for a damaged segment.
@@ -63,7 +61,7 @@ pub fn read(
             vec![source.archive(|visit| zip::read(file, visit))?]
         }
         Form::Segment => vec![source.segment(reader)?],
-        Form::Text => vec![text(name, reader, options)?],
+        Form::Text | Form::Unknown => vec![text(name, content.form, reader, options)?],
         other => return Err(refusal(name, other)),
     };
     for capture in &mut captures {
@@ -123,13 +121,24 @@ fn seekable(reader: &mut dyn Read) -> io::Result<File> {
     Ok(file)
 }
 
-fn text(name: &Path, reader: &mut dyn Read, options: &Options) -> Result<Capture> {
-    let mut bytes = Vec::new();
-    reader.take(LONGEST_TEXT).read_to_end(&mut bytes).map_err(|cause| unreadable(name, cause))?;
-    if bytes.len() as u64 == LONGEST_TEXT {
-        return Err(refusal(name, Form::Unknown));
+fn text(name: &Path, form: Form, reader: &mut dyn BufRead, options: &Options) -> Result<Capture> {
+    match attachments::text::read(name, reader, options)? {
+        Parts { listing: Some(listing), attachments } => Ok(Capture { attachments, ..listing }),
+        Parts { attachments, .. } if attachments.is_empty() => Err(refusal(name, form)),
+        Parts { attachments, .. } => Ok(Capture::of_attachments(attachments)),
     }
-    listing::read(name, &decode(&bytes), options)?.ok_or_else(|| refusal(name, Form::Text))
+}
+
+/// A file found beside the data, without its compression. `None` for an archive, a bundle or a
+/// segment.
+pub fn open_text<'a>(reader: &'a mut dyn Read) -> io::Result<Option<Box<dyn BufRead + 'a>>> {
+    let content = sniff::open(BufReader::new(reader))?;
+    Ok(matches!(content.form, Form::Text | Form::Unknown | Form::Empty).then_some(content.reader))
+}
+
+/// Lets `read` read a file whose bytes count towards the progress and the rate limit.
+pub fn counted<T>(file: File, disk: &Disk, read: impl FnOnce(&mut dyn Read) -> T) -> T {
+    read(&mut Counted { inner: file, disk, total: &Cell::new(0) })
 }
 
 fn unreadable(name: &Path, cause: io::Error) -> Error {
@@ -142,7 +151,7 @@ fn unreadable(name: &Path, cause: io::Error) -> Error {
 
 fn refusal(name: &Path, form: Form) -> Error {
     const INPUTS: &str = "Give a segment, a partition or log directory, a tar or zip archive, a \
-                          bundle, or saved `ls -l` output.";
+                          bundle, a broker's log, or saved `ls -l` output.";
     let error = |what: &str| Error::new(format_args!("{} {what}", name.display()));
     match form {
         Form::Empty if name == Path::new(STDIN) => error("is empty")

@@ -11,6 +11,9 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use crate::format::names::{DirName, DirState, FileKind, FileName};
+use crate::model::attachment::{Attachment, Content};
+use crate::model::broker_log::{BrokerLog, FaultCause, Step};
+use crate::model::history::{Change, Event};
 use crate::model::offsets::GroupOffsets;
 use crate::model::transactions::CoordinatorLookup;
 use crate::model::{Broker, Capture, FileProblem, LogDir, Partition};
@@ -46,6 +49,7 @@ impl Pseudonyms {
             let file = |name: &str| names.borrow_mut().of("file", name);
             settings.rename(|topic| names.borrow_mut().topic(topic), file);
         }
+        capture.attachments.iter_mut().for_each(|attachment| self.attachment(attachment));
         for problem in &mut capture.problems {
             problem.path = self.of("path", &problem.path);
             // The flaw of an archive goes on to name a member.
@@ -82,6 +86,64 @@ impl Pseudonyms {
     /// Bundles made under different keys then count as different clusters, and are not compared.
     fn cluster_id(&mut self, id: &mut Option<String>) {
         *id = id.take().map(|id| self.of("cluster", &id));
+    }
+
+    fn attachment(&mut self, attachment: &mut Attachment) {
+        attachment.path = format!("{}/{}", self.of("dir", attachment.folder()), self.of("file", &attachment.path));
+        match &mut attachment.content {
+            Content::BrokerLog(log) => self.broker_log(log),
+            Content::Unused { why } | Content::Unreadable { why } => *why = "it was not read".into(),
+            Content::Settings { .. } => {}
+        }
+    }
+
+    fn broker_log(&mut self, log: &mut BrokerLog) {
+        self.replace("dir", &mut log.log_dir);
+        for milestone in &mut log.milestones {
+            if let Step::Recovering(progress) = &mut milestone.step {
+                self.replace("dir", &mut progress.log_dir);
+                self.partition_name(&mut progress.partition);
+            }
+        }
+        for fault in &mut log.faults {
+            self.replace("dir", &mut fault.log_dir);
+            self.partition_name(&mut fault.partition);
+            let name = fault.path.take().and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned()));
+            let kept = |name: &String| FileName::parse(name).is_some() || COMMON_DIRS.contains(&&**name);
+            let name = name.filter(kept).map(|name| if COMMON_DIRS.contains(&&*name) { name } else { self.file(&name) });
+            let parts = [fault.log_dir.clone(), fault.partition.clone(), name];
+            fault.path = parts.into_iter().flatten().reduce(|path, part| format!("{path}/{part}"));
+            match &mut fault.cause {
+                FaultCause::DuplicatePartition { other_path } => *other_path = self.of("path", other_path),
+                FaultCause::ClusterIdMismatch { expected, stored } => {
+                    self.cluster_id(expected);
+                    self.cluster_id(stored);
+                }
+                _ => {}
+            }
+        }
+        // A plug-in's exception is named after its owner.
+        let is_public = |name: &mut String| ["java.", "kafka.", "org.apache."].iter().any(|it| name.starts_with(it));
+        log.unrecognized.iter_mut().for_each(|error| drop(error.exception.take_if(|name| !is_public(name))));
+        self.events(&mut log.events);
+    }
+
+    fn events(&mut self, events: &mut [Event]) {
+        for event in events {
+            event.topic = event.topic.take().map(|topic| self.topic(&topic));
+            if let Change::LogDirFailed { dir } = &mut event.change {
+                *dir = self.of("dir", dir);
+            }
+        }
+    }
+
+    fn replace(&mut self, kind: &str, name: &mut Option<String>) {
+        *name = name.take().map(|name| self.of(kind, &name));
+    }
+
+    fn partition_name(&mut self, name: &mut Option<String>) {
+        let parsed = name.take().and_then(|name| DirName::parse(&name));
+        *name = parsed.map(|name| format!("{}-{}", self.topic(&name.topic), name.partition));
     }
 
     fn offsets(&mut self, offsets: &mut GroupOffsets) {

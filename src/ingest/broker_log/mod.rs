@@ -1,0 +1,84 @@
+//! From a broker's log to its faults, its starts and stops, and its events.
+
+mod causes;
+mod config_dump;
+mod errors;
+mod events;
+mod process;
+
+use std::io::{self, Read};
+
+use self::config_dump::ConfigDump;
+use self::process::Process;
+use super::Options;
+use crate::model::attachment::{Attachment, Content};
+use crate::source::broker_log::{self, Hit, LogTime, Problem, Visitor};
+
+/// The lines of further containers are treated as one stream.
+const MAX_STREAMS: usize = 64;
+
+/// Reads the log at `path` to its end or to its first read error. Each container in it gives one log,
+/// and the settings that it last logged.
+pub fn read(path: &str, reader: &mut dyn Read, options: &Options) -> Vec<Attachment> {
+    let of_events = if options.events { events::ANCHORS } else { &[] };
+    let anchors = [process::ANCHORS, &[config_dump::ANCHOR], of_events].concat();
+    let mut file = LogFile { options, streams: Vec::new(), first: None, last: None };
+    let (lines, failure) = broker_log::scan(reader, &anchors, &mut file);
+    if file.streams.is_empty() {
+        file.stream("");
+    }
+    let mut attachments = Vec::new();
+    for mut stream in file.streams {
+        let settings = stream.config.take().map(|dump| dump.text(&stream.log.stream));
+        let (node_id, log) = stream.finish(lines, file.first.zip(file.last));
+        let settings = settings.map(|text| Content::Settings { text, is_logged: true });
+        let contents = [Content::BrokerLog(Box::new(log))].into_iter().chain(settings);
+        attachments.extend(contents.map(|content| Attachment { node_id, ..Attachment::new(path, content) }));
+    }
+    attachments.extend(failure.map(|cause| cut_off(path, &cause)));
+    attachments
+}
+
+/// Says that only the start of a log could be read.
+pub fn cut_off(path: &str, cause: &io::Error) -> Attachment {
+    Attachment::new(path, Content::Unreadable { why: format!("its end is missing ({cause})") })
+}
+
+struct LogFile<'a> {
+    options: &'a Options,
+    streams: Vec<Process<'a>>,
+    first: Option<LogTime>,
+    last: Option<LogTime>,
+}
+
+impl<'a> LogFile<'a> {
+    fn stream(&mut self, name: &str) -> &mut Process<'a> {
+        let known = self.streams.iter().position(|stream| stream.log.stream == name);
+        let index = known.unwrap_or(self.streams.len().min(MAX_STREAMS));
+        if index == self.streams.len() {
+            self.streams.push(Process::new(name, self.options));
+        }
+        &mut self.streams[index]
+    }
+}
+
+impl Visitor for LogFile<'_> {
+    fn block(&mut self, text: &[u8]) {
+        self.first = self.first.or_else(|| broker_log::earliest_time(text));
+        self.last = broker_log::latest_time(text, None).or(self.last);
+        self.streams.iter_mut().flat_map(|stream| &mut stream.config).for_each(|dump| dump.add(text));
+    }
+
+    fn hit(&mut self, hit: &Hit<'_>) {
+        let last = self.last;
+        let stream = self.stream(&hit.line.stream);
+        match hit.anchor {
+            config_dump::ANCHOR => stream.config = Some(ConfigDump::at(hit)),
+            _ => stream.hit(hit, last),
+        }
+    }
+
+    fn problem(&mut self, problem: &Problem) {
+        self.stream(&problem.stream).problem(problem);
+    }
+}
