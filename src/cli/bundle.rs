@@ -11,7 +11,7 @@ use crate::base::text::{decode, printable};
 use crate::findings::Conclusion;
 use crate::ingest::offsets::find_next_records;
 use crate::ingest::transactions::{self, Search};
-use crate::ingest::{Groups, Options};
+use crate::ingest::{Groups, Options, journal};
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
 use crate::model::{Capture, Depth, Origin};
 use crate::settings::KafkaVersion;
@@ -159,12 +159,13 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
         depth: args.depth,
         timelines: true,
         events: true,
+        topics: args.input.topics()?,
         accepts_no_data: true,
         groups: Groups::Always,
         ..Options::default()
     };
     let disk = args.input.read.disk();
-    let mut case = args.input.load(&disk, &args.paths, options, settings)?;
+    let mut case = args.input.load(&disk, &args.paths, options.clone(), settings)?;
     args.input.require_match(&case)?;
     transactions::add(&disk, &mut case.captures, Search::Complete);
     let nodes = case.nodes();
@@ -181,6 +182,8 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
             capture.settings.iter().for_each(|earlier| settings.restore(earlier));
             capture.settings = Some(settings.save(crate::findings::settings::saved));
         }
+        journal::add(&disk, std::slice::from_mut(capture), &options);
+        bundle::keep_newest_events(capture);
         if capture.origin == Origin::Directory {
             find_next_records(&disk, &mut capture.brokers, &mut []);
         }

@@ -127,7 +127,10 @@ impl InputArgs {
     /// Fails if `--topic` has left nothing to report on.
     pub fn require_match(&self, case: &Inputs) -> Result<()> {
         let mut brokers = case.captures.iter().flat_map(|capture| &capture.brokers);
-        if self.topic.is_empty() || !case.has_data() || brokers.any(|broker| broker.partitions().next().is_some()) {
+        if self.topic.is_empty()
+            || !case.has_data()
+            || brokers.any(|broker| broker.partitions().next().is_some())
+        {
             return Ok(());
         }
         let globs = crate::base::text::list(self.topic.iter().map(Glob::glob), 5);

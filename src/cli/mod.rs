@@ -10,6 +10,7 @@ mod explain;
 #[cfg(test)]
 mod generated;
 mod groups;
+mod history;
 mod html;
 mod input;
 mod output;
@@ -67,6 +68,8 @@ enum Command {
     Salvage(Box<salvage::Args>),
     /// Where do these replicas disagree?
     Diff(Box<diff::Args>),
+    /// What deleted my data, and when?
+    History(Box<history::Args>),
     /// Pack the evidence for a support case, without keys, values or headers
     Bundle(Box<bundle::Args>),
     /// What does this finding mean, and what should I do?
@@ -88,6 +91,7 @@ impl Command {
             Self::Compaction(args) => compaction::run(*args),
             Self::Salvage(args) => salvage::run(*args),
             Self::Diff(args) => diff::run(*args),
+            Self::History(args) => history::run(*args),
             Self::Bundle(args) => bundle::run(*args),
             Self::Explain(args) => explain::run(*args),
         }
@@ -97,7 +101,7 @@ impl Command {
 /// The commands by job, in the order of `--help`.
 const JOBS: [(&str, &[&str]); 5] = [
     ("Inspect", &["scan", "dump", "config"]),
-    ("Diagnose", &["check", "groups", "producers", "compaction", "diff", "explain"]),
+    ("Diagnose", &["check", "history", "groups", "producers", "compaction", "diff", "explain"]),
     ("Plan", &["plan", "simulate"]),
     ("Repair and share", &["salvage", "bundle"]),
     ("Make test data", &["write"]),

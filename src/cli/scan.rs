@@ -9,8 +9,8 @@ use super::output::{FailOn, Outcome, OutputArgs};
 use super::settings_args::SettingsArgs;
 use crate::base::error::Result;
 use crate::base::units::parse_time;
-use crate::commands::{evidence, scan};
 use crate::commands::scan::view::View;
+use crate::commands::{evidence, scan};
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
 use crate::findings::cluster;
@@ -85,7 +85,12 @@ struct Document<'a> {
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
     let disk = args.input.read.disk();
-    let options = Options { depth: args.depth, groups: Groups::Always, accepts_no_data: true, ..Options::default() };
+    let options = Options {
+        depth: args.depth,
+        groups: Groups::Always,
+        accepts_no_data: true,
+        ..Options::default()
+    };
     let mut case = args.input.load(&disk, &args.paths, options, args.settings.load()?)?;
     args.input.require_match(&case)?;
     transactions::add(&disk, &mut case.captures, Search::AtScanDepth);
@@ -124,8 +129,8 @@ pub fn run(args: Args) -> Result<Outcome> {
             doc.budget(usize::MAX);
         }
         evidence.draw(doc, &report.findings, |doc| {
-        scan::cluster::draw(doc, &comparison, conclusion.findings(), view);
-        scan::view::draw(doc, &report, view);
+            scan::cluster::draw(doc, &comparison, conclusion.findings(), view);
+            scan::view::draw(doc, &report, view);
         });
     })
 }

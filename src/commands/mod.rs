@@ -9,6 +9,7 @@ pub mod dump;
 pub mod evidence;
 pub mod explain;
 pub mod groups;
+pub mod history;
 pub mod plan;
 pub mod producers;
 pub mod salvage;

@@ -153,7 +153,11 @@ fn place(finding: &Finding) -> Option<String> {
 pub fn quote_blocks(finding: &Finding) -> Vec<Block> {
     let Some(quote) = &finding.quote else { return Vec::new() };
     let name = quote.file.rsplit('/').next().unwrap_or(&quote.file);
-    let quoted = |text: &String| Block::Line { label: String::new(), emphasis: Emphasis::Dim, text: text.clone() };
+    let quoted = |text: &String| Block::Line {
+        label: String::new(),
+        emphasis: Emphasis::Dim,
+        text: text.clone(),
+    };
     let place = Block::line("Log", format!("{name}, line {}:", quote.line));
     [place].into_iter().chain(quote.lines.iter().map(quoted)).collect()
 }

@@ -54,7 +54,8 @@ pub fn read(paths: &[PathBuf], disk: &Disk, options: &Options) -> Result<Vec<Cap
     if !places.places.is_empty() {
         captures.insert(0, Capture { attachments, ..local(places, mount, options) });
     } else if !attachments.is_empty() {
-        captures.push(Capture { problems: places.problems, ..Capture::of_attachments(attachments) });
+        captures
+            .push(Capture { problems: places.problems, ..Capture::of_attachments(attachments) });
     }
     attachments::gather(&mut captures, options)?;
     if options.timelines {
@@ -92,9 +93,7 @@ fn is_kafka_file(mount: &Mount<'_>, path: &Path, file: &mut File) -> bool {
         // A container runtime names its logs 0.log, 1.log and so on.
         return head.first() == Some(&0) || !attachments::text::starts_log(&head);
     }
-    is_read
-        && !stream::recognises(&head)
-        && mount.holds_batches(path)
+    is_read && !stream::recognises(&head) && mount.holds_batches(path)
 }
 
 fn add_dir(mount: &Mount<'_>, path: &Path, places: &mut Places) -> Result<()> {

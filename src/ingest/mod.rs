@@ -1,15 +1,15 @@
 //! From a source to the model. This is where segments are shared out among threads.
 
 pub mod assemble;
+pub mod attachments;
 pub mod audit;
 pub mod batches;
-pub mod depth;
-pub mod attachments;
-pub mod journal;
 mod broker_log;
+pub mod depth;
 pub mod described;
 mod edges;
 pub mod input;
+pub mod journal;
 pub mod keys;
 pub mod listing;
 pub mod local;

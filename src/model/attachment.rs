@@ -29,9 +29,13 @@ pub enum Content {
         is_logged: bool,
     },
     /// A file that was passed over. `why` is a clause without a full stop.
-    Unused { why: String },
+    Unused {
+        why: String,
+    },
     /// A file that may bear on the verdict, and that could not be read or understood.
-    Unreadable { why: String },
+    Unreadable {
+        why: String,
+    },
 }
 
 impl Attachment {
@@ -48,6 +52,14 @@ impl Attachment {
     /// The log, if it is one.
     pub fn log(&self) -> Option<&BrokerLog> {
         match &self.content {
+            Content::BrokerLog(log) => Some(log),
+            _ => None,
+        }
+    }
+
+    /// The log, if it is one, to be changed.
+    pub fn log_mut(&mut self) -> Option<&mut BrokerLog> {
+        match &mut self.content {
             Content::BrokerLog(log) => Some(log),
             _ => None,
         }

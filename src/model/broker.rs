@@ -6,6 +6,7 @@ use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use super::attachment::Attachment;
+use super::history::Journal;
 use super::metadata::{ClusterMetadata, DirectoryId};
 use super::offsets::GroupOffsets;
 use super::remote::RemoteMetadataLog;
@@ -96,6 +97,9 @@ pub struct Broker {
     /// The topics that `--topic` chose. `None` is all topics.
     #[serde(skip)]
     pub topic_filter: Option<GlobSet>,
+    /// The changes in the metadata log. Only `history` and `bundle` read them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journal: Option<Journal>,
     /// `None` if `__consumer_offsets` was not read.
     pub offsets: Option<GroupOffsets>,
     /// Its replicas of `__remote_log_metadata`.

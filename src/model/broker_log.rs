@@ -150,24 +150,42 @@ pub enum FaultCause {
     /// An I/O error, or a file system that is read-only or stale.
     DiskFailed,
     WindowsFileLock,
-    NodeIdMismatch { configured: Option<i32>, stored: Option<i32> },
-    ClusterIdMismatch { expected: Option<String>, stored: Option<String> },
+    NodeIdMismatch {
+        configured: Option<i32>,
+        stored: Option<i32>,
+    },
+    ClusterIdMismatch {
+        expected: Option<String>,
+        stored: Option<String>,
+    },
     /// A log directory has no `meta.properties`.
     Unformatted,
     /// A log directory or its checkpoint files vanished under the running broker.
     DirVanished,
     DirLocked,
     ForeignDirectory,
-    DuplicatePartition { other_path: String },
+    DuplicatePartition {
+        other_path: String,
+    },
     SegmentMissing,
     CheckpointCorrupt,
     /// `thread_died` is false if the cleaner only gave up on one partition.
-    CleanerFailed { thread_died: bool },
-    FutureTimestamp { base_offset: Option<i64>, timestamp_ms: Option<i64> },
+    CleanerFailed {
+        thread_died: bool,
+    },
+    FutureTimestamp {
+        base_offset: Option<i64>,
+        timestamp_ms: Option<i64>,
+    },
     /// Recovery cut the log at the first invalid batch.
-    TruncatedInRecovery { offset: Option<i64> },
+    TruncatedInRecovery {
+        offset: Option<i64>,
+    },
     /// A follower removed committed records that its new leader does not have.
-    TruncatedCommitted { offset: i64, high_watermark: i64 },
+    TruncatedCommitted {
+        offset: i64,
+        high_watermark: i64,
+    },
     UploadFailed,
 }
 

@@ -24,7 +24,11 @@ impl LogFile<'_> {
 
     /// The lines from `line` on. `None` for a bundle, which keeps no lines.
     pub fn quote(&self, line: u64, lines: &[String]) -> Option<Quote> {
-        (!lines.is_empty()).then(|| Quote { file: self.path.to_owned(), line, lines: lines.to_vec() })
+        (!lines.is_empty()).then(|| Quote {
+            file: self.path.to_owned(),
+            line,
+            lines: lines.to_vec(),
+        })
     }
 }
 
@@ -76,15 +80,17 @@ impl<'a> NodeLog<'a> {
     /// The logs of a case, by node. Files without a node id go by their folder and container.
     pub fn all(inputs: &'a Inputs) -> Vec<Self> {
         let key = |attachment: &'a Attachment, log: &'a BrokerLog| {
-            (attachment.node_id, attachment.node_id.is_none().then(|| (attachment.folder(), &log.stream)))
+            (
+                attachment.node_id,
+                attachment.node_id.is_none().then(|| (attachment.folder(), &log.stream)),
+            )
         };
-        let mut logs: Vec<_> = inputs.attachments().filter_map(|it| Some((it, it.log()?))).collect();
+        let mut logs: Vec<_> =
+            inputs.attachments().filter_map(|it| Some((it, it.log()?))).collect();
         logs.sort_by_key(|(attachment, log)| (key(attachment, log), log.period_ms));
         let node = |logs: &[(&'a Attachment, &'a BrokerLog)]| {
-            let file = |(index, (attachment, log)): (usize, &(&'a Attachment, &'a BrokerLog))| LogFile {
-                index,
-                path: &attachment.path,
-                log,
+            let file = |(index, (attachment, log)): (usize, &(&'a Attachment, &'a BrokerLog))| {
+                LogFile { index, path: &attachment.path, log }
             };
             let files: Vec<LogFile<'a>> = logs.iter().enumerate().map(file).collect();
             Self { node_id: logs[0].0.node_id, runs: runs(&files), files }
@@ -93,28 +99,41 @@ impl<'a> NodeLog<'a> {
     }
 
     /// The runs that started after the last occurrence of a message.
-    pub fn runs_after(&self, file: LogFile<'_>, seen: &Occurrences) -> impl Iterator<Item = &Run<'a>> {
+    pub fn runs_after(
+        &self,
+        file: LogFile<'_>,
+        seen: &Occurrences,
+    ) -> impl Iterator<Item = &Run<'a>> {
         let (index, line, last_ms) = (file.index, seen.last_line, seen.last_ms);
         self.runs.iter().filter(move |run| {
-            run.find(&Step::ProcessStarted).is_some_and(|(own, start)| match start.at_ms.zip(last_ms) {
-                Some((started_ms, last_ms)) if own.index != index => started_ms > last_ms,
-                _ => (own.index, start.line) > (index, line),
+            run.find(&Step::ProcessStarted).is_some_and(|(own, start)| {
+                match start.at_ms.zip(last_ms) {
+                    Some((started_ms, last_ms)) if own.index != index => started_ms > last_ms,
+                    _ => (own.index, start.line) > (index, line),
+                }
             })
         })
     }
 
     /// The times of the first and the last line of all files.
     pub fn period_ms(&self) -> Option<(i64, i64)> {
-        self.files.iter().filter_map(|file| file.log.period_ms).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        self.files
+            .iter()
+            .filter_map(|file| file.log.period_ms)
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 }
 
 fn runs<'a>(files: &[LogFile<'a>]) -> Vec<Run<'a>> {
     let mut runs: Vec<Run<'a>> = Vec::new();
-    for (file, milestone) in files.iter().flat_map(|file| file.log.milestones.iter().map(move |it| (*file, it))) {
+    for (file, milestone) in
+        files.iter().flat_map(|file| file.log.milestones.iter().map(move |it| (*file, it)))
+    {
         match runs.last_mut() {
             None if milestone.step == Step::LastLine => {}
-            Some(run) if milestone.step != Step::ProcessStarted => run.milestones.push((file, milestone)),
+            Some(run) if milestone.step != Step::ProcessStarted => {
+                run.milestones.push((file, milestone))
+            }
             _ => runs.push(Run { milestones: vec![(file, milestone)] }),
         }
     }

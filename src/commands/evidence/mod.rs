@@ -61,16 +61,28 @@ impl<'a> Entry<'a> {
             first_ms: log.period_ms.map(|(first, _)| first),
             last_ms: log.period_ms.map(|(_, last)| last),
             utc_offset_ms: log.utc_offset_ms,
-            unrecognized_errors: log.unrecognized.iter().map(|it| it.seen.count).fold(0, u64::saturating_add),
+            unrecognized_errors: log
+                .unrecognized
+                .iter()
+                .map(|it| it.seen.count)
+                .fold(0, u64::saturating_add),
         });
-        Self { path: &attachment.path, kind, broker: attachment.node_id, used: why.is_none(), why, log }
+        Self {
+            path: &attachment.path,
+            kind,
+            broker: attachment.node_id,
+            used: why.is_none(),
+            why,
+            log,
+        }
     }
 }
 
 impl<'a> Report<'a> {
     /// The attachments of a case.
     pub fn new(inputs: &'a Inputs) -> Self {
-        let (evidence, logs) = (inputs.attachments().map(Entry::of).collect(), NodeLog::all(inputs));
+        let (evidence, logs) =
+            (inputs.attachments().map(Entry::of).collect(), NodeLog::all(inputs));
         let next_step = (!inputs.has_data()).then(|| next_step(&logs));
         Self { evidence, next_step, logs, inputs }
     }
@@ -96,19 +108,27 @@ impl<'a> Report<'a> {
     pub fn unchecked(&self, needs_data: bool) -> Option<Unchecked> {
         let (what, why) = ("the data", "no log directory was given");
         let shows_messages = self.logs.iter().any(|node| node.period_ms().is_some());
-        let entry = if needs_data || !shows_messages { Unchecked::gap(what, why) } else { Unchecked::assumed(what, why) };
+        let entry = if needs_data || !shows_messages {
+            Unchecked::gap(what, why)
+        } else {
+            Unchecked::assumed(what, why)
+        };
         (!self.inputs.has_data()).then_some(entry)
     }
 }
 
 fn next_step(logs: &[NodeLog<'_>]) -> Fix {
     let files = || logs.iter().flat_map(|node| &node.files);
-    let named = files().flat_map(|file| &file.log.faults).find_map(|fault| fault.log_dir.as_deref());
+    let named =
+        files().flat_map(|file| &file.log.faults).find_map(|fault| fault.log_dir.as_deref());
     let dir = named.or(files().find_map(|file| file.log.log_dir.as_deref())).unwrap_or("LOG_DIR");
     let lacks_cause = files().any(|file| file.log.unrecognized.iter().any(|it| it.is_effect));
     if lacks_cause && files().all(|file| file.log.faults.is_empty()) {
         let summary = "The cause is earlier in the log. Give klogscan the folder with all of the broker's log files:";
         return Fix::new(summary, Action::klogscan(["KAFKA_HOME/logs"]));
     }
-    Fix::new("To see the state of the data, run this on the broker:", Action::klogscan(["check", "--startup", dir]))
+    Fix::new(
+        "To see the state of the data, run this on the broker:",
+        Action::klogscan(["check", "--startup", dir]),
+    )
 }

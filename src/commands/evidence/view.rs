@@ -27,7 +27,11 @@ impl Report<'_> {
     }
 
     fn opening(&self, doc: &mut Doc, found: &[Finding]) {
-        let lines = self.evidence.iter().filter_map(|it| Some(it.log.as_ref()?.lines)).fold(0, u64::saturating_add);
+        let lines = self
+            .evidence
+            .iter()
+            .filter_map(|it| Some(it.log.as_ref()?.lines))
+            .fold(0, u64::saturating_add);
         if !doc.lead_with(found) {
             doc.all_clear(format!("No errors in {} of log.", count(lines, "line")));
         }
@@ -37,7 +41,8 @@ impl Report<'_> {
         }
         doc.more(self.logs.len(), shown, "node");
         if found.iter().any(|finding| finding.code == &LOG_ERROR) {
-            let errors = self.evidence.iter().filter_map(|it| Some(it.log.as_ref()?.unrecognized_errors));
+            let errors =
+                self.evidence.iter().filter_map(|it| Some(it.log.as_ref()?.unrecognized_errors));
             let errors = count(errors.fold(0, u64::saturating_add), "error");
             doc.line("Errors", format!("{errors} not recognized, listed below."));
         }
@@ -46,13 +51,15 @@ impl Report<'_> {
     /// Lists what was used. A single file that was given needs no list.
     fn files(&self, doc: &mut Doc) {
         let is_one_file = self.evidence.iter().all(|entry| entry.path == self.evidence[0].path);
-        if self.evidence.is_empty() || (is_one_file && !self.inputs.has_data() && !doc.shows_all()) {
+        if self.evidence.is_empty() || (is_one_file && !self.inputs.has_data() && !doc.shows_all())
+        {
             return;
         }
         let used: Vec<&Entry<'_>> = self.evidence.iter().filter(|entry| entry.used).collect();
         doc.section("Evidence");
         if !doc.shows_all() {
-            let mut names: Vec<&str> = used.iter().map(|it| it.path.rsplit('/').next().unwrap_or(it.path)).collect();
+            let mut names: Vec<&str> =
+                used.iter().map(|it| it.path.rsplit('/').next().unwrap_or(it.path)).collect();
             names.sort_unstable();
             names.dedup();
             let unused = self.evidence.len() - used.len();
@@ -62,8 +69,13 @@ impl Report<'_> {
             return doc.line("Evidence", summary + "--all lists the files.");
         }
         let row = |entry: &Entry<'_>| {
-            let kind = entry.why.map_or(entry.kind.replace('_', " "), |why| format!("not used: {why}"));
-            vec![entry.path.to_owned(), entry.broker.map(|id| id.to_string()).unwrap_or_default(), kind]
+            let kind =
+                entry.why.map_or(entry.kind.replace('_', " "), |why| format!("not used: {why}"));
+            vec![
+                entry.path.to_owned(),
+                entry.broker.map(|id| id.to_string()).unwrap_or_default(),
+                kind,
+            ]
         };
         doc.add_table(Table::new(&["file", ">node", "~read as"], self.evidence.iter().map(row)));
     }
@@ -73,9 +85,14 @@ impl Report<'_> {
 fn state(node: &NodeLog<'_>) -> String {
     let Some(last_file) = node.files.last() else { return String::new() };
     let version = node.files.iter().rev().find_map(|file| file.log.version.as_ref());
-    let name = node.node_id.map(|id| format!("Node {id}")).or(Some(last_file.log.stream.clone()).filter(|it| !it.is_empty()));
-    let who: Vec<String> = name.into_iter().chain(version.map(|it| format!("Kafka {it}"))).collect();
-    let mut sentences: Vec<String> = (!who.is_empty()).then(|| who.join(", ") + ".").into_iter().collect();
+    let name = node
+        .node_id
+        .map(|id| format!("Node {id}"))
+        .or(Some(last_file.log.stream.clone()).filter(|it| !it.is_empty()));
+    let who: Vec<String> =
+        name.into_iter().chain(version.map(|it| format!("Kafka {it}"))).collect();
+    let mut sentences: Vec<String> =
+        (!who.is_empty()).then(|| who.join(", ") + ".").into_iter().collect();
     let starts = node.runs.iter().filter(|run| run.has(&Step::ProcessStarted)).count();
     sentences.extend((starts > 1).then(|| format!("It started {} times.", grouped(starts))));
     let ending = node.runs.last().map_or("", |run| match () {

@@ -91,7 +91,9 @@ pub fn find(node: &NodeLog<'_>) -> Vec<Finding> {
     };
     let mut faults: Vec<Fault<'_>> = Vec::new();
     let mut places = std::collections::HashMap::new();
-    for (file, first) in node.files.iter().flat_map(|file| file.log.faults.iter().map(move |it| (*file, it))) {
+    for (file, first) in
+        node.files.iter().flat_map(|file| file.log.faults.iter().map(move |it| (*file, it)))
+    {
         let last = (file, &first.seen);
         let index = *places.entry(key(first)).or_insert_with(|| {
             faults.push(Fault { first, file, last, count: 0, consequences: 0, recovered: None });
@@ -123,7 +125,9 @@ pub fn find(node: &NodeLog<'_>) -> Vec<Finding> {
 
 impl Fault<'_> {
     fn lost_records(&self) -> Option<u64> {
-        let FaultCause::TruncatedCommitted { offset, high_watermark } = self.first.cause else { return None };
+        let FaultCause::TruncatedCommitted { offset, high_watermark } = self.first.cause else {
+            return None;
+        };
         high_watermark.checked_sub(offset)?.try_into().ok()
     }
 
@@ -132,7 +136,9 @@ impl Fault<'_> {
         let dir = self.first.log_dir.as_deref().unwrap_or("a log directory");
         let path = self.first.path.as_deref().unwrap_or("a file");
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        let at = |what: &str, value: Option<i64>| value.map_or(String::new(), |it| format!("{what}{it}"));
+        let at = |what: &str, value: Option<i64>| {
+            value.map_or(String::new(), |it| format!("{what}{it}"))
+        };
         match &self.first.cause {
             FaultCause::DiskFull => format!("No space was left on the disk of {dir}."),
             FaultCause::MappedWriteFailed => "A write to a mapped index failed, which usually means a full disk.".into(),
@@ -180,13 +186,17 @@ impl Fault<'_> {
     /// When it happened, and what it did to the broker.
     fn effect(&self) -> String {
         let (file, last) = self.last;
-        let at = |file: LogFile<'_>, at_ms: Option<i64>| at_ms.map_or(String::new(), |it| format!(" at {}", file.time(it)));
+        let at = |file: LogFile<'_>, at_ms: Option<i64>| {
+            at_ms.map_or(String::new(), |it| format!(" at {}", file.time(it)))
+        };
         let (first_at, last_at) = (at(self.file, self.first.seen.first_ms), at(file, last.last_ms));
         let times = grouped(self.count);
         let mut effect = match (last.was_fatal, last.at_start, self.count) {
             (true, true, 1) => format!("The start failed{last_at}."),
             (true, false, 1) => format!("The broker exited{last_at}."),
-            (true, ..) => format!("This happened {times} times, first{first_at}, and the broker exited."),
+            (true, ..) => {
+                format!("This happened {times} times, first{first_at}, and the broker exited.")
+            }
             (false, _, 1) => format!("The broker logged this once{first_at}."),
             (false, ..) => format!("The broker logged this {times} times, first{first_at}."),
         };
@@ -219,7 +229,9 @@ impl Evidence for Fault<'_> {
             FaultCause::CheckpointCorrupt => &CHECKPOINT_CORRUPT,
             FaultCause::CleanerFailed { .. } => &CLEANER_FAILED,
             FaultCause::FutureTimestamp { .. } => &future::CODE,
-            FaultCause::TruncatedInRecovery { .. } | FaultCause::TruncatedCommitted { .. } => &LOG_TRUNCATED,
+            FaultCause::TruncatedInRecovery { .. } | FaultCause::TruncatedCommitted { .. } => {
+                &LOG_TRUNCATED
+            }
             FaultCause::UploadFailed => &uploads::UPLOAD_STALLED,
         }
     }
@@ -227,9 +239,9 @@ impl Evidence for Fault<'_> {
     fn severity(&self) -> Severity {
         match self.first.cause {
             FaultCause::TruncatedCommitted { .. } => Severity::Error,
-            FaultCause::TruncatedInRecovery { .. } | FaultCause::FutureTimestamp { .. } | FaultCause::UploadFailed => {
-                Severity::Warning
-            }
+            FaultCause::TruncatedInRecovery { .. }
+            | FaultCause::FutureTimestamp { .. }
+            | FaultCause::UploadFailed => Severity::Warning,
             _ if self.recovered.is_some() => Severity::Warning,
             _ => Severity::Error,
         }

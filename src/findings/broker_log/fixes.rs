@@ -17,9 +17,11 @@ pub fn of(fault: &LoggedFault) -> Vec<Fix> {
     let dir = fault.log_dir.as_deref().unwrap_or(SOME_LOG_DIR);
     let path = fault.path.as_deref();
     let topic = fault.partition.as_deref().and_then(DirName::parse).map(|name| name.topic);
-    let partition_dir = fault.partition.as_ref().map_or(dir.to_owned(), |name| format!("{dir}/{name}"));
+    let partition_dir =
+        fault.partition.as_ref().map_or(dir.to_owned(), |name| format!("{dir}/{name}"));
     let probe = |probe, path: &str| Action::from(Inspection::Host { probe, path: path.to_owned() });
-    let replicas = || topic.as_deref().map_or(Action::klogscan(["check", dir]), Action::describe_replicas);
+    let replicas =
+        || topic.as_deref().map_or(Action::klogscan(["check", dir]), Action::describe_replicas);
     let (summary, action): (&str, Action) = match &fault.cause {
         FaultCause::DiskFull | FaultCause::MappedWriteFailed => (
             "Enlarge the volume, or free space, and restart the broker. Do not delete segments by hand. This lists safe ways to free space:",
@@ -70,10 +72,21 @@ pub fn of(fault: &LoggedFault) -> Vec<Fix> {
         ),
         FaultCause::ForeignDirectory => {
             let summary = "Move the directory out of the log directory, and start the broker.";
-            let above = dir.rsplit_once('/').map(|(above, _)| above).filter(|above| !above.is_empty());
-            let moved = |(path, above): (&str, &str)| Action::MoveDirectories { paths: vec![path.into()], log_dir: above.into() };
-            let first = path.zip(above).map_or(Fix::advice(summary), |paths| Fix::new(summary, moved(paths)));
-            return vec![first, Fix::advice("Move the data into a subdirectory of the volume, and name that in log.dirs.")];
+            let above =
+                dir.rsplit_once('/').map(|(above, _)| above).filter(|above| !above.is_empty());
+            let moved = |(path, above): (&str, &str)| Action::MoveDirectories {
+                paths: vec![path.into()],
+                log_dir: above.into(),
+            };
+            let first = path
+                .zip(above)
+                .map_or(Fix::advice(summary), |paths| Fix::new(summary, moved(paths)));
+            return vec![
+                first,
+                Fix::advice(
+                    "Move the data into a subdirectory of the volume, and name that in log.dirs.",
+                ),
+            ];
         }
         FaultCause::DuplicatePartition { other_path } => (
             "Keep the copy that has all the records, move the other out of log.dirs, and start the broker. This compares the copies:",
@@ -89,8 +102,14 @@ pub fn of(fault: &LoggedFault) -> Vec<Fix> {
         ),
         // A KRaft broker sets a log aside if its partition.metadata is missing.
         FaultCause::CheckpointCorrupt => match path.filter(|path| path.ends_with("-checkpoint")) {
-            Some(path) => ("Set the file aside, and start the broker. Kafka writes a new one.", Action::SetAside { path: path.to_owned() }),
-            None => ("Restore the file, and start the broker. This gives the command:", Action::klogscan(["check", "--startup", dir])),
+            Some(path) => (
+                "Set the file aside, and start the broker. Kafka writes a new one.",
+                Action::SetAside { path: path.to_owned() },
+            ),
+            None => (
+                "Restore the file, and start the broker. This gives the command:",
+                Action::klogscan(["check", "--startup", dir]),
+            ),
         },
         FaultCause::CleanerFailed { .. } => (
             "Repair the partition, and restart the broker. This finds the damage:",
@@ -99,17 +118,27 @@ pub fn of(fault: &LoggedFault) -> Vec<Fix> {
         FaultCause::FutureTimestamp { .. } => {
             let summary = "Correct the producer's clock or unit. This shows the record, and how to delete it:";
             let refuse = |topic| Action::set(topic, "message.timestamp.after.max.ms", ONE_HOUR_MS);
-            let refuse = topic.as_deref().map(|topic| Fix::new("Refuse records that are more than 1h ahead.", refuse(topic)));
-            return [Fix::new(summary, Action::klogscan([partition_dir]))].into_iter().chain(refuse).collect();
+            let refuse = topic.as_deref().map(|topic| {
+                Fix::new("Refuse records that are more than 1h ahead.", refuse(topic))
+            });
+            return [Fix::new(summary, Action::klogscan([partition_dir]))]
+                .into_iter()
+                .chain(refuse)
+                .collect();
         }
         FaultCause::TruncatedInRecovery { .. } => (
             "If another replica was in sync, this one fetches the records again. Otherwise they are lost. This shows the replicas:",
             replicas(),
         ),
         FaultCause::TruncatedCommitted { .. } => {
-            let summary = "Produce the records again. To prevent a repeat, keep unclean elections off.";
-            let off = |topic| Fix::new(summary, Action::set(topic, "unclean.leader.election.enable", false));
-            return vec![topic.as_deref().map_or(Fix::advice(summary).with_risk(Risk::ChangesBehavior), off)];
+            let summary =
+                "Produce the records again. To prevent a repeat, keep unclean elections off.";
+            let off = |topic| {
+                Fix::new(summary, Action::set(topic, "unclean.leader.election.enable", false))
+            };
+            return vec![
+                topic.as_deref().map_or(Fix::advice(summary).with_risk(Risk::ChangesBehavior), off),
+            ];
         }
         FaultCause::UploadFailed => (
             "Restore the broker's access to the remote store. This shows how much is waiting:",

@@ -25,7 +25,11 @@ pub const CODES: &[&Code] = &[
 
 /// The findings of one node's logs, the earliest cause first.
 pub fn of_node(node: &NodeLog<'_>) -> Vec<Finding> {
-    fault::find(node).into_iter().chain(recovery::find(node)).chain(unrecognized::find(node)).collect()
+    fault::find(node)
+        .into_iter()
+        .chain(recovery::find(node))
+        .chain(unrecognized::find(node))
+        .collect()
 }
 
 /// Adds what the logs of a case show to the findings about its data. Where both show the same
@@ -38,10 +42,13 @@ pub fn add(inputs: &Inputs, logs: &[NodeLog<'_>], findings: &mut Vec<Finding>) {
         for mut found in of_node(node) {
             found.broker = node.node_id.filter(|_| !is_one_node);
             let is_same = |other: &&mut Finding| {
-                let agree = |a: Option<_>, b: Option<_>| a.zip(b).is_none_or(|(a, b): (&String, _)| a == b);
+                let agree =
+                    |a: Option<_>, b: Option<_>| a.zip(b).is_none_or(|(a, b): (&String, _)| a == b);
                 other.code == found.code
                     && agree(other.partition.as_ref(), found.partition.as_ref())
-                    && (other.broker.is_none() || other.broker == found.broker || fault::is_state(found.code))
+                    && (other.broker.is_none()
+                        || other.broker == found.broker
+                        || fault::is_state(found.code))
             };
             if let Some(same) = findings[..of_data].iter_mut().find(is_same) {
                 same.quote = same.quote.take().or(found.quote);
@@ -49,7 +56,9 @@ pub fn add(inputs: &Inputs, logs: &[NodeLog<'_>], findings: &mut Vec<Finding>) {
             }
             // The data is newer than the log, and no longer shows the fault.
             let mut partitions = brokers().flat_map(|broker| broker.partitions());
-            if fault::is_state(found.code) && partitions.any(|(_, it)| found.partition.as_ref() == Some(&it.name)) {
+            if fault::is_state(found.code)
+                && partitions.any(|(_, it)| found.partition.as_ref() == Some(&it.name))
+            {
                 found.severity = Severity::Info;
             }
             findings.push(found);

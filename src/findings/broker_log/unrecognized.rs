@@ -24,10 +24,12 @@ struct Unrecognized<'a> {
 pub fn find(node: &NodeLog<'_>) -> Vec<Finding> {
     let is_explained = |file: &LogFile<'_>, error: &UnrecognizedError| {
         let others = node.files.iter().filter(|other| other.index != file.index);
-        let mut failures = others.flat_map(|other| &other.log.faults).filter(|it| !it.cause.is_of_partition());
+        let mut failures =
+            others.flat_map(|other| &other.log.faults).filter(|it| !it.cause.is_of_partition());
         error.is_effect && failures.any(|fault| fault.seen.first_ms <= error.seen.first_ms)
     };
-    let errors = node.files.iter().flat_map(|file| file.log.unrecognized.iter().map(move |it| (*file, it)));
+    let errors =
+        node.files.iter().flat_map(|file| file.log.unrecognized.iter().map(move |it| (*file, it)));
     let mut errors: Vec<_> = errors.filter(|(file, error)| !is_explained(file, error)).collect();
     errors.sort_by_key(|(_, error)| error.seen.first_ms);
     let finding = |(file, error): (LogFile<'_>, &UnrecognizedError)| {
@@ -52,10 +54,16 @@ impl Evidence for Unrecognized<'_> {
         let UnrecognizedError { exception, is_effect, seen } = self.error;
         let class = exception.as_deref().and_then(|name| name.rsplit('.').next());
         let class = class.map_or(String::new(), |name| format!(" ({name})"));
-        let first = seen.first_ms.map_or(String::new(), |at_ms| format!(", first at {}", self.file.time(at_ms)));
+        let first = seen
+            .first_ms
+            .map_or(String::new(), |at_ms| format!(", first at {}", self.file.time(at_ms)));
         let what = match (seen.was_fatal, is_effect) {
-            (true, true) => "The broker exited after a failure that is not in this part of the log".to_owned(),
-            (false, true) => format!("An error{class} follows a failure that is not in this part of the log"),
+            (true, true) => {
+                "The broker exited after a failure that is not in this part of the log".to_owned()
+            }
+            (false, true) => {
+                format!("An error{class} follows a failure that is not in this part of the log")
+            }
             (true, false) => format!("The broker exited with an unrecognized error{class}"),
             (false, false) => format!("The log has an unrecognized error{class}"),
         };

@@ -13,8 +13,8 @@ use super::{Options, stream};
 use crate::base::error::{Error, Result};
 use crate::base::pattern;
 use crate::format::names::{DirName, FileName};
-use crate::model::{Capture, FileProblem};
 use crate::model::attachment::{Attachment, Content};
+use crate::model::{Capture, FileProblem};
 use crate::source::Disk;
 
 /// No more files beside the data than this are read.
@@ -24,9 +24,11 @@ pub const MAX_FILES: usize = 5000;
 pub fn is_candidate(path: &Path) -> bool {
     let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
     let Some(own) = name(path) else { return false };
-    let is_kafkas = FileName::parse(&own).is_some_and(|it| !it.kind.is_numbered() || (it.offset.is_some() && own.len() > 20));
+    let is_kafkas = FileName::parse(&own)
+        .is_some_and(|it| !it.kind.is_numbered() || (it.offset.is_some() && own.len() > 20));
     // A container runtime writes `0.log`, and so does a person who renames a segment.
-    let is_in_partition = || path.parent().and_then(name).is_some_and(|dir| DirName::parse(&dir).is_some());
+    let is_in_partition =
+        || path.parent().and_then(name).is_some_and(|dir| DirName::parse(&dir).is_some());
     let is_segment = pattern!(r"^\d+\.(log|index|timeindex)$").is_match(&own) && is_in_partition();
     let is_other = pattern!(
         r"(?i)^(\._|LICENSE|NOTICE|README|quorum-state|bootstrap\.checkpoint)|\.(jar|class|so|png|jpe?g|pdf|hprof|jks|p12|pem|key|crt|keytab|html|md|sh|bat|java|py|checkpoint)$"
@@ -42,10 +44,14 @@ pub fn of_found(path: &Path, reader: &mut dyn Read, options: &Options) -> Vec<At
         Err(cause) => one(Content::Unreadable { why: cause.to_string() }),
         Ok(None) => unused("it is an archive or a bundle, which is read only as a PATH"),
         Ok(Some(mut reader)) => match text::read(path, &mut reader, options) {
-            Err(error) if error.io_kind().is_some() => one(Content::Unreadable { why: error.to_string() }),
+            Err(error) if error.io_kind().is_some() => {
+                one(Content::Unreadable { why: error.to_string() })
+            }
             Err(_) => unused("it could not be understood; give it as a PATH to see why"),
             Ok(parts) if !parts.attachments.is_empty() => parts.attachments,
-            Ok(parts) if parts.listing.is_some() => unused("it is a listing, which is read only as a PATH"),
+            Ok(parts) if parts.listing.is_some() => {
+                unused("it is a listing, which is read only as a PATH")
+            }
             Ok(_) => unused("it is not in a form that klogscan reads"),
         },
     };
@@ -59,7 +65,10 @@ pub fn of_files(paths: &[PathBuf], disk: &Disk, options: &Options) -> Vec<Attach
         Ok(file) => stream::counted(file, disk, |reader| of_found(path, reader, options)),
         Err(cause) => {
             let content = Content::Unreadable { why: cause.to_string() };
-            vec![Attachment { was_found: true, ..Attachment::new(&path.display().to_string(), content) }]
+            vec![Attachment {
+                was_found: true,
+                ..Attachment::new(&path.display().to_string(), content)
+            }]
         }
     };
     let paths: Vec<&PathBuf> = BTreeSet::from_iter(paths).into_iter().take(MAX_FILES).collect();
@@ -68,14 +77,17 @@ pub fn of_files(paths: &[PathBuf], disk: &Disk, options: &Options) -> Vec<Attach
 
 /// Whether any of these files starts like something that can be used.
 pub fn any_is_usable(paths: &[PathBuf]) -> bool {
-    let start = |path: &PathBuf| Some(of_found(path, &mut File::open(path).ok()?.take(64 << 10), &Options::default()));
+    let start = |path: &PathBuf| {
+        Some(of_found(path, &mut File::open(path).ok()?.take(64 << 10), &Options::default()))
+    };
     paths.iter().take(MAX_FILES).filter_map(start).flatten().any(|attachment| attachment.is_used())
 }
 
 /// Moves the attachments of captures without data to one capture, and matches all to their nodes.
 /// Fails if there is no data, unless the command can do without.
 pub fn gather(captures: &mut Vec<Capture>, options: &Options) -> Result<()> {
-    let is_text = |capture: &mut Capture| capture.brokers.is_empty() && !capture.attachments.is_empty();
+    let is_text =
+        |capture: &mut Capture| capture.brokers.is_empty() && !capture.attachments.is_empty();
     for text in captures.extract_if(.., is_text).collect::<Vec<_>>() {
         let Some(main) = captures.first_mut() else {
             captures.push(text);
@@ -91,7 +103,8 @@ pub fn gather(captures: &mut Vec<Capture>, options: &Options) -> Result<()> {
     let first = captures.iter().flat_map(|capture| &capture.attachments).find(|it| it.is_used());
     match first.filter(|_| !has_data && !options.accepts_no_data) {
         Some(Attachment { path, content, .. }) => {
-            let what = if matches!(content, Content::BrokerLog(_)) { "a broker's log" } else { "text" };
+            let what =
+                if matches!(content, Content::BrokerLog(_)) { "a broker's log" } else { "text" };
             Err(Error::new(format_args!("{path} is {what}, and this command needs Kafka's data"))
                 .with_help("Add a log directory. To see what the file alone shows, give it to klogscan scan."))
         }
@@ -105,7 +118,9 @@ fn report_unreadable(capture: &mut Capture) {
     for Attachment { path, content, was_found, .. } in &mut capture.attachments {
         let Content::Unreadable { why } = content else { continue };
         let name = path.rsplit('/').next().unwrap_or(path);
-        if !*was_found || pattern!(r"^(server|kafka|broker|controller).*\.(log|properties)").is_match(name) {
+        if !*was_found
+            || pattern!(r"^(server|kafka|broker|controller).*\.(log|properties)").is_match(name)
+        {
             capture.problems.push(FileProblem::unreadable(Path::new(path), None, &why));
         }
         *content = Content::Unused { why: std::mem::take(why) };
@@ -117,7 +132,9 @@ fn report_unreadable(capture: &mut Capture) {
 fn match_nodes(capture: &mut Capture) {
     let node_of = |attachment: &Attachment| {
         let stream = |it: &Attachment| it.log().map(|log| log.stream.clone()).unwrap_or_default();
-        let is_sibling = |it: &&Attachment| it.folder() == attachment.folder() && stream(it) == stream(attachment);
+        let is_sibling = |it: &&Attachment| {
+            it.folder() == attachment.folder() && stream(it) == stream(attachment)
+        };
         let mut ids = capture.attachments.iter().filter(is_sibling).filter_map(|it| it.node_id);
         let only = ids.next().filter(|first| ids.all(|id| id == *first));
         let numbered = pattern!(r"(?:broker|kafka|controller|node)s?[-_]?(\d{1,9})(?:[/._-]|$)");
@@ -127,7 +144,11 @@ fn match_nodes(capture: &mut Capture) {
         only.or(in_name.filter(is_known))
     };
     let is_of_one_node = |it: &Attachment| it.node_id.is_none() && it.log().is_some();
-    let ids: Vec<_> = capture.attachments.iter().map(|it| is_of_one_node(it).then(|| node_of(it)).flatten()).collect();
+    let ids: Vec<_> = capture
+        .attachments
+        .iter()
+        .map(|it| is_of_one_node(it).then(|| node_of(it)).flatten())
+        .collect();
     for (attachment, id) in capture.attachments.iter_mut().zip(ids) {
         attachment.node_id = attachment.node_id.or(id);
     }

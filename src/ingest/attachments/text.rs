@@ -37,7 +37,8 @@ pub fn read(name: &Path, reader: &mut dyn BufRead, options: &Options) -> Result<
     let is_whole = failure.is_none() && (bytes.len() as u64) < MAX_PASTE_BYTES;
     if !is_whole && is_log(&decode(&bytes)) {
         let is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-        let rest: Box<dyn Read> = if failure.is_some() { Box::new(io::empty()) } else { Box::new(reader) };
+        let rest: Box<dyn Read> =
+            if failure.is_some() { Box::new(io::empty()) } else { Box::new(reader) };
         let mut whole = Cursor::new(bytes).chain(rest);
         let mut attachments = match is_utf16 {
             true => broker_log::read(path, &mut DecodeReaderBytes::new(whole), options),
@@ -53,7 +54,9 @@ pub fn read(name: &Path, reader: &mut dyn BufRead, options: &Options) -> Result<
     reader.take(MAX_TEXT_BYTES - bytes.len() as u64).read_to_end(&mut bytes).map_err(failed)?;
     if bytes.len() as u64 == MAX_TEXT_BYTES {
         return Err(Error::new(format_args!("{path} is larger than {}", size(MAX_TEXT_BYTES)))
-            .with_help("Only a broker's log may be larger, and this text does not start like one."));
+            .with_help(
+                "Only a broker's log may be larger, and this text does not start like one.",
+            ));
     }
     of_paste(name, &decode(&bytes), options)
 }
@@ -90,7 +93,9 @@ fn of_paste(name: &Path, text: &str, options: &Options) -> Result<Parts> {
         parts.attachments = broker_log::read(path, &mut text.as_bytes(), options);
     }
     // A path in an exception is no listing.
-    if !has_log || pattern!(r#"(?m)^\W*[-d][-r][-w][-xs][-r]|[$#] (ls|ll)\s|"logDirs""#).is_match(rest) {
+    if !has_log
+        || pattern!(r#"(?m)^\W*[-d][-r][-w][-xs][-r]|[$#] (ls|ll)\s|"logDirs""#).is_match(rest)
+    {
         parts.listing = listing::read(name, rest, options)?;
     }
     Ok(parts)

@@ -47,10 +47,14 @@ fn of_system(text: &str, is_error: bool) -> Option<FaultCause> {
     let denied = pattern!(
         r"file\.AccessDeniedException|(IO|File\w+)Exception: .*(Permission denied|Operation not permitted|Access is denied)|is not a readable log directory|: Permission denied$"
     );
-    let broken =
-        pattern!(r"Input/output error|Read-only file system|Stale (NFS )?file handle|needs cleaning");
+    let broken = pattern!(
+        r"Input/output error|Read-only file system|Stale (NFS )?file handle|needs cleaning"
+    );
     Some(match () {
-        () if has(pattern!(r"No space left on device|Disk quota exceeded|not enough space on the disk")) => {
+        () if has(pattern!(
+            r"No space left on device|Disk quota exceeded|not enough space on the disk"
+        )) =>
+        {
             FaultCause::DiskFull
         }
         () if text.contains("Too many open files") => FaultCause::TooManyFiles,
@@ -70,14 +74,19 @@ fn of_data(problem: &Problem, text: &str, is_error: bool) -> Option<FaultCause> 
     let committed = pattern!(r"Truncating \S+ to offset (\d+) below high watermark (\d+)");
     Some(match () {
         () if text.contains(" as uncleanable") => FaultCause::CleanerFailed { thread_died: false },
-        () if is_error && in_cleaner && pattern!(r"Error due to|Exception in thread").is_match(text) => {
+        () if is_error
+            && in_cleaner
+            && pattern!(r"Error due to|Exception in thread").is_match(text) =>
+        {
             FaultCause::CleanerFailed { thread_died: true }
         }
         () if text.contains("contains future timestamp") => FaultCause::FutureTimestamp {
             base_offset: number(pattern!(r"baseOffset=(\d+)"), text),
             timestamp_ms: number(pattern!(r"largestRecordTimestamp=(?:Some\()?(\d+)"), text),
         },
-        () if pattern!(r"Corruption found in segment|invalid offset during recovery").is_match(text) => {
+        () if pattern!(r"Corruption found in segment|invalid offset during recovery")
+            .is_match(text) =>
+        {
             let offset = number(pattern!(r"(?:truncating to|starting) offset (\d+)"), text);
             FaultCause::TruncatedInRecovery { offset }
         }
@@ -93,20 +102,26 @@ fn of_data(problem: &Problem, text: &str, is_error: bool) -> Option<FaultCause> 
 /// A `meta.properties` that is missing or belongs to another node.
 fn of_identity(text: &str) -> Option<FaultCause> {
     let id = |pattern| group(pattern, text).map(str::to_owned);
-    if pattern!(r"doesn't match (stored|previous) (broker|node)[. ]id|Inconsistent(Broker|Node)IdException")
-        .is_match(text)
+    if pattern!(
+        r"doesn't match (stored|previous) (broker|node)[. ]id|Inconsistent(Broker|Node)IdException"
+    )
+    .is_match(text)
     {
         return Some(FaultCause::NodeIdMismatch {
             configured: number(pattern!(r"(?:Configured \w+\.id|previous node id) `?(\d+)"), text),
             stored: number(pattern!(r"(?:stored \w+\.id|Stored node id) (?:Some\(|`)?(\d+)"), text),
         });
     }
-    if pattern!(r"match stored clusterId|Invalid cluster\.id|InconsistentClusterId|INCONSISTENT_CLUSTER_ID")
-        .is_match(text)
+    if pattern!(
+        r"match stored clusterId|Invalid cluster\.id|InconsistentClusterId|INCONSISTENT_CLUSTER_ID"
+    )
+    .is_match(text)
     {
         return Some(FaultCause::ClusterIdMismatch {
             expected: id(pattern!(r"(?:The Cluster ID|\. Expected|Expected cluster ID) ([\w-]+)")),
-            stored: id(pattern!(r"(?:stored clusterId Some\(|but read |but got cluster ID )([\w-]+)")),
+            stored: id(pattern!(
+                r"(?:stored clusterId Some\(|but read |but got cluster ID )([\w-]+)"
+            )),
         });
     }
     pattern!(r"No `meta\.properties` found|No readable meta\.properties")
@@ -117,12 +132,15 @@ fn of_identity(text: &str) -> Option<FaultCause> {
 /// A directory or a file that is not what the broker expects.
 fn of_files(text: &str) -> Option<FaultCause> {
     let has = |pattern: &Regex| pattern.is_match(text);
-    let duplicate = pattern!(r"Duplicate log directories (?:for \S+ are found in both|found:) (\S+?),? ");
+    let duplicate =
+        pattern!(r"Duplicate log directories (?:for \S+ are found in both|found:) (\S+?),? ");
     let malformed = pattern!(
         r"(Malformed line|Unrecognized version|Expected \[?\d+\]? entries).* (checkpoint|partition metadata) file"
     );
     let missing = group(
-        pattern!(r"NoSuchFileException: (.*)|FileNotFoundException: (.*) \((?:No such|The system cannot)"),
+        pattern!(
+            r"NoSuchFileException: (.*)|FileNotFoundException: (.*) \((?:No such|The system cannot)"
+        ),
         text,
     );
     Some(match missing {
@@ -149,8 +167,13 @@ pub fn locate(cause: FaultCause, text: &str) -> LoggedFault {
     let in_path = path.as_deref().and_then(split_at_partition);
     let partition = in_path.as_ref().map(|(_, name)| name.clone()).or_else(|| partition(text));
     let is_in_log_dir = matches!(cause, FaultCause::ForeignDirectory)
-        || path.as_deref().is_some_and(|it| pattern!(r"(-offset-checkpoint|meta\.properties|\.lock)").is_match(it));
-    let above = path.as_deref().filter(|_| is_in_log_dir).and_then(|it| Some(it.rsplit_once(['/', '\\'])?.0));
+        || path.as_deref().is_some_and(|it| {
+            pattern!(r"(-offset-checkpoint|meta\.properties|\.lock)").is_match(it)
+        });
+    let above = path
+        .as_deref()
+        .filter(|_| is_in_log_dir)
+        .and_then(|it| Some(it.rsplit_once(['/', '\\'])?.0));
     let log_dir = in_path.map(|(dir, _)| dir).or(above).or(log_dir).map(str::to_owned);
     let partition = partition.filter(|_| !is_in_log_dir);
     LoggedFault { cause, partition, path, log_dir, seen: Occurrences::default(), consequences: 0 }
@@ -186,7 +209,8 @@ fn path_at_fault(cause: &FaultCause, text: &str, log_dir: Option<&str>) -> Optio
 pub fn split_at_partition(path: &str) -> Option<(&str, String)> {
     let split = |path| -> Option<(&str, &str)> { str::rsplit_once(path, ['/', '\\']) };
     let (above, last) = split(path)?;
-    let is_partitions_file = pattern!(r"^(\d{20}\.|leader-epoch-|partition\.metadata)").is_match(last);
+    let is_partitions_file =
+        pattern!(r"^(\d{20}\.|leader-epoch-|partition\.metadata)").is_match(last);
     let (log_dir, name) = if is_partitions_file { split(above)? } else { (above, last) };
     let DirName { topic, partition, .. } = DirName::parse(name)?;
     Some((log_dir, format!("{topic}-{partition}")))

@@ -34,10 +34,14 @@ impl ConfigDump {
         let raw = String::from_utf8_lossy(&self.bytes);
         // The last line may have been cut.
         let whole = raw.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        let mut lines = whole.map(|line| Line::parse(line.trim_end_matches('\n'))).filter(|it| it.stream == stream);
-        let mut text = "\n".repeat((self.line - 1).min(MAX_PADDING_LINES) as usize) + "INFO " + ANCHOR;
+        let mut lines = whole
+            .map(|line| Line::parse(line.trim_end_matches('\n')))
+            .filter(|it| it.stream == stream);
+        let mut text =
+            "\n".repeat((self.line - 1).min(MAX_PADDING_LINES) as usize) + "INFO " + ANCHOR;
         let in_json = lines.next().map(|first| first.exception).unwrap_or_default();
-        let following = lines.take_while(|line| line.level.is_none()).map(|line| line.text.into_owned());
+        let following =
+            lines.take_while(|line| line.level.is_none()).map(|line| line.text.into_owned());
         for line in in_json.into_iter().chain(following).take_while(|line| line.contains(" =")) {
             text.extend(["\n\t", line.trim().trim_start_matches("#011")]);
         }

@@ -6,7 +6,9 @@ use std::mem::{Discriminant, discriminant};
 use super::causes;
 use crate::base::pattern;
 use crate::base::units::MINUTE;
-use crate::model::broker_log::{BrokerLog, FaultCause, LoggedFault, Occurrences, UnrecognizedError};
+use crate::model::broker_log::{
+    BrokerLog, FaultCause, LoggedFault, Occurrences, UnrecognizedError,
+};
 use crate::source::broker_log::{Level, Problem, quotable};
 
 /// Past this many faults, a cause is no longer listed for each partition.
@@ -43,7 +45,13 @@ impl Errors {
     }
 
     /// Takes in a warning or an error. Returns whether the process now exits because of an error.
-    pub fn add(&mut self, log: &mut BrokerLog, problem: &Problem, text: &str, when: Moment) -> bool {
+    pub fn add(
+        &mut self,
+        log: &mut BrokerLog,
+        problem: &Problem,
+        text: &str,
+        when: Moment,
+    ) -> bool {
         let cause = causes::of(problem, text);
         if cause.is_none() && (problem.level == Some(Level::Warn) || causes::is_routine(text)) {
             return false;
@@ -53,12 +61,18 @@ impl Errors {
         let has_own_cause = !is_effect && problem.exceptions().next().is_some();
         let seen = match (cause, self.failure, self.unexplained) {
             (Some(cause), ..) => self.add_fault(log, causes::locate(cause, text), problem, when),
-            (None, Some(index), _) if is_effect || self.is_stopping || (exits && !has_own_cause) => {
+            (None, Some(index), _)
+                if is_effect || self.is_stopping || (exits && !has_own_cause) =>
+            {
                 log.faults[index].consequences += 1;
                 &mut log.faults[index].seen
             }
             // Kafka 2.x cannot stop while it starts, and says so when it receives a signal.
-            (None, None, _) if self.is_stopping && pattern!(r"still starting up|Halting Kafka|Exiting Kafka\.").is_match(text) => {
+            (None, None, _)
+                if self.is_stopping
+                    && pattern!(r"still starting up|Halting Kafka|Exiting Kafka\.")
+                        .is_match(text) =>
+            {
                 return false;
             }
             (None, None, Some(index)) if is_effect && causes::is_exit(text) => {
@@ -87,7 +101,8 @@ impl Errors {
             return &mut first.seen;
         }
         let place = if is_failure { &fault.log_dir } else { &fault.partition };
-        let key = (discriminant(&fault.cause), place.clone().filter(|_| log.faults.len() < MAX_FAULTS));
+        let key =
+            (discriminant(&fault.cause), place.clone().filter(|_| log.faults.len() < MAX_FAULTS));
         let index = *self.faults.entry(key).or_insert_with(|| {
             log.faults.push(fault);
             log.faults.len() - 1
@@ -103,15 +118,19 @@ impl Errors {
         is_effect: bool,
         when: Moment,
     ) -> &'l mut Occurrences {
-        let class = pattern!(r"((?:[a-z][a-z0-9]*\.){1,12}[A-Z][A-Za-z0-9$]{0,80}(?:Exception|Error))");
+        let class =
+            pattern!(r"((?:[a-z][a-z0-9]*\.){1,12}[A-Z][A-Za-z0-9$]{0,80}(?:Exception|Error))");
         let exception = problem.exceptions().next_back().and_then(|it| causes::group(class, it));
         let key = format!("{} {exception:?}", wording(&problem.lines[0]));
         let is_listed = self.wordings.len() < MAX_WORDINGS || self.wordings.contains_key(&key);
-        let index = *self.wordings.entry(if is_listed { key } else { String::new() }).or_insert_with(|| {
-            let (exception, seen) = (exception.map(str::to_owned), Occurrences::default());
-            log.unrecognized.push(UnrecognizedError { exception, is_effect, seen });
-            log.unrecognized.len() - 1
-        });
+        let index = *self
+            .wordings
+            .entry(if is_listed { key } else { String::new() })
+            .or_insert_with(|| {
+                let (exception, seen) = (exception.map(str::to_owned), Occurrences::default());
+                log.unrecognized.push(UnrecognizedError { exception, is_effect, seen });
+                log.unrecognized.len() - 1
+            });
         self.unexplained = if is_effect { self.unexplained.or(Some(index)) } else { Some(index) };
         count(&mut log.unrecognized[index].seen, problem, when)
     }
@@ -119,7 +138,8 @@ impl Errors {
 
 /// Whether `fault` is only another report of the failure `first`, or an effect of it.
 fn follows(fault: &LoggedFault, first: &LoggedFault, when: Moment) -> bool {
-    let is_elsewhere = fault.log_dir.as_ref().zip(first.log_dir.as_ref()).is_some_and(|(a, b)| a != b);
+    let is_elsewhere =
+        fault.log_dir.as_ref().zip(first.log_dir.as_ref()).is_some_and(|(a, b)| a != b);
     let since_ms = when.at_ms.zip(first.seen.last_ms).map_or(0, |(now, then)| now - then);
     let is_same_cause = discriminant(&fault.cause) == discriminant(&first.cause);
     !is_elsewhere && (is_same_cause || since_ms < AFTERMATH_MS)

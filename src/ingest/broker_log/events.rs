@@ -7,19 +7,35 @@ use crate::base::pattern;
 use crate::format::names::DirName;
 use crate::ingest::Options;
 use crate::model::broker_log::BrokerLog;
-use crate::model::history::{Change, Event, Reason, StartMover};
+use crate::model::history::{Change, Event, MAX_EVENTS, Reason, StartMover, Stop};
 use crate::settings::Scope;
 
 /// The texts of the lines below WARN that hold an event.
 pub const ANCHORS: &[&str] = &[
-    "Deleting segment", "Found deletable", "-delete/", "delete remote log", "Swapping in",
-    "log start offset to", "Truncating to offset", "Created log for", "scheduled for deletion",
-    "new configuration", "override for entityPath", "et configuration", "removed configuration",
-    "Creating topic", "Created topic", "Removed topic", "TopicRecord for", "Deletion of topic",
-    " starts at ", "UNCLEAN partition", "ISR from", "ISR updated", "Fencing broker",
+    "Deleting segment",
+    "Found deletable",
+    "-delete/",
+    "delete remote log",
+    "Swapping in",
+    "log start offset to",
+    "Truncating to offset",
+    "Created log for",
+    "scheduled for deletion",
+    "new configuration",
+    "override for entityPath",
+    "et configuration",
+    "removed configuration",
+    "Creating topic",
+    "Created topic",
+    "Removed topic",
+    "TopicRecord for",
+    "Deletion of topic",
+    " starts at ",
+    "UNCLEAN partition",
+    "ISR from",
+    "ISR updated",
+    "Fencing broker",
 ];
-/// The oldest events of a file are dropped past this many, which take about 60 MiB.
-const MAX_EVENTS: usize = 400_000;
 
 /// What a change is about: a topic, one of its partitions, or a broker.
 #[derive(Clone, Default)]
@@ -60,13 +76,22 @@ impl<'a> Events<'a> {
     /// Adds the events of the line `text`, which has this time and number.
     pub fn read(&mut self, log: &mut BrokerLog, text: &str, place: (i64, u64), is_starting: bool) {
         let mut is_restated = false;
+        // From Kafka 2.8 on, these are the overrides. Earlier releases list every setting.
+        if let Some((topic, list)) =
+            created_with(text).filter(|(topic, _)| self.options.wants(topic))
+        {
+            let created = Event::new(place.0, place.1, applied(topic, list));
+            log.events.push(Event { topic: Some(topic.to_owned()), is_restated: true, ..created });
+        }
         let of_metadata = || {
             let found = of_configs(text).or_else(|| of_topics(text))?;
             is_restated = is_starting;
             Some(found)
         };
         let found = self.of_segments(text).or_else(|| of_offsets(text)).or_else(of_metadata);
-        let Some((subject, changes)) = found.or_else(|| of_replicas(text)).or_else(|| of_nodes(text)) else {
+        let Some((subject, changes)) =
+            found.or_else(|| of_replicas(text)).or_else(|| of_nodes(text))
+        else {
             return;
         };
         if subject.topic.as_deref().is_some_and(|topic| !self.options.wants(topic)) {
@@ -80,7 +105,8 @@ impl<'a> Events<'a> {
             log.dropped_events += log.events.drain(..MAX_EVENTS / 2).count() as u64;
         }
         log.events.extend(changes.into_iter().map(|change| {
-            let (Subject { topic, partition, broker }, (at_ms, position)) = (subject.clone(), place);
+            let (Subject { topic, partition, broker }, (at_ms, position)) =
+                (subject.clone(), place);
             Event { at_ms, topic, partition, broker, position, is_restated, change }
         }));
     }
@@ -90,7 +116,8 @@ impl<'a> Events<'a> {
             move |(base_offset, bytes)| Change::SegmentDeleted { base_offset, bytes, reason, limit }
         };
         if let Some(path) = group(pattern!(r"Deleted log (\S+-delete/\d{20}\.log)"), text) {
-            let base_offset = number(pattern!(r"/(\d{20})\.log"), path).filter(|_| !self.lists_deleted_logs)?;
+            let base_offset =
+                number(pattern!(r"/(\d{20})\.log"), path).filter(|_| !self.lists_deleted_logs)?;
             let change = deleted(Reason::LogDeleted, None)((base_offset, None));
             return Some((Subject::partition(&split_at_partition(path)?.1)?, vec![change]));
         }
@@ -103,10 +130,15 @@ impl<'a> Events<'a> {
         }
         let is_log_deleted = text.contains("as the log has been deleted");
         self.lists_deleted_logs |= is_log_deleted;
-        let (reason, limit) = if is_log_deleted { (Reason::LogDeleted, None) } else { breach(text)? };
+        let (reason, limit) =
+            if is_log_deleted { (Reason::LogDeleted, None) } else { breach(text)? };
         let changes = match group(pattern!(r"with base offsets \[([\d, ]*)\]"), text) {
-            Some(list) => numbers(list).map(|offset| (offset, None)).map(deleted(reason, limit)).collect(),
-            None if text.contains("remote log segment") => vec![Change::RemoteSegmentDeleted { reason, limit }],
+            Some(list) => {
+                numbers(list).map(|offset| (offset, None)).map(deleted(reason, limit)).collect()
+            }
+            None if text.contains("remote log segment") => {
+                vec![Change::RemoteSegmentDeleted { reason, limit }]
+            }
             None => segments(text).map(deleted(reason, limit)).collect(),
         };
         Some((Subject::partition(&partition(text)?)?, changes))
@@ -142,7 +174,9 @@ fn numbers<T: std::str::FromStr>(list: &str) -> impl Iterator<Item = T> {
 }
 
 fn of_offsets(text: &str) -> Found {
-    let change = if let Some(offset) = number(pattern!(r"Increment\w+ (?:local )?log start offset to (\d+)"), text) {
+    let change = if let Some(offset) =
+        number(pattern!(r"Increment\w+ (?:local )?log start offset to (\d+)"), text)
+    {
         let by = match () {
             () if text.contains("local log start") => StartMover::LocalRetention,
             () if text.contains("segment deletion") => StartMover::Retention,
@@ -180,11 +214,25 @@ fn of_configs(text: &str) -> Found {
     );
     let (_, [topic, list]) = all.captures(text)?.extract();
     let list = list.split(" and initial partition").next().unwrap_or(list);
-    let pair = pattern!(r"([a-z][a-z.]+)(?: -> |=)((?:compact|delete), ?(?:compact|delete)|[\w.-]*)");
-    let pairs = pair.captures_iter(list).map(|it| (it[1].to_owned(), it[2].to_owned()));
-    let overrides = pairs.filter(|(key, _)| Scope::Topic(topic).knows(key)).collect();
     let created = text.contains("Creating topic").then_some(Change::TopicCreated);
-    Some((Subject::topic(topic), created.into_iter().chain([Change::ConfigsApplied { overrides }]).collect()))
+    Some((Subject::topic(topic), created.into_iter().chain([applied(topic, list)]).collect()))
+}
+
+/// The topic of a new replica, and the list of its overrides.
+fn created_with(text: &str) -> Option<(&str, &str)> {
+    let created = pattern!(r"Created log for partition ([\w.-]+)-0 in .* with properties \{(.*)\}");
+    let (_, [topic, list]) = created.captures(text)?.extract();
+    (!list.contains("preallocate")).then_some((topic, list))
+}
+
+fn applied(topic: &str, list: &str) -> Change {
+    let pair = pattern!(
+        r#"([a-z][a-z.]+)(?: -> |=)[\["]?((?:compact|delete), ?(?:compact|delete)|[\w.:*-]*)"#
+    );
+    let pairs = pair.captures_iter(list).map(|it| (it[1].to_owned(), it[2].to_owned()));
+    Change::ConfigsApplied {
+        overrides: pairs.filter(|(key, _)| Scope::Topic(topic).knows(key)).collect(),
+    }
 }
 
 fn of_topics(text: &str) -> Found {
@@ -201,7 +249,8 @@ fn of_topics(text: &str) -> Found {
 
 fn of_replicas(text: &str) -> Found {
     let isr = pattern!(r"ISR (?:from ([\d,]+)|updated()) to \[?([\d,]+)");
-    let elected = pattern!(r"([\w.-]+-\d+) (?:with topic id \S+ )?starts at [Ll]eader [Ee]poch (\d+)");
+    let elected =
+        pattern!(r"([\w.-]+-\d+) (?:with topic id \S+ )?starts at [Ll]eader [Ee]poch (\d+)");
     let leader_changed = |leader: i32, epoch, unclean| {
         vec![Change::LeaderChanged { leader: (leader >= 0).then_some(leader), epoch, unclean }]
     };
@@ -218,9 +267,13 @@ fn of_replicas(text: &str) -> Found {
         return Some((Subject::partition(name)?, leader_changed(leader, epoch.parse().ok(), None)));
     }
     let change = match isr.captures(text).map(|it| it.extract()) {
-        Some((_, [old, new])) => Change::IsrChanged { old: numbers(old).collect(), new: numbers(new).collect() },
+        Some((_, [old, new])) => {
+            Change::IsrChanged { old: numbers(old).collect(), new: numbers(new).collect() }
+        }
         None if text.contains("Created log for partition") => Change::ReplicaCreated,
-        None if text.contains("is scheduled for deletion") => Change::ReplicaRemoved { is_stray: false },
+        None if text.contains("is scheduled for deletion") => {
+            Change::ReplicaRemoved { is_stray: false }
+        }
         None => {
             let path = group(pattern!(r"Log in (\S+) marked stray"), text)?;
             let subject = Subject::partition(&split_at_partition(path)?.1)?;
@@ -235,6 +288,6 @@ fn of_nodes(text: &str) -> Found {
         return Some((Subject::default(), vec![Change::LogDirFailed { dir: dir.to_owned() }]));
     }
     let broker = Some(number(pattern!(r"Fencing broker (\d+) .*session has timed out"), text)?);
-    let change = Change::BrokerStopped { how: crate::model::history::Stop::Fenced };
+    let change = Change::BrokerStopped { how: Stop::Fenced };
     Some((Subject { broker, ..Subject::default() }, vec![change]))
 }

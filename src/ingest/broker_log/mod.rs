@@ -33,7 +33,9 @@ pub fn read(path: &str, reader: &mut dyn Read, options: &Options) -> Vec<Attachm
         let (node_id, log) = stream.finish(lines, file.first.zip(file.last));
         let settings = settings.map(|text| Content::Settings { text, is_logged: true });
         let contents = [Content::BrokerLog(Box::new(log))].into_iter().chain(settings);
-        attachments.extend(contents.map(|content| Attachment { node_id, ..Attachment::new(path, content) }));
+        attachments.extend(
+            contents.map(|content| Attachment { node_id, ..Attachment::new(path, content) }),
+        );
     }
     attachments.extend(failure.map(|cause| cut_off(path, &cause)));
     attachments
@@ -66,7 +68,10 @@ impl Visitor for LogFile<'_> {
     fn block(&mut self, text: &[u8]) {
         self.first = self.first.or_else(|| broker_log::earliest_time(text));
         self.last = broker_log::latest_time(text, None).or(self.last);
-        self.streams.iter_mut().flat_map(|stream| &mut stream.config).for_each(|dump| dump.add(text));
+        self.streams
+            .iter_mut()
+            .flat_map(|stream| &mut stream.config)
+            .for_each(|dump| dump.add(text));
     }
 
     fn hit(&mut self, hit: &Hit<'_>) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::causes::{group, number};
+use super::config_dump::ConfigDump;
 use super::errors::{Errors, Moment};
 use super::events::Events;
-use super::config_dump::ConfigDump;
 use crate::base::pattern;
 use crate::base::units::MINUTE;
 use crate::format::names::{DirName, METADATA_TOPIC};
@@ -29,8 +29,19 @@ const START_TIME: &str = "Kafka startTimeMs";
 
 /// The texts of the lines that [`Process::hit`] reads.
 pub const ANCHORS: &[&str] = &[
-    REGISTERED, HANDLERS, LOADING, UNCLEAN, RECOVERING, LOG_LOADED, ALL_LOADED, ALL_LOADED_2_5, READY,
-    READY_WITH_ZOOKEEPER, SIGNAL, VERSION, START_TIME,
+    REGISTERED,
+    HANDLERS,
+    LOADING,
+    UNCLEAN,
+    RECOVERING,
+    LOG_LOADED,
+    ALL_LOADED,
+    ALL_LOADED_2_5,
+    READY,
+    READY_WITH_ZOOKEEPER,
+    SIGNAL,
+    VERSION,
+    START_TIME,
 ];
 /// A crash loop can have any number of starts. The oldest milestones are dropped past this many.
 const MAX_MILESTONES: usize = 20_000;
@@ -83,7 +94,9 @@ impl<'a> Process<'a> {
         if hit.anchor == START_TIME {
             let utc_ms = number(pattern!(r"startTimeMs ?: (\d+)"), text);
             let times = hit.line.time.zip(utc_ms);
-            self.learn_zone(times.and_then(|(time, utc)| zone_between(time.written_ms, utc, MINUTE)));
+            self.learn_zone(
+                times.and_then(|(time, utc)| zone_between(time.written_ms, utc, MINUTE)),
+            );
         }
         let at_ms = self.time(hit.line.time);
         if !matches!(hit.anchor, RECOVERING | LOG_LOADED) {
@@ -92,7 +105,9 @@ impl<'a> Process<'a> {
         let last_step = self.log.milestones.last().map(|it| &it.step);
         let step = match hit.anchor {
             REGISTERED | HANDLERS if last_step == Some(&Step::ProcessStarted) => return,
-            REGISTERED | HANDLERS if text.contains("Registered") => return self.start(hit, earlier),
+            REGISTERED | HANDLERS if text.contains("Registered") => {
+                return self.start(hit, earlier);
+            }
             LOADING if pattern!(r"Loading logs(\.| from)").is_match(text) => {
                 // A log that was filtered may lack the first lines of a run.
                 if self.has_loaded {
@@ -103,7 +118,9 @@ impl<'a> Process<'a> {
                 self.log.log_dir = group(first, text).map(str::to_owned);
                 Step::LoadingStarted
             }
-            UNCLEAN if matches!(last_step, Some(Step::RecoveryStarted | Step::Recovering(_))) => return,
+            UNCLEAN if matches!(last_step, Some(Step::RecoveryStarted | Step::Recovering(_))) => {
+                return;
+            }
             UNCLEAN => Step::RecoveryStarted,
             // The metadata log is recovered at every start, before the others.
             RECOVERING | LOG_LOADED if text.contains(METADATA_TOPIC) => return,
@@ -138,7 +155,11 @@ impl<'a> Process<'a> {
     }
 
     /// The node id and the log, given the size and the period of the whole file.
-    pub fn finish(mut self, lines: u64, period: Option<(LogTime, LogTime)>) -> (Option<i32>, BrokerLog) {
+    pub fn finish(
+        mut self,
+        lines: u64,
+        period: Option<(LogTime, LogTime)>,
+    ) -> (Option<i32>, BrokerLog) {
         if let Some((first, last)) = period {
             self.learn_zone(last.utc_offset_ms);
             let at_ms = |time: LogTime, zone: Option<i64>| {
@@ -152,7 +173,8 @@ impl<'a> Process<'a> {
         }
         self.log.faults.retain(|fault| {
             let name = fault.partition.as_deref().and_then(DirName::parse);
-            !fault.cause.is_of_partition() || name.is_none_or(|name| self.options.wants(&name.topic))
+            !fault.cause.is_of_partition()
+                || name.is_none_or(|name| self.options.wants(&name.topic))
         });
         (self.node_id, BrokerLog { lines, ..self.log })
     }
@@ -183,13 +205,20 @@ impl<'a> Process<'a> {
         if self.log.milestones.last().is_some_and(is_loaded) {
             return;
         }
-        if !matches!(self.log.milestones.last(), Some(Milestone { step: Step::Recovering(_), .. })) {
+        if !matches!(self.log.milestones.last(), Some(Milestone { step: Step::Recovering(_), .. }))
+        {
             let earlier = self.log.milestones.iter().rev().nth(1).map(|it| it.step.clone());
-            let is_signalled = self.log.milestones.last().is_some_and(|it| it.step == Step::Signalled);
+            let is_signalled =
+                self.log.milestones.last().is_some_and(|it| it.step == Step::Signalled);
             let step = earlier.filter(|it| is_signalled && matches!(it, Step::Recovering(_)));
             let step = step.unwrap_or(Step::Recovering(Progress::default()));
             if !self.has_loaded && self.log.milestones.is_empty() && hit.anchor == RECOVERING {
-                self.reach(Milestone { at_ms, line: hit.number, step: Step::RecoveryStarted, text: None });
+                self.reach(Milestone {
+                    at_ms,
+                    line: hit.number,
+                    step: Step::RecoveryStarted,
+                    text: None,
+                });
             }
             self.reach(Milestone { at_ms, line: hit.number, step, text: None });
         }
@@ -203,15 +232,19 @@ impl<'a> Process<'a> {
             if let Some(name) = between("partition=", ',') {
                 name.clone_into(progress.partition.get_or_insert_default());
             }
-            progress.partition_segments = text.rsplit_once(" recovered for").and_then(|it| fraction(it.0, ' '));
+            progress.partition_segments =
+                text.rsplit_once(" recovered for").and_then(|it| fraction(it.0, ' '));
             if progress.log_dir.is_none() {
                 progress.log_dir = between(", dir=", ']').map(str::to_owned);
             }
             return;
         }
         progress.partition.take_if(|name| text.contains(&format!("{name},")));
-        let counted = text.rsplit_once(" loaded in ").or_else(|| text.rsplit_once(" completed in "));
-        let Some((before, after)) = counted.filter(|_| self.loaded.len() < MAX_LOG_DIRS) else { return };
+        let counted =
+            text.rsplit_once(" loaded in ").or_else(|| text.rsplit_once(" completed in "));
+        let Some((before, after)) = counted.filter(|_| self.loaded.len() < MAX_LOG_DIRS) else {
+            return;
+        };
         let dir = after.split(')').next().unwrap_or_default();
         self.loaded.extend(fraction(before, '(').map(|logs| (dir.to_owned(), logs)));
         let share = |(done, total): &(u64, u64)| *done as f64 / *total as f64;

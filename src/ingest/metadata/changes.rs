@@ -14,7 +14,7 @@ use crate::model::metadata::{ClusterMetadata, ConfigValue, TopicMetadata};
 use crate::settings::Scope;
 
 /// What a setting is set on.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Resource {
     Topic(String),
     Broker(i32),
@@ -231,7 +231,7 @@ fn add_setting(
 
 /// What a `ConfigRecord` sets, if that is one of the settings of a log. No other value is kept,
 /// since it could be a secret.
-fn setting(record: &Struct) -> Option<(Resource, String)> {
+pub fn setting(record: &Struct) -> Option<(Resource, String)> {
     let (name, key) = (record.text("resourceName")?, record.text("name")?);
     let (resource, scope) = match record.int("resourceType")? {
         2 => (Resource::Topic(name.to_owned()), Scope::Topic(name)),

@@ -12,6 +12,8 @@ mod selection;
 mod stamp;
 mod zookeeper;
 
+pub use self::changes::{Resource, setting};
+pub use self::partitions::{RECOVERING, SAME_LEADER};
 pub use self::replay::Replay;
 pub use self::selection::Selection;
 pub use self::zookeeper::drop_zookeeper_leftover;

@@ -5,9 +5,9 @@ use crate::format::schema::Struct;
 use crate::model::metadata::{Assignment, DirectoryId};
 
 /// The leader in a `PartitionChangeRecord` that does not change the leader.
-const SAME_LEADER: i32 = -2;
+pub const SAME_LEADER: i32 = -2;
 /// The `leaderRecoveryState` that the controller sets in an unclean election.
-const RECOVERING: i64 = 1;
+pub const RECOVERING: i64 = 1;
 
 /// A value and the offset of its record. It is smaller than a `Stamped`, since there can be
 /// millions of partitions.

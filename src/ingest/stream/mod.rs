@@ -83,6 +83,9 @@ impl Source<'_> {
     /// Leaves of a bundle what a scan of its disks would have read.
     fn bundle(self, json: &mut dyn Read) -> Result<Vec<Capture>> {
         let mut captures = bundle::decode(self.name, json)?;
+        captures
+            .iter_mut()
+            .for_each(|it| bundle::keep_events(it, |topic| self.options.wants(topic)));
         for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
             bundle::keep_partitions(broker, |topic| self.options.wants(topic));
             broker.offsets.take_if(|_| self.options.groups == Groups::Skip);

@@ -14,7 +14,9 @@ mod receipt;
 use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
-pub use narrow::{keep_mentions, keep_own_assignments, keep_partitions};
+pub use narrow::{
+    keep_events, keep_mentions, keep_newest_events, keep_own_assignments, keep_partitions,
+};
 pub use pseudonyms::Pseudonyms;
 pub use receipt::{KeySource, Receipt};
 use serde::{Deserialize, Serialize};

@@ -3,10 +3,31 @@
 use std::collections::HashSet;
 
 use crate::format::names::OFFSETS_TOPIC;
-use crate::model::Broker;
+use crate::model::attachment::Attachment;
+use crate::model::{Broker, Capture};
 
 /// A cluster with no more partitions than this has all of its assignments in every bundle.
 const FEW_PARTITIONS: usize = 1000;
+/// The events of the metadata log that a bundle keeps.
+const MAX_JOURNAL_EVENTS: usize = 5000;
+
+/// Drops the oldest events of the metadata log, which every node of a cluster has too, and the
+/// list of the files that were not used.
+pub fn keep_newest_events(capture: &mut Capture) {
+    let journals = capture.brokers.iter_mut().flat_map(|broker| &mut broker.journal);
+    journals.for_each(|journal| journal.keep_last(MAX_JOURNAL_EVENTS));
+    capture.attachments.retain(Attachment::is_used);
+}
+
+/// Drops the events of the topics that are not `wanted`.
+pub fn keep_events(capture: &mut Capture, wanted: impl Fn(&str) -> bool) {
+    let of_metadata =
+        capture.brokers.iter_mut().flat_map(|it| &mut it.journal).map(|it| &mut it.events);
+    let of_logs = capture.attachments.iter_mut().filter_map(|it| Some(&mut it.log_mut()?.events));
+    for events in of_metadata.chain(of_logs) {
+        events.retain(|event| event.topic.as_deref().is_none_or(&wanted));
+    }
+}
 
 /// Drops the partitions of the topics that are not `wanted`.
 pub fn keep_partitions(broker: &mut Broker, wanted: impl Fn(&str) -> bool) {

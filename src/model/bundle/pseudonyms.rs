@@ -80,6 +80,9 @@ impl Pseudonyms {
             let topics = take(&mut metadata.topics).into_iter();
             metadata.topics = topics.map(|(name, topic)| (self.topic(&name), topic)).collect();
         }
+        if let Some(journal) = &mut broker.journal {
+            self.events(&mut journal.events);
+        }
         broker.offsets.iter_mut().for_each(|offsets| self.offsets(offsets));
     }
 
@@ -89,10 +92,16 @@ impl Pseudonyms {
     }
 
     fn attachment(&mut self, attachment: &mut Attachment) {
-        attachment.path = format!("{}/{}", self.of("dir", attachment.folder()), self.of("file", &attachment.path));
+        attachment.path = format!(
+            "{}/{}",
+            self.of("dir", attachment.folder()),
+            self.of("file", &attachment.path)
+        );
         match &mut attachment.content {
             Content::BrokerLog(log) => self.broker_log(log),
-            Content::Unused { why } | Content::Unreadable { why } => *why = "it was not read".into(),
+            Content::Unused { why } | Content::Unreadable { why } => {
+                *why = "it was not read".into()
+            }
             Content::Settings { .. } => {}
         }
     }
@@ -108,13 +117,21 @@ impl Pseudonyms {
         for fault in &mut log.faults {
             self.replace("dir", &mut fault.log_dir);
             self.partition_name(&mut fault.partition);
-            let name = fault.path.take().and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned()));
-            let kept = |name: &String| FileName::parse(name).is_some() || COMMON_DIRS.contains(&&**name);
-            let name = name.filter(kept).map(|name| if COMMON_DIRS.contains(&&*name) { name } else { self.file(&name) });
+            let name = fault
+                .path
+                .take()
+                .and_then(|path| Some(path.rsplit(['/', '\\']).next()?.to_owned()));
+            let kept =
+                |name: &String| FileName::parse(name).is_some() || COMMON_DIRS.contains(&&**name);
+            let name = name
+                .filter(kept)
+                .map(|name| if COMMON_DIRS.contains(&&*name) { name } else { self.file(&name) });
             let parts = [fault.log_dir.clone(), fault.partition.clone(), name];
             fault.path = parts.into_iter().flatten().reduce(|path, part| format!("{path}/{part}"));
             match &mut fault.cause {
-                FaultCause::DuplicatePartition { other_path } => *other_path = self.of("path", other_path),
+                FaultCause::DuplicatePartition { other_path } => {
+                    *other_path = self.of("path", other_path)
+                }
                 FaultCause::ClusterIdMismatch { expected, stored } => {
                     self.cluster_id(expected);
                     self.cluster_id(stored);
@@ -123,8 +140,12 @@ impl Pseudonyms {
             }
         }
         // A plug-in's exception is named after its owner.
-        let is_public = |name: &mut String| ["java.", "kafka.", "org.apache."].iter().any(|it| name.starts_with(it));
-        log.unrecognized.iter_mut().for_each(|error| drop(error.exception.take_if(|name| !is_public(name))));
+        let is_public = |name: &mut String| {
+            ["java.", "kafka.", "org.apache."].iter().any(|it| name.starts_with(it))
+        };
+        log.unrecognized
+            .iter_mut()
+            .for_each(|error| drop(error.exception.take_if(|name| !is_public(name))));
         self.events(&mut log.events);
     }
 

@@ -6,10 +6,18 @@ use super::line::{Level, Line};
 use super::time::LogTime;
 
 const MESSAGE_KEYS: &[&str] = &["message", "msg", "log", "MESSAGE", "short_message", "textPayload"];
-const LEVEL_KEYS: &[&str] = &["level", "log.level", "/log/level", "severity", "priority", "loglevel"];
+const LEVEL_KEYS: &[&str] =
+    &["level", "log.level", "/log/level", "severity", "priority", "loglevel"];
 const TIME_KEYS: &[&str] = &["@timestamp", "timestamp", "time", "ts", "timeMillis", "date"];
-const EXCEPTION_KEYS: &[&str] =
-    &["thrown", "exception", "error", "throwable", "error.stack_trace", "stack_trace", "stacktrace"];
+const EXCEPTION_KEYS: &[&str] = &[
+    "thrown",
+    "exception",
+    "error",
+    "throwable",
+    "error.stack_trace",
+    "stack_trace",
+    "stacktrace",
+];
 const TRACE_KEYS: &[&str] = &["stacktrace", "stack_trace", "stackTrace", "extendedStackTrace"];
 const CLASS_KEYS: &[&str] = &["name", "exception_class", "type", "class", "error.type"];
 
@@ -56,7 +64,9 @@ fn time(object: &Value) -> Option<LogTime> {
     TIME_KEYS.iter().find_map(|key| match object.get(key)? {
         Value::String(text) => LogTime::all_in(text).next(),
         // Numbers below 10^11 are seconds: as milliseconds they would be before 1974.
-        number => number.as_f64().and_then(|it| epoch(if it < 1e11 { it * 1e3 } else { it } as i64)),
+        number => {
+            number.as_f64().and_then(|it| epoch(if it < 1e11 { it * 1e3 } else { it } as i64))
+        }
     })
 }
 
@@ -65,7 +75,8 @@ fn add_exception(exception: &Value, lines: &mut Vec<String>) {
     let trace = exception.as_str().or_else(|| string(exception, TRACE_KEYS));
     if let Some(class) = string(exception, CLASS_KEYS) {
         let message = string(exception, &["error.message", "exception_message", "message"]);
-        lines.extend(format!("{class}: {}", message.unwrap_or_default()).lines().map(str::to_owned));
+        lines
+            .extend(format!("{class}: {}", message.unwrap_or_default()).lines().map(str::to_owned));
     }
     lines.extend(trace.into_iter().flat_map(str::lines).map(str::to_owned));
     if let Some(cause) = exception.get("cause") {

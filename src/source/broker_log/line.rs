@@ -112,7 +112,8 @@ pub(super) fn is_exception(text: &str) -> bool {
 /// The level and the time of a line that starts a message.
 fn header(text: &str) -> Option<(Level, Option<LogTime>)> {
     let head = &text[..text.floor_char_boundary(HEADER_BYTES)];
-    let word = pattern!(r"(?-u:\b)(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)(?-u:\b)").find(head)?;
+    let word =
+        pattern!(r"(?-u:\b)(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)(?-u:\b)").find(head)?;
     let (level, before) = (Level::named(word.as_str()), &head[..word.start()]);
     if let Some(time) = LogTime::all_in(before).last() {
         return Some((level, Some(time)));
@@ -137,16 +138,21 @@ fn split_prefix(raw: &str) -> (&str, Option<LogTime>, &str) {
     let (mut stream, mut collected, mut rest) = ("", None, raw.trim_start_matches([' ', '>']));
     let named = pattern!(r"^([\w.-]+ +\| ?|\[pod/[^\] ]+\] ?)");
     if let Some(prefix) = named.find(rest) {
-        (stream, rest) = (prefix.as_str().trim_matches([' ', '|', '[', ']']), &rest[prefix.end()..]);
+        (stream, rest) =
+            (prefix.as_str().trim_matches([' ', '|', '[', ']']), &rest[prefix.end()..]);
     }
-    let journal = pattern!(r"^([A-Z][a-z]{2} [ \d]\d [\d:.]+|\d{4}-\d\d-\d\dT\S+) \S+ [^\s\[]+\[\d+\]: ?");
-    let runtime = pattern!(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6,9}(Z|[+-]\d\d:\d\d)( std(out|err) [FP])?( |$)");
+    let journal =
+        pattern!(r"^([A-Z][a-z]{2} [ \d]\d [\d:.]+|\d{4}-\d\d-\d\dT\S+) \S+ [^\s\[]+\[\d+\]: ?");
+    let runtime = pattern!(
+        r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6,9}(Z|[+-]\d\d:\d\d)( std(out|err) [FP])?( |$)"
+    );
     if let Some(prefix) = journal.find(rest) {
         stream = prefix.as_str().split_whitespace().nth_back(1).unwrap_or_default();
         (collected, rest) = (LogTime::all_in(prefix.as_str()).next(), &rest[prefix.end()..]);
     } else if let Some(prefix) = runtime.find(rest) {
         (collected, rest) = (LogTime::all_in(prefix.as_str()).next(), &rest[prefix.end()..]);
-    } else if let Some(prefix) = pattern!(r"^\S*\.(log|out)[\w.-]*?[:-](\d+[:-])?[\[\t]").find(rest) {
+    } else if let Some(prefix) = pattern!(r"^\S*\.(log|out)[\w.-]*?[:-](\d+[:-])?[\[\t]").find(rest)
+    {
         rest = &rest[prefix.end() - 1..];
     }
     (stream, collected, rest)
@@ -179,7 +185,9 @@ mod tests {
 
     #[test]
     fn a_level_in_a_setting_or_an_exception_starts_no_message() {
-        for raw in ["\tlog.level = ERROR", "2025-02-11T04:10:07.000100200Z java.io.IOException: ERROR 5"] {
+        for raw in
+            ["\tlog.level = ERROR", "2025-02-11T04:10:07.000100200Z java.io.IOException: ERROR 5"]
+        {
             assert_eq!(Line::parse(raw).level, None, "{raw}");
         }
     }

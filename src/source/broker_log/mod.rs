@@ -32,8 +32,15 @@ const MAX_INTERLEAVED_LINES: usize = 200;
 const MAX_UNTIMED_LINES: usize = 2000;
 /// These start a warning or an error. The JVM writes the last three without a logger.
 const PROBLEM_ANCHORS: &[&str] = &[
-    "WARN", "ERROR", "FATAL", "\"warn", "\"error\"", "\"fatal\"",
-    "Exception in thread", "OutOfMemoryError", "Native memory allocation",
+    "WARN",
+    "ERROR",
+    "FATAL",
+    "\"warn",
+    "\"error\"",
+    "\"fatal\"",
+    "Exception in thread",
+    "OutOfMemoryError",
+    "Native memory allocation",
 ];
 
 /// A warning or an error, with its exceptions.
@@ -123,7 +130,8 @@ pub fn without_messages(text: &str) -> String {
 
 /// The time of the first of `lines` that has one, in `stream` or with `None` in any stream.
 fn first_time<'a>(lines: impl Iterator<Item = &'a [u8]>, stream: Option<&str>) -> Option<LogTime> {
-    let counts = |line: &Line<'_>| line.level.is_some() && stream.is_none_or(|it| it == line.stream);
+    let counts =
+        |line: &Line<'_>| line.level.is_some() && stream.is_none_or(|it| it == line.stream);
     let time = |raw| Some(Line::parse(&String::from_utf8_lossy(raw))).filter(counts)?.time;
     lines.take(MAX_UNTIMED_LINES).find_map(time)
 }
@@ -144,7 +152,8 @@ pub fn scan(
     anchors: &[&str],
     visitor: &mut impl Visitor,
 ) -> (u64, Option<io::Error>) {
-    let literals: Vec<String> = PROBLEM_ANCHORS.iter().chain(anchors).map(|it| regex::escape(it)).collect();
+    let literals: Vec<String> =
+        PROBLEM_ANCHORS.iter().chain(anchors).map(|it| regex::escape(it)).collect();
     let anchors = Regex::new(&literals.join("|")).expect("escaped literals are a valid pattern");
     // A fragment can start in the middle of a stack trace.
     let open = Some(Problem { line: 1, ..Problem::default() });
@@ -157,7 +166,8 @@ pub fn scan(
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
             Err(cause) => break Some(cause),
         };
-        let last_line_end = memrchr(b'\n', &buffer[filled..filled + read]).map(|at| filled + at + 1);
+        let last_line_end =
+            memrchr(b'\n', &buffer[filled..filled + read]).map(|at| filled + at + 1);
         filled += read;
         if let Some(end) = last_line_end {
             let skipped = memchr(b'\n', &buffer).filter(|_| is_skipping).unwrap_or(0);
@@ -225,7 +235,8 @@ impl<V: Visitor> Scanner<'_, V> {
                 (open.stream, open.line) = (line.stream.to_string(), number);
             }
             let is_same_stream = open.stream == line.stream;
-            let is_new_report = line.text.starts_with("Exception in thread") && !open.lines.is_empty();
+            let is_new_report =
+                line.text.starts_with("Exception in thread") && !open.lines.is_empty();
             if is_same_stream && line.level.is_none() && !is_new_report {
                 // Text before the first message is a problem only from its first exception on.
                 if open.level.is_some() || !open.lines.is_empty() || line.is_exception() {
@@ -234,14 +245,20 @@ impl<V: Visitor> Scanner<'_, V> {
                 return;
             }
             open.interleaved += 1;
-            if is_same_stream || line.level > Some(Level::Info) || open.interleaved > MAX_INTERLEAVED_LINES {
+            if is_same_stream
+                || line.level > Some(Level::Info)
+                || open.interleaved > MAX_INTERLEAVED_LINES
+            {
                 self.close();
             }
         }
-        if line.level > Some(Level::Info) || (line.level.is_none() && self.open.is_none() && line.is_exception()) {
+        if line.level > Some(Level::Info)
+            || (line.level.is_none() && self.open.is_none() && line.is_exception())
+        {
             self.open = Some(Problem::start(&line, number));
         } else if line.level.is_some() {
-            let found = self.anchors.find_iter(raw).filter_map(|it| str::from_utf8(it.as_bytes()).ok());
+            let found =
+                self.anchors.find_iter(raw).filter_map(|it| str::from_utf8(it.as_bytes()).ok());
             if let Some(anchor) = { found }.find(|it| !PROBLEM_ANCHORS.contains(it)) {
                 self.visitor.hit(&Hit { anchor, line, number, before: &block[..start] });
             }

@@ -42,12 +42,15 @@ impl LogTime {
 /// are more than `tolerance_ms` away from every real zone.
 pub fn zone_between(written_ms: i64, utc_ms: i64, tolerance_ms: i64) -> Option<i64> {
     const STEP: i64 = 15 * MINUTE;
-    let difference = written_ms.checked_sub(utc_ms).filter(|it| it.unsigned_abs() < 15 * HOUR as u64)?;
+    let difference =
+        written_ms.checked_sub(utc_ms).filter(|it| it.unsigned_abs() < 15 * HOUR as u64)?;
     let offset = (difference + STEP / 2).div_euclid(STEP) * STEP;
     ((difference - offset).abs() <= tolerance_ms).then_some(offset)
 }
 
-fn number<'a>(digits: usize) -> impl Parser<&'a str, Output = i16, Error = nom::error::Error<&'a str>> {
+fn number<'a>(
+    digits: usize,
+) -> impl Parser<&'a str, Output = i16, Error = nom::error::Error<&'a str>> {
     map_res(take_while_m_n(digits, digits, |c: char| c.is_ascii_digit()), str::parse)
 }
 
@@ -83,7 +86,10 @@ mod tests {
     fn reads_times_with_and_without_a_zone() {
         let first = |text| LogTime::all_in(text).next().unwrap();
         let at_ms = 1_739_247_007_552;
-        assert_eq!(first("[2025-02-11 04:10:07,552]"), LogTime { written_ms: at_ms, utc_offset_ms: None });
+        assert_eq!(
+            first("[2025-02-11 04:10:07,552]"),
+            LogTime { written_ms: at_ms, utc_offset_ms: None }
+        );
         assert_eq!(first("2025-02-11T04:10:07.552918274Z").utc_ms(), Some(at_ms));
         assert_eq!(first("2025-02-11T09:40:07.552+05:30").utc_ms(), Some(at_ms));
         assert_eq!(LogTime::all_in("2025-13-11 04:10:07 orders-0").count(), 0);
@@ -91,7 +97,10 @@ mod tests {
 
     #[test]
     fn a_zone_is_a_multiple_of_a_quarter_of_an_hour() {
-        assert_eq!(zone_between(5 * HOUR + 45 * MINUTE + 900, 0, 1000), Some(5 * HOUR + 45 * MINUTE));
+        assert_eq!(
+            zone_between(5 * HOUR + 45 * MINUTE + 900, 0, 1000),
+            Some(5 * HOUR + 45 * MINUTE)
+        );
         assert_eq!(zone_between(0, 8 * HOUR + 20, 1000), Some(-8 * HOUR));
         assert_eq!(zone_between(7 * MINUTE, 0, 1000), None);
     }
