@@ -25,7 +25,8 @@ pub fn report<'a>(
     let commits = Commits::of(nodes);
     let lags = commits.lags(judged.map(|verdict| &verdict.log));
     let logs = report.partitions.iter().map(|verdict| &verdict.log);
-    let mut unchecked: Vec<_> = groups::unknown_remote(&lags).collect();
+    let mut unchecked = report.unchecked();
+    unchecked.extend(groups::unknown_remote(&lags));
     unchecked.extend(
         groups::unread_offsets(&commits).map(|why| Unchecked::assumed("consumer groups", why)),
     );

@@ -101,7 +101,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     let restarts: Vec<_> = clusters.0.iter().map(|cluster| cluster.restart(&|_| None)).collect();
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
     cluster::add(&mut report.findings, &clusters, &restarts);
-    let unchecked = report.unchecked();
     let evidence = evidence::Report::new(&case);
     evidence.add_findings(&mut report.findings);
     let conclusion = Conclusion::of(&case, &looks.latest, report.findings)

@@ -17,7 +17,7 @@ fn fixes<'a>(report: &'a Value, kind: &str) -> Vec<&'a Value> {
 
 fn scan(archive: &str, partition: &str) -> Value {
     let sandbox = Sandbox::new();
-    sandbox.unpack(archive).run(&format!("scan {archive}/{partition} --now newest --json")).json()
+    sandbox.recorded(archive).run(&format!("scan {archive}/{partition} --now newest --json")).json()
 }
 
 #[test]

@@ -52,6 +52,11 @@ impl Sandbox {
         self
     }
 
+    /// Unpacks `testdata/advice/NAME.tar.gz` to `NAME`, with the recorded mtimes.
+    pub fn recorded(&self, name: &str) -> &Self {
+        self.unpack(&format!("advice/{name}.tar.gz"), "")
+    }
+
     /// Unpacks an archive under `testdata/` into the directory `name`.
     #[track_caller]
     pub fn unpack(&self, archive: &str, name: &str) -> &Self {

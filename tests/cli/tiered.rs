@@ -16,7 +16,7 @@ fn scan(sandbox: &Sandbox, path: &str) -> Value {
 #[test]
 fn both_log_starts_are_kafkas_from_a_directory_an_archive_and_a_bundle() {
     let sandbox = Sandbox::new();
-    sandbox.unpack("tiered-4.4").copy_as("advice/tiered-4.4.tar.gz", "case.tar.gz");
+    sandbox.recorded("tiered-4.4").copy_as("advice/tiered-4.4.tar.gz", "case.tar.gz");
     sandbox.run("bundle tiered-4.4 -o case.klogscan");
     for input in ["tiered-4.4", "case.tar.gz", "case.klogscan"] {
         let report = scan(&sandbox, input);
@@ -32,7 +32,7 @@ fn both_log_starts_are_kafkas_from_a_directory_an_archive_and_a_bundle() {
 #[test]
 fn the_oldest_record_is_in_the_remote_tier() {
     let sandbox = Sandbox::new();
-    let report = scan(sandbox.unpack("tiered-4.4"), "tiered-4.4/data-0/clicks-0");
+    let report = scan(sandbox.recorded("tiered-4.4"), "tiered-4.4/data-0/clicks-0");
     let oldest_ms = partition(&report, "clicks-0")["outcome"]["oldest_timestamp"].as_i64().unwrap();
     let age_ms = report["now_ms"].as_i64().unwrap() - oldest_ms;
     assert!((6 * DAY_MS..8 * DAY_MS).contains(&age_ms), "{age_ms}");
@@ -41,7 +41,7 @@ fn the_oldest_record_is_in_the_remote_tier() {
 #[test]
 fn segments_whose_uploads_fail_are_not_due() {
     let sandbox = Sandbox::new();
-    let report = scan(sandbox.unpack("tiered-4.4"), "tiered-4.4");
+    let report = scan(sandbox.recorded("tiered-4.4"), "tiered-4.4");
     let [stalled] = findings(&report, "upload-stalled")[..] else { panic!("{report:#}") };
     assert_eq!(stalled["partition"], "audit-trail-0");
     assert_eq!((&stalled["offset"], &stalled["records"]), (&json!(600), &json!(400)));
@@ -53,7 +53,7 @@ fn segments_whose_uploads_fail_are_not_due() {
 #[test]
 fn without_its_metadata_the_remote_tier_is_unknown_and_the_partition_to_fetch_is_named() {
     let sandbox = Sandbox::new();
-    fs::remove_dir_all(sandbox.unpack("tiered-4.4").path("tiered-4.4/data-1/__remote_log_metadata-2"))
+    fs::remove_dir_all(sandbox.recorded("tiered-4.4").path("tiered-4.4/data-1/__remote_log_metadata-2"))
         .unwrap();
     let report = scan(&sandbox, "tiered-4.4/data-1/audit-trail-0");
     assert_eq!(partition(&report, "audit-trail-0")["remote"], Value::Null);
@@ -65,7 +65,7 @@ fn without_its_metadata_the_remote_tier_is_unknown_and_the_partition_to_fetch_is
 fn the_remote_index_cache_counts_as_disk() {
     let sandbox = Sandbox::new();
     let used = || scan(&sandbox, "tiered-3.9")["log_dirs"][0]["disk"]["apparent_bytes"].as_u64().unwrap();
-    sandbox.unpack("tiered-3.9");
+    sandbox.recorded("tiered-3.9");
     let before = used();
     sandbox.write("tiered-3.9/remote-log-index-cache/9_a.index", [1; 4096]);
     assert_eq!(used(), before + 4096);

@@ -6,7 +6,7 @@ use super::Args;
 use crate::base::error::{Error, Result};
 use crate::base::text::list;
 use crate::commands::plan::{Baseline, Given, Report, Topic, Workload, unmatched_topics};
-use crate::findings::{Finding, scan};
+use crate::findings::{self, Finding, groups, scan};
 use crate::settings::Settings;
 use crate::state::groups::Commits;
 use crate::state::{BrokerView, Inputs, Now};
@@ -100,7 +100,7 @@ impl Args {
         let baseline =
             old.map(|workload| Baseline { workload, logs: Vec::new(), is_review: false });
         let mut report = self.report(baseline, new, given)?;
-        report.findings.extend(settings.findings(None));
+        report.findings.extend(findings::settings::of(settings, None));
         Ok(report)
     }
 
@@ -143,7 +143,7 @@ impl Args {
         let baseline = Baseline { workload, logs: Vec::new(), is_review: true };
         let mut report =
             self.report(Some(baseline), self.defined(&new_names, new, given)?, given)?;
-        report.add_findings(old.findings(None), new.findings(None));
+        report.add_findings(findings::settings::of(old, None), findings::settings::of(new, None));
         Ok(report)
     }
 
@@ -168,5 +168,6 @@ impl Args {
 /// The problems of the inputs, and the groups that lose unread records under the settings of `nodes`.
 fn other_findings(inputs: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
     let logs: Vec<_> = nodes.iter().flat_map(BrokerView::logs).collect();
-    [scan::of_case(inputs, nodes), Commits::of(inputs).findings(&logs)].concat()
+    let commits = Commits::of(&inputs.nodes());
+    [scan::of_case(inputs, nodes), groups::find(&commits, &commits.lags(&logs))].concat()
 }

@@ -158,7 +158,7 @@ impl<'a> Report<'a> {
             bytes_read: disk.bytes_read(),
             listing: scan.listing,
             starts,
-            clusters: Comparison::of(clusters, &restarts, &[]).clusters,
+            clusters: Comparison::of(clusters, &restarts, &Default::default()).clusters,
             log_dirs: scan.log_dirs,
             topics: scan.topics,
             partitions,

@@ -4,7 +4,7 @@ mod contradiction;
 mod event_time;
 mod expired;
 mod fixes;
-mod future;
+pub mod future;
 pub mod ignored_limit;
 mod no_timestamp;
 mod overdue;
@@ -13,7 +13,7 @@ mod siblings;
 mod size_limit;
 mod timestamp_unit;
 mod unchecked;
-mod uploads;
+pub mod uploads;
 mod watermark;
 
 pub use unchecked::unchecked;

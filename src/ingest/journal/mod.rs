@@ -85,11 +85,9 @@ fn walk(
     while let Some(step) = walker.next_event() {
         let position = match step {
             Step::Batch(batch) if !batch.header.is_control() => {
-                let read = |records: &mut dyn Iterator<Item = _>| {
-                    records.all(|it: Result<_, _>| it.map(|record| each(&record)).is_ok())
-                };
-                let is_whole =
-                    decoder.records(&batch).is_ok_and(|mut records| { read }(&mut records));
+                let is_whole = decoder.records(&batch).is_ok_and(|mut records| {
+                    records.all(|record| record.map(|record| each(&record)).is_ok())
+                });
                 (!is_whole).then_some(batch.position)
             }
             Step::Damage(damage) => (damage.cause != Cause::TornTail).then_some(damage.position),

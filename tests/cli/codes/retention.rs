@@ -101,7 +101,7 @@ fn partition_unlike_siblings() {
 
 #[test]
 fn upload_stalled() {
-    Sandbox::new().unpack("tiered-4.4").raises("upload-stalled", "scan tiered-4.4 --now newest");
+    Sandbox::new().recorded("tiered-4.4").raises("upload-stalled", "scan tiered-4.4 --now newest");
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl<'a> Site<'a> {
             true => BrokerState::Down,
             false => BrokerState::Unknown,
         };
-        let commits = Commits::of(inputs);
+        let commits = Commits::of(nodes);
         Ok((Self { node, dirs, logs, state, clusters, commits, advisor }, volumes_read))
     }
 
