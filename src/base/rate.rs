@@ -44,11 +44,6 @@ impl TypedRate {
             period_ms: period_ms as u128 * u128::from(scale),
         })
     }
-
-    /// The amount in one second.
-    pub fn per_second(self) -> f64 {
-        self.amount as f64 * SECOND as f64 / self.period_ms as f64
-    }
 }
 
 /// Parses a rate that can only be one of bytes, to whole bytes per second, rounded up. Here a size
@@ -88,6 +83,6 @@ mod tests {
         }
         assert_eq!(parse_bytes_per_second("1/day"), Ok(1));
         assert!(parse_bytes_per_second("1MB/0s").is_err());
-        assert_eq!(TypedRate::parse("3GB/min").map(TypedRate::per_second), Some(5e7));
+        assert_eq!(parse_bytes_per_second("3GB/min"), Ok(50_000_000));
     }
 }

@@ -14,7 +14,7 @@ use crate::ingest::transactions::{self, Search};
 use crate::ingest::{Groups, Options, journal};
 use crate::model::bundle::{self, KeySource, Pseudonyms, Receipt};
 use crate::model::{Capture, Depth, Origin};
-use crate::settings::KafkaVersion;
+use crate::settings::{KafkaVersion, Saved};
 use crate::state::Inputs;
 
 /// The variable that holds the key to pseudonyms. A flag would show it to every user of `ps`.
@@ -177,11 +177,10 @@ fn capture(args: &Args) -> Result<(Vec<Capture>, Conclusion)> {
     let Inputs { mut captures, settings, .. } = case;
     for (capture, now_ms) in captures.iter_mut().zip(times) {
         capture.captured_ms = now_ms.or(capture.captured_ms);
-        if !args.config.is_empty() || kafka_version.is_some() {
-            let mut settings = settings.clone();
-            capture.settings.iter().for_each(|earlier| settings.restore(earlier));
-            capture.settings = Some(settings.save(crate::findings::settings::saved));
-        }
+        let mut settings = settings.clone();
+        capture.settings.iter().for_each(|earlier| settings.restore(earlier));
+        let saved = settings.save(crate::findings::settings::saved);
+        capture.settings = (saved != Saved::default()).then_some(saved);
         journal::add(&disk, std::slice::from_mut(capture), &options);
         bundle::keep_newest_events(capture);
         if capture.origin == Origin::Directory {

@@ -25,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A partition, log directory, archive or bundle, for the settings in its metadata log
+    /// A partition, log directory, archive or bundle, for its metadata log, or a config file
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         of_disks(&args, settings)?
     };
     args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
-        config::view::draw(doc, &report, conclusion.findings(), args.output.all)
+        config::view::draw(doc, &report, conclusion.findings())
     })
 }
 
@@ -64,19 +64,16 @@ fn of_files(args: &Args, settings: &Settings) -> Result<(Report, Conclusion)> {
     );
     let report = Report::new(settings, None, &chosen(args, &names)?);
     let findings = [findings::settings::of(settings, None), traps_of(&report)].concat();
-    Ok((report, Conclusion::new(findings)))
+    Ok((report, Conclusion::of_settings(settings, findings)))
 }
 
 fn of_disks(args: &Args, settings: Settings) -> Result<(Report, Conclusion)> {
-    let options = Options { depth: Some(Depth::Edges), ..Options::default() };
-    let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings).map_err(
-        |error| match &args.paths[..] {
-            [path] if path.is_file() && Settings::default().read(path).is_ok() => {
-                error.with_help("This file holds settings. Give it as --config FILE.")
-            }
-            _ => error,
-        },
-    )?;
+    let options =
+        Options { depth: Some(Depth::Edges), accepts_no_data: true, ..Options::default() };
+    let case = args.input.load(&args.input.read.disk(), &args.paths, options, settings)?;
+    if !case.has_data() {
+        return of_files(args, case.settings_alone()?);
+    }
     let nodes = case.nodes();
     let wanted = chosen(args, &nodes.iter().flat_map(topics_of).collect())?;
     let (mut merged, mut findings) = (None::<Report>, Vec::new());

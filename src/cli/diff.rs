@@ -49,8 +49,11 @@ pub fn run(args: Args) -> Result<Outcome> {
     case.captures.extend(others.captures);
     args.input.require_match(&case)?;
     let (report, findings) = with_progress(&disk, || diff::report(&disk, &case, args.key_memory))?;
-    let conclusion = Conclusion::of(&case, &case.nodes(), findings).failing_on_errors();
+    let unchecked = diff::view::unchecked(&report, &findings);
+    let conclusion = Conclusion::of(&case, &case.nodes(), findings)
+        .with_unchecked(unchecked)
+        .failing_on_errors();
     args.output.finish(&report, &conclusion, FailOn::Error, |doc| {
-        diff::view::draw(doc, &report, conclusion.findings(), args.output.all)
+        diff::view::draw(doc, &report, conclusion.findings())
     })
 }

@@ -12,8 +12,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::base::error::{Error, Result};
 use crate::base::rate::parse_bytes_per_second;
 use crate::base::units::{clock_ms, parse_size, parse_time};
+use crate::findings;
 use crate::format::record::DEFAULT_DECOMPRESSED_CAP;
-use crate::ingest::{Options, described, input};
+use crate::ingest::{Groups, Options, attachments, described, input};
 use crate::model::Depth;
 use crate::settings::Settings;
 use crate::source::{Disk, ReadOptions};
@@ -104,7 +105,7 @@ impl InputArgs {
         disk: &Disk,
         paths: &[PathBuf],
         options: Options,
-        settings: Settings,
+        mut settings: Settings,
     ) -> Result<Inputs> {
         let now_ms =
             self.now.and_then(|now| if let Now::At(now_ms) = now { Some(now_ms) } else { None });
@@ -117,6 +118,11 @@ impl InputArgs {
         }
         let now = self.now.unwrap_or(Now::Captured { clock_ms: clock_ms() });
         let mut captures = with_progress(disk, || input::read(paths, disk, &options))?;
+        attachments::settings::apply(&mut captures, &mut settings, findings::settings::saved);
+        attachments::output::add_volumes(&mut captures, &settings);
+        if options.groups != Groups::Skip {
+            attachments::output::add_commits(&mut captures);
+        }
         described::attach(&mut captures, &settings);
         for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
             broker.topic_filter.clone_from(&options.topics);

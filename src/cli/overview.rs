@@ -27,9 +27,8 @@ pub fn report<'a>(
     let logs = report.partitions.iter().map(|verdict| &verdict.log);
     let mut unchecked = report.unchecked();
     unchecked.extend(groups::unknown_remote(&lags));
-    unchecked.extend(
-        groups::unread_offsets(&commits).map(|why| Unchecked::assumed("consumer groups", why)),
-    );
+    let unread = groups::unread_offsets(&commits).filter(|_| case.has_data());
+    unchecked.extend(unread.map(|why| Unchecked::assumed("consumer groups", why)));
     unchecked.extend(producers::transactions::unsearched(logs));
     report.findings.extend(groups::find(&commits, &lags));
     report.findings.sort_by_key(Finding::rank);

@@ -39,6 +39,13 @@ impl Doc {
         true
     }
 
+    /// Adds the message of a finding as the `Cause` of a verdict that the view has worded, and its fix.
+    pub fn cause_of(&mut self, finding: &Finding) {
+        self.line("Cause", &finding.message);
+        self.fix_of(finding);
+        self.told = Some((finding.clone(), Told { message: true, quote: true, first_fix: true }));
+    }
+
     /// Adds the first fix of a finding, or else the general advice for its code. The list of
     /// findings does not repeat that fix.
     pub fn fix_of(&mut self, finding: &Finding) {

@@ -116,7 +116,7 @@ pub struct Finding {
 
 impl Finding {
     /// A finding that is not yet tied to a place.
-    pub fn new(code: &'static Code, severity: Severity, message: impl Into<String>) -> Self {
+    fn new(code: &'static Code, severity: Severity, message: impl Into<String>) -> Self {
         Self {
             code,
             severity,
@@ -142,11 +142,6 @@ impl Finding {
         let finding = Self::new(evidence.code(), evidence.severity(), evidence.message());
         let (gap, degree) = (evidence.gap().map(Box::new), evidence.degree());
         Self { fixes: evidence.fixes(), gap, degree, ..finding }
-    }
-
-    /// Marks the finding as a gap in the evidence.
-    pub fn leaving(self, gap: impl Into<Option<Unchecked>>) -> Self {
-        Self { gap: gap.into().map(Box::new), ..self }
     }
 
     /// The entry of `unchecked` for this finding, if it reports a gap.
@@ -189,12 +184,6 @@ impl Finding {
     /// Gives the time at which it ends by itself.
     pub fn ending(self, at_ms: impl Into<Option<i64>>) -> Self {
         Self { ends_at_ms: at_ms.into(), ..self }
-    }
-
-    /// Adds a way out. The safest comes first.
-    pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
-        self.fixes.extend(fix.into());
-        self
     }
 
     /// Where it is, to put before the message: `orders-0 on broker 2`.

@@ -1,7 +1,6 @@
 //! Every kind of finding, for `klogscan explain` and the manual.
 
 use super::scan;
-use crate::commands::{compaction, diff};
 use crate::findings::Code;
 
 const AREAS: &[&[&Code]] = &[
@@ -9,11 +8,11 @@ const AREAS: &[&[&Code]] = &[
     super::broker_log::CODES,
     super::integrity::CODES,
     super::cluster::CODES,
-    compaction::CODES,
-    diff::CODES,
+    super::records::CODES,
     super::groups::CODES,
     super::cleaner::CODES,
     super::producers::CODES,
+    super::pastes::CODES,
     super::plan::CODES,
     super::settings::CODES,
     super::handles::CODES,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::files::{abandoned, damage, directory, leftovers, time_index, topic_id, volume};
 use super::handles::{Handle, TooManyHandles};
-use super::retention;
+use super::{retention, traps};
 use crate::findings::{Code, Finding};
 use crate::format::names::DirState;
 use crate::state::cluster::captures::broker_name;
@@ -79,6 +79,12 @@ pub fn of_case(case: &Inputs, nodes: &[BrokerView<'_>]) -> Vec<Finding> {
         .iter()
         .flat_map(|node| crate::findings::settings::of(&node.settings, node.broker.node_id))
         .collect();
+    if nodes.is_empty() {
+        findings.extend(crate::findings::settings::of(&case.settings, None));
+        for (name, _) in case.settings.topics() {
+            findings.extend(traps::of_config(Some(name), &case.settings.resolve(Some(name), None)));
+        }
+    }
     // Every node has the user's files among its settings.
     let mut seen = HashSet::new();
     findings.retain(|finding| seen.insert(finding.message.clone()));

@@ -25,7 +25,8 @@ pub struct Damage {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    /// A complete batch whose bytes do not match its checksum.
+    /// A complete batch whose bytes do not match its checksum. `computed` equals `stored` if only
+    /// the verdict of `kafka-dump-log` is known.
     CrcMismatch { stored: u32, computed: u32 },
     /// The file ends, or turns to zeros, inside a batch.
     TornTail,
@@ -89,6 +90,9 @@ impl fmt::Display for Damage {
         };
         let bytes = count(self.length, "byte");
         match &self.cause {
+            Cause::CrcMismatch { stored, computed } if stored == computed => {
+                write!(f, "The {batch} does not match its checksum.")
+            }
             Cause::CrcMismatch { stored, computed } => {
                 write!(f, "The {batch} has the checksum {stored}, but its bytes give {computed}.")
             }

@@ -81,11 +81,6 @@ impl<V: Default> KeyTable<V> {
         }
     }
 
-    /// A table whose only slice is that of one key.
-    pub fn only(hash: KeyHash) -> Self {
-        Self { slice: Slice { mask: u64::MAX, bits: hash.0 }, ..Self::new(0) }
-    }
-
     /// Whether a key is in the current slice.
     pub fn covers(&self, hash: KeyHash) -> bool {
         self.slice.holds(hash)

@@ -11,7 +11,7 @@ pub enum ListedSizes {
     Rounded,
     /// Names only. Every size in the model is 0, and means unknown.
     Missing,
-    /// From `kafka-log-dirs`. Each partition has one placeholder segment with the total size.
+    /// From `kafka-log-dirs` or `du`. Each partition has one placeholder segment with the total size.
     PerPartition,
 }
 

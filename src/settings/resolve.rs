@@ -8,7 +8,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::keys::{KEYS, Key, Spelling};
 use super::layers::{DiskSettings, Layer, Settings};
 use super::source::{Attestation, Candidate, Level, Origin};
-use super::{KafkaVersion, LogConfig, ManagedBy, Release, internal};
+use super::{KafkaVersion, LogConfig, Release, internal};
 
 /// How sure klogscan is that a value is the one in force.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -89,8 +89,6 @@ pub struct Resolved {
     pub log: LogConfig,
     /// The releases that the broker may be running.
     pub release: Release,
-    /// The tool whose file defines the topic.
-    pub managed_by: Option<ManagedBy>,
     /// In the order of the table.
     settings: Vec<Setting>,
     /// This is the KRaft metadata log, which `metadata.*` keys govern.
@@ -120,6 +118,12 @@ impl Resolved {
             Some(ms) if own.is_some_and(|key| !key.exists_in(version)) => ms,
             _ => self.log.producer_id_expiration_ms,
         })
+    }
+
+    /// The longest time for which a broker of these releases remembers an idle producer.
+    pub fn longest_producer_id_expiration_ms(&self) -> i64 {
+        let times = self.producer_id_expiration().into_iter().map(|(_, ms)| ms);
+        times.max().unwrap_or(self.log.producer_id_expiration_ms)
     }
 
     /// The least certain of some settings.
@@ -202,8 +206,7 @@ impl Settings {
         let by_setting = candidates.chunk_by(|a, b| a.key.index == b.key.index);
         let settings: Vec<Setting> = by_setting.map(|all| stack.setting(all, topic)).collect();
         let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
-        let managed_by = topic.and_then(|name| self.topics.get(name)?.managed_by.clone());
-        Resolved { log, release, managed_by, settings, is_metadata_log }
+        Resolved { log, release, settings, is_metadata_log }
     }
 
     fn stack(&self, topic: Option<&str>, broker: Option<i32>) -> Stack<'_> {

@@ -82,6 +82,19 @@ struct SavedValue {
 }
 
 impl Saved {
+    /// Keeps only what the metadata log cannot have: static settings, and who manages a topic.
+    pub fn drop_dynamic_values(&mut self) {
+        self.layers.retain_mut(|layer| match &layer.owner {
+            Owner::Static(_) | Owner::Default => true,
+            Owner::Topic { managed_by: Some(_), .. } => {
+                (layer.values, layer.unset, layer.unknown) = Default::default();
+                layer.whole = false;
+                true
+            }
+            _ => false,
+        });
+    }
+
     /// Replaces the names of topics and files, and drops whatever else can hold a name or a path.
     pub fn rename(&mut self, topic: impl Fn(&str) -> String, file: impl Fn(&str) -> String) {
         self.remarks.clear();
@@ -149,20 +162,31 @@ impl Settings {
         }
     }
 
+    /// Adds the files of `other`, which lose to the files that were given here.
+    pub fn add_below(&mut self, other: &Self, word: impl Fn(&Remark) -> Option<SavedRemark>) {
+        if self.described.is_empty() {
+            self.described = other.described.clone();
+        }
+        self.restore(&other.save(word));
+    }
+
     /// Adds saved settings. At one level they beat the disk, and lose to the files of this run.
     /// Whatever this version of klogscan does not know is passed over.
     pub fn restore(&mut self, saved: &Saved) {
         let parsed = |version: &Option<String>| version.as_ref()?.parse().ok();
         if let Some(version) = parsed(&saved.version) {
-            self.infer_version(version, "the bundle");
+            self.infer_version(version, "the input");
         }
         self.version_hint = self.version_hint.or(parsed(&saved.version_hint));
         self.remarks.extend(
             saved.remarks.iter().map(|it| Origin::BuiltIn.remark(RemarkKind::Saved(it.clone()))),
         );
-        if self.nodes.is_empty() {
-            self.nodes.clone_from(&saved.nodes);
-        }
+        // A single given file is about the node at hand, even if its id is wrong.
+        let given: Vec<Option<i32>> = self.nodes.iter().map(|node| node.node_id).collect();
+        let is_new = |node: &&NodeConfig| {
+            given.is_empty() || (given.len() > 1 && !given.contains(&node.node_id))
+        };
+        self.nodes.extend(saved.nodes.iter().filter(is_new).cloned());
         if self.pools.is_empty() {
             self.pools.clone_from(&saved.pools);
         }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::base::error::{Error, Result};
 use crate::base::text;
+use crate::model::attachment::ListedCommit;
 use crate::model::offsets::Commit;
 
 /// Stands for the group in the output of releases before 2.3, if the paste does not name it either.
@@ -31,7 +32,11 @@ const USUAL: Columns =
 
 /// The commits in the file called `name`.
 pub fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Commit>> {
-    let text = text::decode(bytes);
+    Ok(rows(name, &text::decode(bytes))?.into_iter().map(|row| row.commit).collect())
+}
+
+/// The commits in a text, each with its partition's log end offset.
+pub fn rows(name: &str, text: &str) -> Result<Vec<ListedCommit>> {
     let (mut commits, mut columns, mut group) = (Vec::new(), None, UNNAMED_GROUP);
     let mut recognised = false;
     let mut start = 0;
@@ -48,7 +53,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Commit>> {
                 Some(columns) => columns.row(line, group),
                 None => untitled_row(line),
             };
-            commits.extend(row.map_err(|cell| bad_offset(name, &text, span, &cell))?);
+            commits.extend(row.map_err(|cell| bad_offset(name, text, span, &cell))?);
         }
     }
     if commits.is_empty() && !recognised {
@@ -77,7 +82,7 @@ fn named_group(line: &str) -> Option<&str> {
 }
 
 /// Without titles, only a row whose log end offset and lag bear out its commit is believed.
-fn untitled_row(line: &str) -> Result<Option<Commit>, String> {
+fn untitled_row(line: &str) -> Result<Option<ListedCommit>, String> {
     let numbers: Vec<i64> = cells(line, None).iter().skip(3).map_while(|c| number(c)).collect();
     let (skipped, offset, end, lag) = match numbers[..] {
         [offset, end, lag] => (0, offset, end, lag),
@@ -108,7 +113,7 @@ impl Columns {
     }
 
     /// The commit in a line, if it is a row and has one. The error is the cell at fault.
-    fn row(&self, line: &str, named: &str) -> Result<Option<Commit>, String> {
+    fn row(&self, line: &str, named: &str) -> Result<Option<ListedCommit>, String> {
         let cells = cells(line, self.separator);
         // A group's name may have spaces, which move every later cell to the right.
         let most = if self.group.is_some() && self.separator.is_none() { cells.len() } else { 0 };
@@ -138,7 +143,8 @@ impl Columns {
             offset,
             ..Commit::default()
         };
-        Ok((offset >= 0).then_some(commit))
+        let log_end_offset = cells.get(self.offset + shift + 1).and_then(|cell| number(cell));
+        Ok((offset >= 0).then_some(ListedCommit { commit, log_end_offset }))
     }
 }
 

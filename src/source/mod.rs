@@ -13,6 +13,7 @@ pub mod index_file;
 pub mod listing;
 mod live;
 mod mount;
+pub mod output;
 mod overlap;
 mod partition_files;
 pub mod rates;

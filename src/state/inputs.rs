@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::PartitionView;
 use super::cluster::best_logs;
-use crate::model::attachment::Attachment;
+use crate::base::error::{Error, Result};
+use crate::model::attachment::{Attachment, Content};
 use crate::model::metadata::{ClusterMetadata, Configs, Removals};
 use crate::model::{Broker, Capture, Depth, Partition};
 use crate::settings::{DiskSettings, Resolved, Scope, Settings};
@@ -42,6 +43,15 @@ impl Inputs {
     /// Whether any input shows a log directory or a partition.
     pub fn has_data(&self) -> bool {
         self.captures.iter().any(|capture| !capture.brokers.is_empty())
+    }
+
+    /// The settings of a case that has no data. Fails if no PATH held any.
+    pub fn settings_alone(&self) -> Result<&Settings> {
+        match self.attachments().any(|it| matches!(it.content, Content::Settings { .. })) {
+            true => Ok(&self.settings),
+            false => Err(Error::new("the input has neither Kafka's data nor its settings")
+                .with_help("Give a log directory or a config file. klogscan scan reads the rest.")),
+        }
     }
 
     /// Every broker of every capture.

@@ -17,6 +17,7 @@ pub struct Outcome {
     pub due_offsets: Option<(i64, i64)>,
     /// What is left after that check.
     pub log_start_offset: Option<i64>,
+    /// In either tier. A remote segment is dated by its newest record.
     pub oldest_timestamp: Option<i64>,
     /// The first deletion after that check if writes stop.
     pub idle_deletion_ms: Option<i64>,
@@ -41,7 +42,12 @@ impl Outcome {
                 end.filter(|end| *end < i64::MAX).max(start)
             }
         };
-        // If the check empties the log, the next to go is the segment that new writes will fill.
+        let remote = log.remote.known().into_iter().flat_map(|remote| &remote.segments);
+        let remote = remote.filter(|segment| Some(segment.last_offset) >= new_start);
+        let local = log.oldest_from(due).map(|(_, timestamp)| timestamp);
+        let oldest_timestamp =
+            remote.map(|segment| segment.max_timestamp).take(1).chain(local).min();
+        // If the check empties the log, the next to be deleted is the segment that new writes will fill.
         let refilled = || {
             Some(Deletion {
                 at_ms: log.limits.expiry_ms(forecast.roll?.at_ms)?,
@@ -60,7 +66,7 @@ impl Outcome {
                 .filter(|(old, new)| old < new)
                 .map(|(old, new)| (old, new - 1)),
             log_start_offset: new_start,
-            oldest_timestamp: log.oldest_from(due).map(|(_, timestamp)| timestamp),
+            oldest_timestamp,
             idle_deletion_ms: log.fates.get(due).and_then(|fate| fate.deletable_at_ms),
             next_roll: forecast.roll,
             next_deletion,

@@ -29,7 +29,7 @@ impl ProducerIds {
         let sampled = || current.state.producers().filter(|it| current.sample.has(it.producer_id));
         let once =
             |it: &ProducerEntry| it.producer_epoch == 0 && it.last_sequence == it.offset_delta;
-        let expiration_ms = log.config().producer_id_expiration_ms;
+        let expiration_ms = log.settings.longest_producer_id_expiration_ms();
         let live = sampled().filter(|it| !is_expired(it, log.now_ms, expiration_ms)).count();
         let ids = sampled().map(|it| (once(it), it.timestamp));
         Self { live: live as u64 * current.sample.weight(), ..Self::of(ids, current.sample) }

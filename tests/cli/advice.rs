@@ -24,7 +24,10 @@ fn scan(archive: &str, partition: &str) -> Value {
 fn deleting_records_counts_the_remote_tier() {
     let report = scan("tiered-3.9", "ledger-0");
     let fix = fixes(&report, "delete_records")[0];
-    assert_eq!((fix["risk"].as_str(), fix["lost_records"].as_u64()), (Some("loses_data"), Some(4027)));
+    assert_eq!(
+        (fix["risk"].as_str(), fix["lost_records"].as_u64()),
+        (Some("loses_data"), Some(4027))
+    );
     let all = findings(&report, "future-timestamp")[0]["fixes"].as_array().unwrap();
     assert_eq!(all.last(), Some(fix), "a fix that loses nothing comes first");
 }
@@ -85,8 +88,10 @@ fn a_managed_topic_gets_a_patch_in_place_of_a_command() {
 #[test]
 fn a_disabled_cleaner_deletes_nothing() {
     let sandbox = Sandbox::new();
-    let settings = "log.cleaner.enable=false\nlog.cleanup.policy=compact,delete\nlog.retention.hours=1";
-    let scenario = "{duration: 9h, config: {segment.ms: 1h}, traffic: [{every: 9m, value_bytes: 9}]}";
+    let settings =
+        "log.cleaner.enable=false\nlog.cleanup.policy=compact,delete\nlog.retention.hours=1";
+    let scenario =
+        "{duration: 9h, config: {segment.ms: 1h}, traffic: [{every: 9m, value_bytes: 9}]}";
     sandbox.scenario("data", scenario).write("server.properties", settings);
     let arguments = "scan data/scenario-0 --now newest --config server.properties";
     let report = sandbox.run(&format!("{arguments} --json")).json();
@@ -105,7 +110,8 @@ fn every_kind_of_action_has_a_conformance_case() {
     assert!(variants.iter().any(|name| name == "DeleteRecords"), "{variants:?}");
 
     let files = fs::read_dir(testdata("../tests/conformance/java")).unwrap();
-    let cases: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let cases: String =
+        files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let cases = cases.replace('_', "").to_lowercase();
     let has_case = |name: &&String| cases.contains(&format!("ofkind(\"{}\"", name.to_lowercase()));
     let missing: Vec<_> = variants.iter().filter(|name| !has_case(name)).collect();

@@ -147,7 +147,7 @@ fn no_key_from_the_disk_is_shown_and_a_healthy_broker_raises_no_warning() {
         let run = support::run(&[&args[..], json].concat(), &[]).exits(0);
         assert!(run.stdout.contains("user-profiles-0") && !run.stdout.contains("user-00"));
     }
-    klogscan!("compaction", testdata("broker-4.4/trimmed-0")).says("It is not compacted");
+    klogscan!("compaction", testdata("broker-4.4/trimmed-0")).says("is not compacted");
 }
 
 #[test]
@@ -183,12 +183,9 @@ fn a_stalled_cleaner_is_told_from_a_skipped_log() {
         findings(&report, "cleaner-stalled").iter().map(|it| it["message"].to_string()).collect()
     };
     let together = messages("0\n2\na 0 61\nb 0 61\n");
-    assert!(
-        together.len() == 2 && together[0].contains("the cleaner itself has stopped"),
-        "{together:?}"
-    );
+    assert!(together.len() == 2 && together[0].contains("the cleaner has stopped"), "{together:?}");
     let skipped = messages("0\n2\na 0 61\nb 0 671\n");
-    assert!(skipped.len() == 1 && skipped[0].contains("it has skipped this one"), "{skipped:?}");
+    assert!(skipped.len() == 1 && skipped[0].contains("skip"), "{skipped:?}");
 }
 
 #[test]

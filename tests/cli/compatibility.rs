@@ -32,7 +32,9 @@ fn flags_remain() {
     let (sandbox, released) = (Sandbox::new(), released("flags.txt"));
     let is_gone = |line: &&str| {
         let run = sandbox.run(&format!("{line} --help"));
-        run.status != 0 && (line.contains('=') || refused.is_match(&run.stderr))
+        // A flag whose value may start with a hyphen takes `--help` as that value.
+        let is_refused = refused.is_match(&run.stderr) && !run.stderr.contains("value '--help'");
+        run.status != 0 && (line.contains('=') || is_refused)
     };
     let removed: Vec<_> = released.lines().filter(is_gone).collect();
     assert!(removed.is_empty(), "These released flags are gone: {removed:#?}");

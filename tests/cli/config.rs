@@ -90,7 +90,11 @@ fn defaults_synonyms_and_ranges_are_those_of_each_release() {
                 ranged += 1;
             }
         }
-        assert_eq!(piped(&least, &flags).json()["findings"], Value::Array(vec![]), "{release}");
+        assert_eq!(
+            findings(&piped(&least, &flags).json(), "invalid-setting").len(),
+            0,
+            "{release}"
+        );
         assert_eq!(findings(&piped(&too_low, &flags).json(), "invalid-setting").len(), ranged);
 
         let synonyms = rows.iter().filter(|row| !row[1].is_empty());

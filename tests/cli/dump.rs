@@ -283,7 +283,7 @@ fn takes_a_log_directory_a_leftover_a_pipe_and_the_small_files() {
     assert_eq!(first("meta.properties")["node_id"], 1);
 
     dump(testdata("dump/records"), "").exits(2).says("holds no Kafka files");
-    dump(testdata("dump/records/upgraded-0.jsonl"), "").exits(2).says("holds nothing of Kafka's");
+    dump(testdata("dump/records/upgraded-0.jsonl"), "").exits(2).says("holds no Kafka files");
     dump(testdata("broker-4.4"), "--topic nonesuch").exits(2).says("--topic");
 }
 

@@ -81,7 +81,7 @@ fn records_below_the_log_start_are_lost_and_mere_lag_is_no_warning() {
         "warning"
     )
     .exits(1)
-    .says("Group fallen-behind has lost 95 records");
+    .says("Group fallen-behind has lost 95 unread records");
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn damage_among_the_commits_is_reported() {
 fn missing_commits_and_wrong_input_are_explained() {
     let out = tempfile::tempdir().unwrap();
     LogDir::new().partition(Partition::new("t", 0)).write(out.path()).unwrap();
-    klogscan!("groups", out.path()).exits(0).says("no records of __consumer_offsets");
+    klogscan!("groups", out.path()).exits(0).says("__consumer_offsets is not in the input");
     klogscan!("groups", out.path(), "--offsets", testdata("broker-4.4/meta.properties"))
         .exits(2)
         .says("has no table of consumer group offsets");

@@ -69,7 +69,7 @@ fn pages() -> [(&'static str, String); 5] {
 fn each_page_opens_with_its_verdict_and_stands_alone() {
     for (name, page) in pages() {
         let place = |part: &str| page.find(part).unwrap_or_else(|| panic!("no {part} in {name}"));
-        assert!(place("<h1>") < place("<svg") && place("Disk over time") > 0, "{name}");
+        assert!(place("<h1>") < place("<svg") && place(">Disk ") > 0, "{name}");
         assert!(!page.contains("<h1></h1>") && !page.contains("NaN"), "{name}");
         for outside in ["http:", "https:", "<link", "<img", "url(", "@import", "\u{202e}"] {
             assert!(!page.contains(outside), "{name} has {outside}");

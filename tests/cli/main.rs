@@ -37,8 +37,8 @@ mod scan;
 mod search;
 mod simulate;
 mod snapshots;
+mod start;
 mod tiered;
 #[cfg(unix)]
 mod unread;
-mod start;
 mod write;

@@ -87,11 +87,15 @@ fn a_damaged_replica_is_refetched_only_from_a_live_broker() {
 fn the_old_leader_loses_its_acknowledged_records_and_can_save_them() {
     let sandbox = unpacked("diverged");
     let report = sandbox.run("check diverged --json").exits(1).json();
-    let [found] = findings(&report, "truncates-on-rejoin")[..] else { panic!("{report:#}") };
-    let fields = ["partition", "broker", "offset", "records"].map(|it| &found[it]);
-    assert_eq!(json!(fields), json!(["payments-0", 1, 1000, 500]));
+    let [found, unacknowledged] = findings(&report, "truncates-on-rejoin")[..] else {
+        panic!("{report:#}")
+    };
+    let fields =
+        |it: &Value| json!(["partition", "broker", "offset", "records"].map(|key| &it[key]));
+    assert_eq!(fields(found), json!(["payments-0", 1, 1000, 500]));
+    assert_eq!(fields(unacknowledged), json!(["ledger-1", 1, 200, 100]));
     let start = start_of(&report, 1);
-    assert_eq!(json!([start["outcome"], start["lost_records"]]), json!(["loses_records", 500]));
+    assert_eq!(json!([start["outcome"], start["lost_records"]]), json!(["loses_records", 600]));
     assert_eq!(report["starts"].as_array().unwrap().len(), 4);
 
     let commands = found["fixes"][0]["command"].as_str().unwrap().lines();

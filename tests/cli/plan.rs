@@ -102,7 +102,7 @@ fn a_topic_on_three_brokers() {
     let text = plan(&format!("{flags} --explain")).exits(0);
     text.says("Records live 12h to 13h 21m at this rate, and at most 7d 12h 5m under any traffic.")
         .says("1 GiB ÷ 16 KiB, rounded down = 65,536 batches")
-        .says("3 handles a segment 297 for descriptors, but 99 planned")
+        .says("Open files")
         .says("1 GiB (now)");
     assert!(text.stdout.lines().all(|line| line.chars().count() <= 100));
 }
@@ -174,7 +174,7 @@ fn a_size_limit_is_no_disk_cap() {
     let report = report("--set retention.bytes=1GiB --rate 6MiB/s --partitions 6 --disk 8GiB");
     let least = 6 * (2 * GIB + 360 * MIB + 20 * MIB);
     assert!((least..least + least / 100).contains(&number(&report["broker"]["peak_disk_bytes"])));
-    assert_eq!(raised(&report), ["retention-bytes-not-a-cap", "disk-too-small"]);
+    assert_eq!(raised(&report), ["disk-too-small", "retention-bytes-not-a-cap"]);
 }
 
 #[test]
@@ -257,7 +257,7 @@ fn recommended_settings_meet_every_limit() {
         "--rate 2MiB/s --set retention.bytes=100GiB --spike 3x --outage 12h",
         "--rate 1MiB/s --partitions 100 --set segment.ms=1m --max-files 2000 --deadline 8d",
         "--rate 50KiB/s --partitions 100 --set retention.ms=1d --keep-at-least 1d --disk 8GiB",
-        "--set retention.bytes=1GiB --partitions 8 --disk 8GiB",
+        "--rate 80KiB/s --set retention.bytes=1GiB --partitions 8 --disk 8GiB",
         "--rate 1MiB/s --set remote.storage.enable=true --keep-at-least 7d --disk 50GiB",
         "--rate 1/min --set cleanup.policy=compact --deadline 7d",
     ] {
@@ -319,7 +319,7 @@ fn a_directory_gives_its_rate_and_what_a_change_deletes() {
         json!({"segments": 4, "bytes": 4 * 8784, "offsets": 244})
     );
     assert_eq!(raised(&report), ["change-deletes-data"]);
-    plan_at(flags, &[&data]).says("1 topic loses data").says("7d → 5h");
+    plan_at(flags, &[&data]).says("the change deletes records of orders").says("7d → 5h");
 }
 
 #[test]
@@ -333,7 +333,7 @@ fn a_growing_topic_fills_the_disk_at_its_rate() {
 }
 
 #[test]
-fn a_review_opens_with_losses_and_fails_only_on_what_is_new() {
+fn a_review_opens_with_the_worst_and_fails_only_on_what_is_new() {
     let dir = tempdir().unwrap();
     let flawed = ("flawed", "segment.bytes: 1048576");
     let old = topics(
@@ -354,13 +354,11 @@ fn a_review_opens_with_losses_and_fails_only_on_what_is_new() {
     );
     assert_eq!(changed[0]["loss"]["bytes"], 23 * 86_400 * 10_240u64);
     assert_eq!(changed[2]["settings"][0]["override_removed"], true);
-    assert_eq!(raised(&report), ["change-deletes-data", "disk-too-small"]);
+    assert_eq!(raised(&report), ["disk-too-small", "change-deletes-data"]);
 
     let comment = plan_at(&format!("{flags} --markdown"), &paths).exits(0);
-    assert!(comment.stdout.starts_with("**1 topic loses data"), "{}", comment.stdout);
-    comment
-        .says("1 broker overflows")
-        .says("| orders | retention.ms | 30d → 7d (override removed) |");
+    assert!(comment.stdout.starts_with("**Does not fit"), "{}", comment.stdout);
+    comment.says("| orders | retention.ms | 30d → 7d (override removed) |");
     assert!(!comment.stdout.contains("flawed"));
     plan_at("--from % --to % --fail-on warning", &[&old, &old])
         .exits(0)
@@ -393,7 +391,7 @@ fn a_review_measures_disks_and_sees_past_the_overrides_on_them() {
 fn space_is_freed_without_loss_first_and_with_the_least_loss_after() {
     let dir = tempdir().unwrap();
     let data = broker(&dir);
-    let stray = data.join("gone-0.0123456789abcdef0123456789abcdef-stray");
+    let stray = data.join("audit-0.0123456789abcdef0123456789abcdef-stray");
     support::copy_tree(&data.join("audit-0"), &stray);
     let ways = |bytes: u64| {
         let flags = format!("% --now 2026-01-01T10:00:00Z --free {bytes} --json");

@@ -66,7 +66,7 @@ fn it_hangs_from_fifteen_minutes_on() {
         "warning"
     )
     .exits(1)
-    .says("A transaction hangs, in open-txn-0 at offset 18.");
+    .says("open-txn-0: A transaction has been open for 1h.");
 }
 
 #[test]

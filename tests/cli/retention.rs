@@ -114,7 +114,7 @@ fn a_future_timestamp_is_traced_to_its_record_and_its_queue() {
     assert_eq!(finding["ends_at_ms"], START + 90_000 + 1001 * HOUR + 1);
     assert_eq!(report["partitions"][0]["segments"][1]["retention"]["blocked_by"], 2);
     let trim = finding["fixes"].as_array().unwrap().last().unwrap();
-    assert_says(&trim["summary"], "loses 1 unexpired record");
+    assert_eq!(trim["risk"], "loses_data");
     assert_says(&trim["command"], "kafka-delete-records");
 }
 
@@ -167,7 +167,7 @@ fn a_padded_time_index_puts_fresh_data_at_risk() {
     let report = written.scan(3, "log.retention.hours=24");
     assert_says(
         only(&report, "time-index-mismatch", "error"),
-        "A restart would delete this fresh data",
+        "A restart would delete the unexpired records",
     );
     let segment = &report["partitions"][0]["segments"][0];
     assert_eq!(
@@ -245,7 +245,7 @@ fn files_contradict_a_setting_that_never_applied_but_not_one_that_worked() {
 fn policies_that_keep_records_are_named() {
     assert_says(
         only(&recorded("user-profiles-0"), "retention-not-applied", "info"),
-        "compact,delete",
+        "cleanup.policy is compact",
     );
 
     let written = Written::hourly(10, -1);
@@ -260,7 +260,7 @@ fn policies_that_keep_records_are_named() {
     )
     .exits(0)
     .json();
-    assert_says(only(&report, "local-retention-exceeded", "warning"), "cannot be told offline");
+    assert_says(only(&report, "local-retention-exceeded", "warning"), "upload");
     assert_eq!(findings(&report, "deletion-overdue").len(), 0);
 }
 
@@ -277,9 +277,9 @@ fn a_what_if_shows_both_outcomes_and_goes_past_nothing() {
     );
     assert_eq!(audit["outcome"]["due_offsets"], json!([0, 48]));
 
-    let run = klogscan!(partition, "--now", CAPTURED, "--set", "retention.ms=4h").exits(0);
+    let run = klogscan!(partition, "--now", CAPTURED, "--set", "retention.ms=4h", "--all").exits(0);
     run.says("changes retention.ms from 6h to 4h")
-        .says("next deletion 2026-12-26 11:16:13 UTC, 5.35 KiB 2026-12-26 09:16:13 UTC");
+        .says("next deletion (UTC) 2026-12-26 11:16, 5.35 KiB 2026-12-26 09:16");
 }
 
 #[test]
@@ -288,7 +288,7 @@ fn a_size_limit_is_foreseen_even_without_a_rate() {
     let set = "retention.ms=-1,retention.bytes=1MiB,segment.bytes=2MiB";
     let run =
         klogscan!(testdata("broker-4.4/codec-gzip-0"), "--now", CAPTURED, "--set", set).exits(0);
-    run.says("it goes by size at the latest, after 2.99 MiB more").says("If they stop, it stays");
+    run.says("After at most 2.99 MiB more is written").says("never if writes stop");
 }
 
 #[test]
@@ -329,7 +329,7 @@ fn unreadable_metadata_means_unknown_settings_and_no_advice_to_delete() {
         edit(&data.join("__cluster_metadata-0").join(name), |bytes| bytes.truncate(500));
     }
     let run = klogscan!(data.join("micros-0"), "--now", CAPTURED).exits(0);
-    run.says("the real settings are unknown").says("settings-unknown");
+    run.says("the settings are unknown").says("settings-unknown");
     assert!(!run.stdout.contains("kafka-delete-records"));
 }
 

@@ -69,20 +69,19 @@ fn due_is_what_kafka_deletes() {
 #[test]
 fn the_answer_comes_first() {
     let run = klogscan!(testdata("broker-4.4/slow-audit-0"), "--now", CAPTURED).exits(0);
-    assert!(run.stdout.starts_with(
-        "The oldest record in slow-audit-0 is 6d old, 5d 18h past its retention of 6h.\n"
-    ));
+    let verdict = "slow-audit-0: the oldest record is 6d old, but retention is 6h.\n";
+    assert!(run.stdout.starts_with(verdict), "{}", run.stdout);
     // The newest record is from 05:16:13, and the first from six days before.
-    run.says("neither 128 MiB (segment.bytes) nor 7d (segment.ms) has been reached")
-        .says("rolls by time at 2026-12-26 05:16:13 UTC")
-        .says("If they stop, it goes at 2026-12-25 11:16:13 UTC");
+    run.says("All records are in the active segment.")
+        .says("Rolls 2026-12-26 05:16 UTC (in 23h 59m), by segment.ms=7d")
+        .says("2026-12-25 11:16 UTC (in 5h 59m) if they stop");
 }
 
 #[test]
-fn an_assumed_retention_is_called_so_in_the_first_sentence() {
+fn an_assumed_retention_is_called_so_in_the_opening() {
     for path in ["broker-2.8/upgraded-0", "broker-2.8"] {
-        let run = klogscan!(testdata(path), "--now", CAPTURED).exits(0);
-        assert!(run.stdout.split(".\n").next().unwrap().contains("assumed"), "{}", run.stdout);
+        let run = klogscan!(testdata(path), "--now", "2026-12-26").exits(0);
+        assert!(run.stdout.split("\n\n").next().unwrap().contains("assumed"), "{}", run.stdout);
     }
 }
 
@@ -261,7 +260,8 @@ fn a_running_broker_is_noticed_and_hostile_names_stay_text() {
     rustix::fs::fcntl_lock(&lock, rustix::fs::FlockOperation::NonBlockingLockExclusive).unwrap();
 
     let run = klogscan!(data, "--now", CAPTURED).exits(0);
-    run.says("A broker is running here").says("\\u{1b}[2Jlost+found");
+    assert_eq!(klogscan!(data, "--json").json()["log_dirs"][0]["running"], true);
+    run.says("\\u{1b}[2Jlost+found");
     assert!(!run.stdout.contains('\x1b') && !run.stdout.contains("unclean-shutdown"));
 }
 

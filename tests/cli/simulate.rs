@@ -139,7 +139,7 @@ fn idle_time_costs_nothing() {
     let scenario = "{start: 0, duration_ms: 9223372036854775807, check_interval: 1, first_check: 0,
         traffic: [{every: 100y, until: 150y, value_bytes: 1}]}";
     assert_eq!(times(&report(scenario), "deletions")[0], 168 * HOUR + 1);
-    simulate(scenario, &[]).exits(0).says("deletes 2 segments");
+    simulate(scenario, &[]).exits(0).says("Deleted 2 segments");
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn refused_batches_are_a_finding() {
 fn the_timeline_shows_the_expected_window_beside_the_real_one() {
     let run = klogscan!("simulate", testdata("scenarios/slow-topic.json")).exits(0);
     run.says("Records live from 12h to 7d 12h, where retention.ms is 12h.");
-    run.says("expected ├──┤ 12h").says("7d 00:01:00 time 7d 12:00:30 time");
+    run.says("▼ retention 12h").says("7d 00:01:00 time 7d 12:00:30 time");
     for preset in
         ["slow-topic", "future-timestamp", "traffic-spike", "crash", "hanging-transaction"]
     {
@@ -217,7 +217,7 @@ fn errors_point_at_the_field() {
         ("duration: 1h\nchanges: [{at: 2h}]".into(), "after the scenario's end", ":2:16]"),
         ("schema: 2\nduration: 1h".into(), "the newest that this release reads", ":1:9]"),
         ("{\"duration_ms\": 5,\n\"traffic\": [".into(), "neither JSON nor YAML", ":2:"),
-        ("[".repeat(100), "nested too deeply", ":1:"),
+        ("[".repeat(100) + &"]".repeat(100), "nested too deeply", ":1:"),
         ("# nothing".into(), "is empty", "duration"),
     ];
     for (scenario, message, place) in cases {

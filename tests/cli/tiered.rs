@@ -22,8 +22,11 @@ fn both_log_starts_are_kafkas_from_a_directory_an_archive_and_a_bundle() {
         let report = scan(&sandbox, input);
         for (name, offsets) in [("clicks-0", [300, 900, 949]), ("audit-trail-0", [0, 600, 599])] {
             let it = partition(&report, name);
-            let found =
-                [&it["log_start_offset"], &it["local_log_start_offset"], &it["remote"]["last_offset"]];
+            let found = [
+                &it["log_start_offset"],
+                &it["local_log_start_offset"],
+                &it["remote"]["last_offset"],
+            ];
             assert_eq!(json!(found), json!(offsets), "{name} in {input}");
         }
     }
@@ -53,8 +56,10 @@ fn segments_whose_uploads_fail_are_not_due() {
 #[test]
 fn without_its_metadata_the_remote_tier_is_unknown_and_the_partition_to_fetch_is_named() {
     let sandbox = Sandbox::new();
-    fs::remove_dir_all(sandbox.recorded("tiered-4.4").path("tiered-4.4/data-1/__remote_log_metadata-2"))
-        .unwrap();
+    fs::remove_dir_all(
+        sandbox.recorded("tiered-4.4").path("tiered-4.4/data-1/__remote_log_metadata-2"),
+    )
+    .unwrap();
     let report = scan(&sandbox, "tiered-4.4/data-1/audit-trail-0");
     assert_eq!(partition(&report, "audit-trail-0")["remote"], Value::Null);
     assert_ne!(report["verdict"], "pass");
@@ -64,7 +69,8 @@ fn without_its_metadata_the_remote_tier_is_unknown_and_the_partition_to_fetch_is
 #[test]
 fn the_remote_index_cache_counts_as_disk() {
     let sandbox = Sandbox::new();
-    let used = || scan(&sandbox, "tiered-3.9")["log_dirs"][0]["disk"]["apparent_bytes"].as_u64().unwrap();
+    let used =
+        || scan(&sandbox, "tiered-3.9")["log_dirs"][0]["disk"]["apparent_bytes"].as_u64().unwrap();
     sandbox.recorded("tiered-3.9");
     let before = used();
     sandbox.write("tiered-3.9/remote-log-index-cache/9_a.index", [1; 4096]);

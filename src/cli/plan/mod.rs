@@ -88,18 +88,26 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     let disk = args.input.read.disk();
     let (settings, given) = (args.settings.load()?, args.flags.given()?);
-    let definitions = args.definitions(&settings)?;
     let read = || {
         let options = Options {
             depth: args.depth,
             timelines: true,
             groups: Groups::Always,
+            accepts_no_data: args.free.is_none(),
             ..Options::default()
         };
         let inputs = args.input.load(&disk, &args.paths, options, settings.clone())?;
         args.input.require_match(&inputs).map(|()| inputs)
     };
     let inputs = (!args.paths.is_empty()).then(read).transpose()?;
+    // A PATH can be a config file.
+    let settings = match &inputs {
+        Some(inputs) if inputs.has_data() => inputs.settings.clone(),
+        Some(inputs) => inputs.settings_alone()?.clone(),
+        None => settings,
+    };
+    let inputs = inputs.filter(Inputs::has_data);
+    let definitions = args.definitions(&settings)?;
     let mut report = match (&inputs, &definitions, args.free) {
         (Some(inputs), _, Some(bytes)) => return free_space(&args, inputs, bytes),
         (Some(inputs), Some(definitions), _) => args.review_disks(inputs, definitions, &given)?,

@@ -1,5 +1,7 @@
 //! The verdict on one node's next start.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::report::Checked;
@@ -62,7 +64,7 @@ impl Answer {
         let (outcome, cause, action) = match (worst, doubt) {
             (Some(it), _) => {
                 let fix = it.finding.fixes.first().map(|fix| fix.summary.as_str());
-                (it.outcome, it.cause.clone(), fix.unwrap_or(it.finding.code.action))
+                (it.outcome, cause_of(it, obstacles), fix.unwrap_or(it.finding.code.action))
             }
             (None, Some(doubt)) => (Outcome::Unknown, doubt.why, doubt.action),
             (None, None) => (Outcome::Starts, String::new(), "No action needed."),
@@ -100,6 +102,19 @@ impl Answer {
             prospect,
             cause: worst.map(|it| it.finding.clone()),
         }
+    }
+}
+
+/// The cause of the worst obstacle. The records of a start are summed over all of its losses, so
+/// the other partitions that lose some are named too.
+fn cause_of(worst: &Obstacle<'_>, obstacles: &[Obstacle<'_>]) -> String {
+    let losses = obstacles.iter().filter(|it| it.outcome == worst.outcome);
+    let names = losses.filter(|it| it.finding.records > Some(0)).map(|it| &it.finding.partition);
+    let others: BTreeSet<_> =
+        names.filter(|it| **it != worst.finding.partition).flatten().collect();
+    match worst.outcome == Outcome::LosesRecords && worst.finding.partition.is_some() {
+        true if !others.is_empty() => format!("{}, and also cuts {}", worst.cause, list(others, 2)),
+        _ => worst.cause.clone(),
     }
 }
 

@@ -90,6 +90,8 @@ pub struct Judge<'a> {
     cleaner: &'a CleanerView<'a>,
     producers: ProducerState,
     transactions: Transactions,
+    /// Chooses the records whose keys are mapped. The fate of any other record is not worked out.
+    is_wanted: &'a (dyn Fn(&Record<'_>) -> bool + Sync),
 }
 
 impl<'a> Judge<'a> {
@@ -97,8 +99,14 @@ impl<'a> Judge<'a> {
     pub fn new(disk: &'a Disk, cleaner: &'a CleanerView<'a>) -> Self {
         let log = cleaner.log;
         let mut producers = Snapshots::list(disk, log.partition).current().state;
-        producers.expire(log.now_ms, log.config().producer_id_expiration_ms);
-        Self { disk, cleaner, producers, transactions: transactions_from(disk, cleaner, 0) }
+        producers.expire(log.now_ms, log.settings.longest_producer_id_expiration_ms());
+        let transactions = transactions_from(disk, cleaner, 0);
+        Self { disk, cleaner, producers, transactions, is_wanted: &|_| true }
+    }
+
+    /// Maps only the keys of some records, so that the others take no memory.
+    pub fn only(self, is_wanted: &'a (dyn Fn(&Record<'_>) -> bool + Sync)) -> Self {
+        Self { is_wanted, ..self }
     }
 
     /// Gives `each` the records in the table's slice, which may narrow first. Returns about how
@@ -138,7 +146,8 @@ impl<'a> Judge<'a> {
                 return;
             }
             visit.records(|record| {
-                let Some(hash) = record.key.map(KeyHash::of) else { return };
+                let key = record.key.filter(|_| (self.is_wanted)(record));
+                let Some(hash) = key.map(KeyHash::of) else { return };
                 let maps = maps && cleanable.contains(&record.offset);
                 let erases = committed && record.value.is_none();
                 let key = if maps || erases { table.entry(hash) } else { table.get_mut(hash) };

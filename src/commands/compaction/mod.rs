@@ -4,6 +4,9 @@
 
 pub mod classify;
 pub mod erasure;
+pub mod key_view;
+pub mod keys;
+mod proof;
 mod reason;
 mod survey;
 mod trace;
@@ -15,13 +18,17 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::classify::Stage;
+use self::keys::KeySet;
+use self::proof::KeyProof;
 pub use self::survey::Survey;
+use self::trace::Search;
 pub use self::trace::{KeyState, Occurrence, Trace};
+use crate::base::text::count;
 use crate::findings::files::damage::of_replay;
 use crate::findings::producers::transactions;
 use crate::findings::scan::of_case;
-use crate::findings::{self, Code, Finding, Severity};
-use crate::format::names::Stage as FileStage;
+use crate::findings::{self, Conclusion, Finding, Severity, Unchecked};
+use crate::format::names::{DirState, Stage as FileStage};
 use crate::ingest::replay::{Faults, has_files};
 use crate::rules::cleaner::{Barrier, dirty_ratio};
 use crate::settings::Certainty;
@@ -29,16 +36,12 @@ use crate::source::Disk;
 use crate::state::cleaner::{CleanerStatus, CleanerView, Policy, stall};
 use crate::state::{BrokerView, Inputs, PartitionView};
 
-/// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[&erasure::VALUES_ON_DISK];
-
 /// What to find out.
-#[derive(Debug)]
 pub struct Options {
     /// Read the records. Without them, only the cleaner's choice is known.
     pub records: bool,
-    /// Follow this key, in place of counting all.
-    pub key: Option<Vec<u8>>,
+    /// Follow these keys, in place of counting all.
+    pub keys: Option<KeySet>,
     /// The memory for keys, across all threads.
     pub key_bytes: u64,
     /// Replaces the cleaner's checkpoint.
@@ -49,12 +52,17 @@ pub struct Options {
 }
 
 /// The answer of `klogscan compaction`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub now_ms: i64,
     pub partitions: Vec<Compaction>,
     /// The partitions that were left out because they are not compacted.
     pub not_compacted: usize,
+    /// The keys that were followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<KeyProof>,
+    #[serde(skip)]
+    pub unchecked: Vec<Unchecked>,
 }
 
 /// The cleaner's view of one partition, and what its records show.
@@ -62,6 +70,7 @@ pub struct Report {
 pub struct Compaction {
     pub name: String,
     pub path: String,
+    pub broker: Option<i32>,
     pub topic: Option<String>,
     pub partition: Option<i32>,
     pub standing: CleanerStatus,
@@ -97,7 +106,15 @@ pub struct Compaction {
     pub checkpoint_assumed: bool,
     /// `None` if the records were not read, or only for one key.
     pub records: Option<Survey>,
+    /// Set if exactly one key was followed.
     pub key: Option<Trace>,
+    #[serde(skip)]
+    search: Option<Search>,
+    /// The first offset in its files, and the log end offset.
+    #[serde(skip)]
+    offsets: Option<(i64, i64)>,
+    #[serde(skip)]
+    is_served: bool,
     #[serde(skip)]
     cause: String,
     #[serde(skip)]
@@ -109,26 +126,46 @@ pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Fin
     let nodes = case.nodes();
     let mut findings = of_case(case, &nodes);
     findings.retain(|finding| finding.severity > Severity::Info);
-    let mut report = Report { now_ms: case.now_ms(), partitions: Vec::new(), not_compacted: 0 };
+    let mut report = Report { now_ms: case.now_ms(), ..Report::default() };
     for node in &nodes {
         let (logs, others): (Vec<PartitionView<'_>>, Vec<_>) =
             node.logs().into_iter().partition(|log| is_asked_for(node, log, options));
         report.not_compacted += others.iter().filter(|log| log.is_served()).count();
-        let (mut partitions, found) = of_node(disk, node, &logs, options);
+        let (mut partitions, mut found) = of_node(disk, node, &logs, options);
+        found.iter_mut().for_each(|it| it.broker = node.broker.node_id.filter(|_| nodes.len() > 1));
+        if options.keys.is_some() {
+            report.unchecked.extend(logs.iter().filter_map(proof::beside_log));
+        }
         if node.settings.has_overrides() {
             add_standings_without_set(node, options, &mut partitions);
         }
         report.partitions.extend(partitions);
         findings.extend(found);
     }
+    report.unchecked.extend(report.partitions.iter().flat_map(|it| it.unchecked(options)));
+    if options.keys.is_some() {
+        report.unchecked.extend(proof::missing_replicas(&nodes, &report.partitions));
+        let skipped =
+            (report.not_compacted > 0).then(|| count(report.not_compacted, "other partition"));
+        let why = "they are not compacted; --topic searches them";
+        report.unchecked.extend(skipped.map(|what| Unchecked::assumed(what, why)));
+    }
     (report, findings)
+}
+
+impl Report {
+    /// Sums up each key. No proof is complete if `conclusion` has a gap.
+    pub fn add_proofs(&mut self, keys: &KeySet, conclusion: &Conclusion) {
+        let has_gaps = conclusion.unchecked().iter().any(Unchecked::is_gap);
+        self.keys = KeyProof::all(keys, &self.partitions, has_gaps);
+    }
 }
 
 fn is_asked_for(node: &BrokerView<'_>, log: &PartitionView<'_>, options: &Options) -> bool {
     // A directory that was set aside still holds whatever values it had.
-    let may_hold_key = options.key.is_some() && !log.partition.is_metadata_log();
-    let compacted = Policy::of(node, log) != Policy::Other && (log.is_served() || may_hold_key);
-    compacted || !log.dir.whole || options.every_log
+    let may_hold_key = options.keys.is_some() && log.partition.state != DirState::Live;
+    let compacted = Policy::of(node, log) != Policy::Other && log.is_served();
+    compacted || may_hold_key || !log.dir.whole || options.every_log
 }
 
 fn of_node(
@@ -150,7 +187,7 @@ fn of_node(
     let damaged =
         |index: usize| partitions[index].faults.iter().flat_map(Faults::offsets).collect();
     let mut findings = findings::cleaner::find(&cleaners, damaged);
-    findings.extend(partitions.iter().zip(&cleaners).flat_map(|(it, of)| it.findings(of)));
+    findings.extend(partitions.iter().zip(&cleaners).flat_map(|(it, of)| it.findings(of, options)));
     (partitions, findings)
 }
 
@@ -165,6 +202,7 @@ impl Compaction {
         Self {
             name: partition.name.clone(),
             path: partition.path.clone(),
+            broker: cleaner.node.broker.node_id,
             topic: partition.topic.clone(),
             partition: partition.partition,
             standing,
@@ -190,6 +228,13 @@ impl Compaction {
             checkpoint_assumed: !cleaner.checkpoint_known,
             records: None,
             key: None,
+            search: None,
+            offsets: partition
+                .segments
+                .first()
+                .map(|it| it.base_offset)
+                .zip(partition.log_end_offset()),
+            is_served: log.is_served(),
             faults: None,
         }
     }
@@ -202,11 +247,16 @@ impl Compaction {
         key_bytes: u64,
     ) -> Self {
         let wanted = cleaner.policy != Policy::Other || options.list_survivors;
-        match &options.key {
+        match &options.keys {
             _ if !options.records || !has_files(cleaner.node.capture) => self,
-            Some(key) => {
-                let (trace, faults) = Trace::of(disk, cleaner, key);
-                Self { key: Some(trace), faults: Some(faults), ..self }
+            Some(keys) => {
+                let (search, faults) = Search::of(disk, cleaner, keys, key_bytes);
+                let key = if let [only] = &keys.asked[..] {
+                    Some(search.of_only_key(only.is_text))
+                } else {
+                    None
+                };
+                Self { key, search: Some(search), faults: Some(faults), ..self }
             }
             None if wanted => {
                 let (survey, faults) = Survey::of(disk, cleaner, key_bytes, options.list_survivors);
@@ -216,16 +266,72 @@ impl Compaction {
         }
     }
 
-    fn findings(&self, cleaner: &CleanerView<'_>) -> Vec<Finding> {
+    fn findings(&self, cleaner: &CleanerView<'_>, options: &Options) -> Vec<Finding> {
         let blocking =
             cleaner.open.as_ref().filter(|_| self.limited_by == Barrier::LastStableOffset);
         let found = [
             blocking.and_then(|open| transactions::find(cleaner.log, open)),
             self.records.as_ref().and_then(|it| erasure::of_log(cleaner, &it.erased, it.estimated)),
-            self.key.as_ref().and_then(|trace| erasure::of_key(cleaner, trace)),
         ];
+        let traces = self.search.iter().flat_map(|search| &search.traces);
+        let of_keys = traces.filter_map(|(place, trace)| {
+            erasure::of_key(cleaner, &options.keys.as_ref()?.asked[*place].typed, trace)
+        });
         let damage = self.faults.as_ref().map(|faults| of_replay(cleaner.log.partition, faults));
-        found.into_iter().flatten().chain(damage.unwrap_or_default()).collect()
+        found.into_iter().flatten().chain(of_keys).chain(damage.unwrap_or_default()).collect()
+    }
+
+    /// What the answer on this partition assumes, or could not examine.
+    fn unchecked(&self, options: &Options) -> Vec<Unchecked> {
+        let (search, is_compacted) =
+            (self.search.as_ref(), self.standing != CleanerStatus::NotCompacted);
+        let has_text = options.keys.iter().flat_map(|it| &it.asked).any(|key| key.is_text);
+        let is_damaged = self.faults.as_ref().is_some_and(|faults| faults.count > 0);
+        let gaps = [
+            (
+                is_damaged || search.is_some_and(|it| !it.is_read),
+                "some records",
+                "a file is damaged or unreadable",
+            ),
+            (
+                has_text && search.is_some_and(|it| it.opaque_keys > 0),
+                "some keys",
+                "they are binary, and no schema decodes them; add _schemas or --schema, or use --key-hex",
+            ),
+        ];
+        let assumptions = [
+            (
+                self.policy_assumed,
+                "cleanup.policy",
+                "no source gives it, so it is taken as compact",
+            ),
+            (
+                self.settings_assumed,
+                "the cleaner's settings",
+                "some are assumed; give them with --config",
+            ),
+            (
+                self.checkpoint_assumed,
+                "the cleaner's checkpoint",
+                "it is not in the input, so the whole log counts as dirty; see --first-dirty-offset",
+            ),
+            (
+                self.records.as_ref().is_some_and(|survey| survey.estimated),
+                "exact counts",
+                "they are estimated from a sample of the keys; raise --key-memory",
+            ),
+            (
+                self.records.is_none() && search.is_none(),
+                "tombstones and the effect of a pass",
+                "the records were not read",
+            ),
+        ];
+        let gaps =
+            gaps.into_iter().filter(|it| it.0).map(|(_, what, why)| Unchecked::gap(what, why));
+        let assumptions =
+            assumptions.into_iter().filter(|it| it.0 && is_compacted && search.is_none());
+        let entries = gaps.chain(assumptions.map(|(_, what, why)| Unchecked::assumed(what, why)));
+        entries.map(|entry| entry.in_partition(&self.name)).collect()
     }
 }
 

@@ -4,25 +4,25 @@ use std::cmp::Reverse;
 
 use super::reason::{headline, label};
 use crate::base::text::{count, grouped, list};
-use crate::base::units::{duration, short_time, size, time};
-use crate::commands::compaction::erasure::when;
-use crate::commands::compaction::{Compaction, KeyState, Occurrence, Report, Stage, Survey};
+use crate::base::units::{duration, size, time};
+use crate::commands::compaction::{Compaction, Report, Survey};
 use crate::doc::{Doc, SHORT_REPORT, Table};
 use crate::findings::Finding;
 use crate::state::cleaner::CleanerStatus;
 
 const MAX_ROWS: usize = 20;
 
-/// Draws the report. `key` is the one that the user asked about, as typed.
-pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], key: Option<&str>) {
-    match (key, &report.partitions[..]) {
-        (Some(key), _) => one_key(doc, report, key),
-        (None, [partition]) => one_partition(doc, partition, found, report.now_ms),
-        (None, _) => overview(doc, report, found),
+/// Draws the report.
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding]) {
+    match &report.partitions[..] {
+        [partition] => one_partition(doc, partition, found, report.now_ms),
+        _ => overview(doc, report, found),
     }
     doc.findings(found);
-    doc.gap();
-    notes(report).iter().for_each(|note| doc.note(note));
+    let skipped = (report.not_compacted > 0).then(|| {
+        format!(" Left out as not compacted: {}.", count(report.not_compacted, "partition"))
+    });
+    doc.note(format!("As of {}.{}", time(report.now_ms), skipped.unwrap_or_default()));
 }
 
 fn one_partition(doc: &mut Doc, partition: &Compaction, found: &[Finding], now_ms: i64) {
@@ -47,10 +47,20 @@ fn one_partition(doc: &mut Doc, partition: &Compaction, found: &[Finding], now_m
     ];
     doc.gap();
     let rows = parts.map(|(part, offsets, bytes)| vec![part.to_owned(), offsets, size(bytes)]);
-    doc.table(&["PART", "OFFSETS", ">SIZE"], rows);
+    doc.table(&["part", "offsets", ">size"], rows);
     doc.gap();
     let mut line = |label: &str, text: &str| doc.line(label, text);
-    line("Next pass", &format!("Comes {}.", when(partition.next_pass_at_ms, now_ms)));
+    let is_disabled = partition.standing == CleanerStatus::CleanerDisabled;
+    let next_pass = match partition.next_pass_at_ms {
+        _ if is_disabled => "Never, while the cleaner is off.".to_owned(),
+        _ if partition.standing == CleanerStatus::Stalled => {
+            "Not until the cleaner runs again.".to_owned()
+        }
+        Some(at_ms) if at_ms <= now_ms => "Due now.".to_owned(),
+        Some(at_ms) => format!("Due at {}.", time(at_ms)),
+        None => "Only after more is written.".to_owned(),
+    };
+    line("Next pass", &next_pass);
     if let Some(survey) = &partition.records {
         line("Would free", &pass(partition, survey));
         line("Tombstones", &tombstones(survey));
@@ -81,7 +91,7 @@ fn pass(partition: &Compaction, survey: &Survey) -> String {
         } else {
             "every record stays"
         };
-        return format!("Nothing as the log stands: {why}.");
+        return format!("Nothing now, because {why}.");
     }
     let kinds = nonzero(&[
         (pass.superseded, "superseded"),
@@ -107,7 +117,7 @@ fn tombstones(survey: &Survey) -> String {
         .map_or("for delete.retention.ms".into(), |ms| format!("until {}", time(ms)));
     let kinds = nonzero(&[
         (stages.active, "in the active segment"),
-        (stages.held, "beyond the cleaner's reach"),
+        (stages.held, "not yet cleanable"),
         (stages.dirty, "awaiting a first pass"),
         (stages.kept, &format!("kept {until}")),
         (stages.expired, "expired and awaiting any pass"),
@@ -178,14 +188,14 @@ fn overview(doc: &mut Doc, report: &Report, found: &[Finding]) {
     });
     doc.gap();
     let titles =
-        ["PARTITION", "CLEANER", ">CLEAN", ">DIRTY", ">RATIO", ">FREES", ">TOMBS", ">ERASED"];
+        ["partition", "cleaner", ">clean", ">dirty", ">ratio", ">frees", ">tombstones", ">pending"];
     doc.add_table(
         Table::new(&titles, partitions.iter().map(|it| overview_row(it)))
             .first(MAX_ROWS, "partition"),
     );
     doc.note(
-        "FREES is what a pass would free, TOMBS counts tombstones, and ERASED their keys that \
-         still have a value on disk. Name one partition for its details.",
+        "A ratio is shown with its minimum. Pending keys have a tombstone, and still have a value on \
+         disk. Name one partition for its details.",
     );
 }
 
@@ -205,107 +215,4 @@ fn overview_row(partition: &Compaction) -> Vec<String> {
         surveyed(|survey| grouped(survey.tombstones.total())),
         surveyed(|survey| grouped(survey.erased.keys)),
     ]
-}
-
-fn one_key(doc: &mut Doc, report: &Report, key: &str) {
-    let traces: Vec<_> =
-        report.partitions.iter().filter_map(|it| Some((it, it.key.as_ref()?))).collect();
-    let names = |state: KeyState| {
-        let names = traces.iter().filter(|(_, trace)| trace.state == state);
-        Some(list(names.map(|(it, _)| &it.name), 3)).filter(|names| !names.is_empty())
-    };
-    let sentences = [
-        names(KeyState::Live)
-            .map(|at| format!("Key {key} is not erased in {at}: its last record is a value.")),
-        names(KeyState::ValuesRemain)
-            .map(|at| format!("Key {key} is deleted in {at}, but a value is still on disk.")),
-        names(KeyState::Erased).map(|at| {
-            format!("Key {key} is erased in {at}: no value is left, only its tombstone.")
-        }),
-    ];
-    let mut sentences: Vec<String> = sentences.into_iter().flatten().collect();
-    if sentences.is_empty() {
-        sentences
-            .push(format!("No record has the key {key}, in {}.", count(traces.len(), "partition")));
-    }
-    let partial: Vec<_> =
-        traces.iter().filter(|(_, it)| !it.complete).map(|(it, _)| &it.name).collect();
-    if !partial.is_empty() {
-        let names = list(partial, 3);
-        sentences.push(format!(
-            "This proves no erasure in {names}: part of it is unreadable or remote."
-        ));
-    }
-    doc.verdict(&sentences.join(" "));
-    let rows = traces.iter().flat_map(|(partition, trace)| {
-        trace.records.iter().rev().map(|record| key_row(&partition.name, record, report.now_ms))
-    });
-    let rows: Vec<_> = rows.collect();
-    if !rows.is_empty() {
-        doc.gap();
-        doc.add_table(
-            Table::new(&["PARTITION", ">OFFSET", "TIME (UTC)", "RECORD", "GOES"], rows)
-                .first(MAX_ROWS, "record"),
-        );
-    }
-    doc.gap();
-    doc.note(
-        "The key was matched byte for byte. Other replicas, backups and freed disk blocks were \
-         not seen.",
-    );
-}
-
-fn key_row(name: &str, record: &Occurrence, now_ms: i64) -> Vec<String> {
-    let kind = match (record.tombstone, record.stage) {
-        (false, _) if record.committed => "value",
-        (false, _) => "uncommitted value",
-        (true, None) => "uncommitted tombstone",
-        (true, Some(Stage::Active)) => "tombstone, active",
-        (true, Some(Stage::Held)) => "tombstone, held",
-        (true, Some(Stage::Dirty)) => "tombstone, dirty",
-        (true, Some(Stage::Kept)) => "tombstone, kept",
-        (true, Some(Stage::Expired)) => "tombstone, expired",
-    };
-    let goes = match (record.goes_at_ms, record.delete_horizon_ms) {
-        (Some(at_ms), _) if at_ms <= now_ms => "next turn".to_owned(),
-        (Some(at_ms), _) => short_time(at_ms),
-        (None, Some(horizon_ms)) => format!("a pass after {}", short_time(horizon_ms)),
-        (None, None) => "no date yet".to_owned(),
-    };
-    let written = if record.timestamp < 0 { "-".to_owned() } else { short_time(record.timestamp) };
-    vec![name.to_owned(), record.offset.to_string(), written, kind.to_owned(), goes]
-}
-
-fn notes(report: &Report) -> Vec<String> {
-    type Applies = fn(&Compaction) -> bool;
-    const NOTES: [(Applies, &str); 5] = [
-        (|it| it.policy_assumed, "No source gives cleanup.policy; it is taken to be compact."),
-        (
-            |it| it.settings_assumed,
-            "Some of the cleaner's settings are assumed. Give the real ones with --config.",
-        ),
-        (
-            |it| it.checkpoint_assumed,
-            "Without cleaner-offset-checkpoint the whole log counts as dirty; \
-             --first-dirty-offset gives its value.",
-        ),
-        (
-            |it| it.records.as_ref().is_some_and(|survey| survey.estimated),
-            "Counts are estimated from a sample of the keys. A larger --key-memory makes them \
-             exact.",
-        ),
-        (
-            |it| it.records.is_none() && it.key.is_none(),
-            "Records were not read, so tombstones and the effect of a pass are unknown.",
-        ),
-    ];
-    let compacted =
-        || report.partitions.iter().filter(|it| it.standing != CleanerStatus::NotCompacted);
-    let mut first = format!("Evaluated at {}.", time(report.now_ms));
-    if report.not_compacted > 0 {
-        first +=
-            &format!(" Left out as not compacted: {}.", count(report.not_compacted, "partition"));
-    }
-    let notes = NOTES.iter().filter(|(applies, _)| compacted().any(applies));
-    std::iter::once(first).chain(notes.map(|(_, note)| (*note).to_owned())).collect()
 }

@@ -21,26 +21,36 @@ const MAIN: [&str; 6] = [
 const MAX_IN_FULL: usize = 3;
 const MAX_ROWS: usize = 40;
 
-/// Draws the report. With `all`, it shows every setting of every topic.
-pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], all: bool) {
-    if all || report.topics.len() <= MAX_IN_FULL {
+/// Draws the report. With `--all`, it shows every setting of every topic.
+pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding]) {
+    let all = doc.shows_all();
+    let is_in_full = all || report.topics.len() <= MAX_IN_FULL;
+    let of_topic = |place: usize| {
+        let topic = &report.topics[place];
+        summary(&subject(report, place), topic.name.as_deref(), &topic.config)
+    };
+    let first = match is_in_full && !report.topics.is_empty() {
+        true => of_topic(0),
+        false => summary("A topic without overrides", None, &report.inherited),
+    };
+    match doc.lead_with(found) {
+        true => doc.line("Settings", first),
+        false => doc.all_clear(first),
+    }
+    doc.findings(found);
+    doc.section("Settings");
+    if is_in_full {
         for (place, topic) in report.topics.iter().enumerate() {
-            doc.gap();
-            let text = summary(&subject(report, place), topic.name.as_deref(), &topic.config);
-            if place == 0 {
-                doc.verdict(text)
-            } else {
-                doc.alarm(text)
+            if place > 0 {
+                doc.heading(of_topic(place));
             }
             table(doc, &topic.config, all);
         }
     } else {
-        doc.verdict(summary("A topic without overrides", None, &report.inherited));
         table(doc, &report.inherited, false);
         overview(doc, report);
     }
     notes(doc, report);
-    doc.findings(found);
 }
 
 /// A topic's name, with its broker where brokers differ.
@@ -65,7 +75,7 @@ fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
     let (log, value) = (&config.log, |key| human(config, key));
     if name == Some(METADATA_TOPIC) {
         return format!(
-            "{subject} ignores topic retention. What a snapshot covers goes after {} or {}.",
+            "{subject} ignores topic retention. Records that a snapshot covers are deleted after {} or {}.",
             value("metadata.max.retention.ms"),
             value("metadata.max.retention.bytes")
         );
@@ -76,8 +86,8 @@ fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
         (true, true) => format!("keeps records for {time} or until a partition holds {bytes}"),
         (true, false) => format!("keeps records for {time}"),
         (false, true) => format!("keeps records until a partition holds {bytes}"),
-        (false, false) if log.compact => "keeps each key's last record for ever".to_owned(),
-        (false, false) => "keeps records for ever".to_owned(),
+        (false, false) if log.compact => "keeps each key's last record forever".to_owned(),
+        (false, false) => "keeps records forever".to_owned(),
     };
     let compacted = if log.compact { " is compacted, and" } else { "" };
     let size = config
@@ -90,12 +100,14 @@ fn summary(subject: &str, name: Option<&str>, config: &Resolved) -> String {
     } else {
         ""
     };
-    let sure = match config.certainty(&MAIN[..2]) {
-        Certainty::Known => "",
-        Certainty::Assumed => ", as far as is known,",
-        Certainty::Unknown => " has unknown settings. By those at hand it",
+    let (unknown, assumed) = match config.certainty(&MAIN[..2]) {
+        Certainty::Known => ("", ""),
+        Certainty::Assumed => ("", " (assumed)"),
+        Certainty::Unknown => (" has unknown settings. By the given ones, it", ""),
     };
-    format!("{subject}{sure}{compacted} {keeps}. Segments roll at {size} or {span}.{tiered}")
+    format!(
+        "{subject}{unknown}{compacted} {keeps}{assumed}. Segments roll at {size} or {span}.{tiered}"
+    )
 }
 
 fn table(doc: &mut Doc, config: &Resolved, all: bool) {
@@ -119,12 +131,11 @@ fn table(doc: &mut Doc, config: &Resolved, all: bool) {
         }
         for beaten in setting.distinct_beaten() {
             if all || beaten.level > Level::Default || beaten.value != winner.value {
-                rows.push(vec!["  beats".into(), beaten.human(), beaten.source.clone()]);
+                rows.push(vec!["  overrides".into(), beaten.human(), beaten.source.clone()]);
             }
         }
     }
-    doc.gap();
-    doc.table(&["SETTING", "VALUE", "~SOURCE"], rows);
+    doc.table(&["setting", "value", "~source"], rows);
 }
 
 /// One row a topic, with only what it does not inherit.
@@ -156,17 +167,17 @@ fn overview(doc: &mut Doc, report: &Report) {
     doc.gap();
     if !rows.is_empty() {
         let (differing, topics) = (rows.len(), count(report.topics.len(), "topic"));
-        doc.heading(format!("Different in {} of {topics} (- is as above):", grouped(differing)));
+        doc.heading(format!("Different in {} of {topics} (- means as above)", grouped(differing)));
         doc.add_table(
             Table::new(
                 &[
-                    "TOPIC",
-                    "POLICY",
-                    ">RETENTION",
-                    ">SIZE LIMIT",
-                    ">ROLL TIME",
-                    ">ROLL SIZE",
-                    ">OTHERS",
+                    "topic",
+                    "policy",
+                    ">retention",
+                    ">size limit",
+                    ">roll time",
+                    ">roll size",
+                    ">others",
                 ],
                 rows,
             )
@@ -181,7 +192,7 @@ fn overview(doc: &mut Doc, report: &Report) {
 
 /// What was assumed, and how to find it out.
 fn notes(doc: &mut Doc, report: &Report) {
-    doc.gap();
+    doc.footer();
     let version = report.kafka_version;
     doc.note(match &report.kafka_version_source {
         Some(source) => format!("Defaults and ranges are those of Kafka {version}, from {source}."),
@@ -192,7 +203,7 @@ fn notes(doc: &mut Doc, report: &Report) {
     let expires =
         |topic: &TopicReport| topic.config.log.delete && topic.config.log.retention_ms >= 0;
     if report.topics.iter().any(expires) {
-        doc.note("Records outlive their retention. `klogscan plan` says by how much.");
+        doc.note("A record can stay longer than its retention. `klogscan plan` says how long.");
     }
     let unsure = |topic: &&TopicReport| topic.config.certainty(&MAIN[..5]) != Certainty::Known;
     let Some(topic) = report.topics.iter().find(unsure) else { return };

@@ -14,16 +14,13 @@ pub use self::pair::Pair;
 use crate::base::error::{Error, Result};
 use crate::findings::files::damage::of_replay;
 use crate::findings::scan::of_case;
-use crate::findings::{Code, Finding, Severity};
+use crate::findings::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::ingest::replay::has_files;
 use crate::model::Partition;
 use crate::source::Disk;
 use crate::state::cleaner::Policy;
 use crate::state::{BrokerView, Inputs, PartitionView};
-
-/// The kinds of finding raised here.
-pub const CODES: &[&Code] = &[&finding::DIVERGE];
 
 /// The answer of `klogscan diff`.
 #[derive(Debug, Serialize)]

@@ -3,28 +3,50 @@
 use crate::base::text::{count, grouped, list};
 use crate::commands::diff::{Comparison, Pair, Report};
 use crate::doc::{Doc, Table};
-use crate::findings::Finding;
+use crate::findings::records::DIVERGE;
+use crate::findings::{Finding, Severity, Unchecked};
 
 const MAX_ROWS: usize = 20;
 
-/// Draws the report. With `all`, every replica gets a row.
-pub fn draw(doc: &mut Doc, report: &Report<'_>, found: &[Finding], all: bool) {
-    doc.verdict(&answer(report));
-    let every = all || report.partitions.len() == 1;
+/// Draws the report. With `--all`, every replica gets a row.
+pub fn draw(doc: &mut Doc, report: &Report<'_>, found: &[Finding]) {
+    let diverging = found.iter().filter(|finding| finding.code == &DIVERGE);
+    match diverging.min_by_key(|finding| finding.rank()) {
+        Some(finding) => {
+            doc.verdict(answer(report));
+            doc.cause_of(finding);
+        }
+        None => doc.all_clear(answer(report)),
+    }
+    let every = doc.shows_all() || report.partitions.len() == 1;
     let mut shown: Vec<_> = report.partitions.iter().filter(|it| every || is_notable(it)).collect();
     shown.sort_by_key(|comparison| comparison.first_divergent_offset.is_none());
     let rows: Vec<_> = shown.into_iter().flat_map(rows).collect();
     if !rows.is_empty() {
         doc.gap();
-        let titles = ["REPLICA", ">LOG START", ">LOG END", "AGAINST THE OTHERS"];
+        let titles = ["replica", ">log start", ">log end", "compared with the others"];
         doc.add_table(Table::new(&titles, rows).first(MAX_ROWS, "replica"));
     }
     doc.findings(found);
     doc.gap();
     doc.note("Only offsets that two replicas share are compared, record by record.");
-    if !report.unmatched.is_empty() {
-        doc.note(format!("Only one replica was given of {}.", list(&report.unmatched, 4)));
-    }
+}
+
+/// The partitions that could not be compared in full.
+pub fn unchecked(report: &Report<'_>, found: &[Finding]) -> Vec<Unchecked> {
+    let apart = report.partitions.iter().filter(|it| is_apart(it));
+    let apart = apart.map(|it| {
+        Unchecked::gap("the records", "the replicas share no offset").in_partition(it.name)
+    });
+    let alone = (report.unmatched.iter()).map(|name| {
+        Unchecked::assumed("the records", "only one replica was given")
+            .in_partition(name.to_string())
+    });
+    let damaged = found.iter().filter(|it| it.position.is_some() && it.severity == Severity::Error);
+    let damaged = damaged.filter_map(|it| it.partition.as_ref());
+    let damaged = damaged
+        .map(|name| Unchecked::gap("the damaged part", "it cannot be compared").in_partition(name));
+    apart.chain(damaged).chain(alone).collect()
 }
 
 fn answer(report: &Report<'_>) -> String {
@@ -49,7 +71,7 @@ fn answer(report: &Report<'_>) -> String {
     }
     if apart > 0 {
         let partitions = count(apart, "partition");
-        sentences.push(format!("Those of {partitions} share no offset, so nothing can be told."));
+        sentences.push(format!("The replicas of {partitions} share no offset."));
     }
     sentences.join(" ")
 }

@@ -1,11 +1,12 @@
 //! The part of a scan or a check that comes from logs, settings and pasted output.
 
+mod next_step;
 mod view;
 
 use serde::Serialize;
 
-use crate::findings::{Action, Finding, Fix, Unchecked, broker_log};
-use crate::model::attachment::{Attachment, Content};
+use crate::findings::{Finding, Fix, Unchecked, broker_log, pastes};
+use crate::model::attachment::{Attachment, Content, DiskUse};
 use crate::state::Inputs;
 use crate::state::broker_logs::NodeLog;
 
@@ -53,6 +54,12 @@ impl<'a> Entry<'a> {
         let (kind, why) = match &attachment.content {
             Content::BrokerLog(_) => ("broker_log", None),
             Content::Settings { .. } => ("settings", None),
+            Content::Volumes(_) => ("df", None),
+            Content::DiskUse(_) => ("du", None),
+            Content::Commits(_) => ("consumer_groups", None),
+            Content::DumpText => ("dump_text", None),
+            Content::OpenFiles(_) => ("open_files", None),
+            Content::ApplicationLogs(_) | Content::EmptyLogDir(_) => ("listing", None),
             Content::Unused { why } | Content::Unreadable { why } => ("other", Some(why.as_str())),
         };
         let log = attachment.log().map(|log| LogEntry {
@@ -83,7 +90,7 @@ impl<'a> Report<'a> {
     pub fn new(inputs: &'a Inputs) -> Self {
         let (evidence, logs) =
             (inputs.attachments().map(Entry::of).collect(), NodeLog::all(inputs));
-        let next_step = (!inputs.has_data()).then(|| next_step(&logs));
+        let next_step = next_step::of(inputs, &logs);
         Self { evidence, next_step, logs, inputs }
     }
 
@@ -101,34 +108,29 @@ impl<'a> Report<'a> {
 
     /// Adds what the attachments show to the findings about the data.
     pub fn add_findings(&self, findings: &mut Vec<Finding>) {
+        findings.extend(pastes::find(self.inputs));
         broker_log::add(self.inputs, &self.logs, findings);
     }
 
-    /// What a case without data cannot show. `needs_data` makes that rule out a pass.
-    pub fn unchecked(&self, needs_data: bool) -> Option<Unchecked> {
-        let (what, why) = ("the data", "no log directory was given");
+    /// What partial evidence cannot show. With `needs_data`, a log alone rules out a pass.
+    pub fn unchecked(&self, needs_data: bool) -> Vec<Unchecked> {
         let shows_messages = self.logs.iter().any(|node| node.period_ms().is_some());
-        let entry = if needs_data || !shows_messages {
-            Unchecked::gap(what, why)
-        } else {
-            Unchecked::assumed(what, why)
+        let entry = if needs_data || !shows_messages { Unchecked::gap } else { Unchecked::assumed };
+        let of_data =
+            (!self.inputs.has_data()).then(|| entry("the data", "no log directory was given"));
+        let of_paste = |attachment: &Attachment| match attachment.content {
+            Content::DumpText => Some(Unchecked::gap(
+                "the rest of the partition",
+                "the text of kafka-dump-log may lack segments, and its last is taken as the active one",
+            )),
+            Content::DiskUse(DiskUse { assumed_unit_bytes: Some(unit), .. }) => {
+                let unit = if unit == 1 { "bytes" } else { "KiB" };
+                let why =
+                    format!("the paste lacks the command, so its numbers are taken as {unit}");
+                Some(Unchecked::assumed("the unit of du", why))
+            }
+            _ => None,
         };
-        (!self.inputs.has_data()).then_some(entry)
+        of_data.into_iter().chain(self.inputs.attachments().filter_map(of_paste)).collect()
     }
-}
-
-fn next_step(logs: &[NodeLog<'_>]) -> Fix {
-    let files = || logs.iter().flat_map(|node| &node.files);
-    let named =
-        files().flat_map(|file| &file.log.faults).find_map(|fault| fault.log_dir.as_deref());
-    let dir = named.or(files().find_map(|file| file.log.log_dir.as_deref())).unwrap_or("LOG_DIR");
-    let lacks_cause = files().any(|file| file.log.unrecognized.iter().any(|it| it.is_effect));
-    if lacks_cause && files().all(|file| file.log.faults.is_empty()) {
-        let summary = "The cause is earlier in the log. Give klogscan the folder with all of the broker's log files:";
-        return Fix::new(summary, Action::klogscan(["KAFKA_HOME/logs"]));
-    }
-    Fix::new(
-        "To see the state of the data, run this on the broker:",
-        Action::klogscan(["check", "--startup", dir]),
-    )
 }

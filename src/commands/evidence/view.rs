@@ -2,14 +2,20 @@
 
 use super::{Entry, Report};
 use crate::base::text::{count, grouped, list};
+use crate::base::units::size;
 use crate::doc::{Doc, Table};
-use crate::findings::Finding;
 use crate::findings::broker_log::LOG_ERROR;
+use crate::findings::pastes::describe_open_files;
+use crate::findings::{Evidence, Finding};
+use crate::model::Volume;
+use crate::model::attachment::{Content, ListedCommit, Mounted};
 use crate::model::broker_log::Step;
+use crate::model::offsets::Commit;
 use crate::state::broker_logs::NodeLog;
 
 /// The most nodes whose state the opening shows.
 const MAX_NODES: usize = 3;
+const MAX_ROWS: usize = 10;
 
 impl Report<'_> {
     /// Draws the whole report. `draw_data` adds the report on the data, if the case has any.
@@ -18,6 +24,7 @@ impl Report<'_> {
             draw_data(doc);
         } else {
             self.opening(doc, found);
+            self.inputs.attachments().for_each(|attachment| table(doc, &attachment.content));
             doc.findings(found);
         }
         self.files(doc);
@@ -33,7 +40,11 @@ impl Report<'_> {
             .filter_map(|it| Some(it.log.as_ref()?.lines))
             .fold(0, u64::saturating_add);
         if !doc.lead_with(found) {
-            doc.all_clear(format!("No errors in {} of log.", count(lines, "line")));
+            let summaries = self.inputs.attachments().filter_map(|it| summary(&it.content));
+            match lines {
+                0 => summaries.take(MAX_NODES).for_each(|summary| doc.all_clear(summary)),
+                _ => doc.all_clear(format!("No errors in {} of log.", count(lines, "line"))),
+            }
         }
         let shown = doc.limit(MAX_NODES);
         for (index, node) in self.logs.iter().take(shown).enumerate() {
@@ -51,8 +62,8 @@ impl Report<'_> {
     /// Lists what was used. A single file that was given needs no list.
     fn files(&self, doc: &mut Doc) {
         let is_one_file = self.evidence.iter().all(|entry| entry.path == self.evidence[0].path);
-        if self.evidence.is_empty() || (is_one_file && !self.inputs.has_data() && !doc.shows_all())
-        {
+        let is_given = self.inputs.captures.len() == 1 && self.next_step.is_some();
+        if self.evidence.is_empty() || (is_one_file && is_given && !doc.shows_all()) {
             return;
         }
         let used: Vec<&Entry<'_>> = self.evidence.iter().filter(|entry| entry.used).collect();
@@ -79,6 +90,78 @@ impl Report<'_> {
         };
         doc.add_table(Table::new(&["file", ">node", "~read as"], self.evidence.iter().map(row)));
     }
+}
+
+/// What a paste shows, if it shows no problem.
+fn summary(content: &Content) -> Option<String> {
+    Some(match content {
+        Content::Settings { .. } => {
+            "The settings show no problem. klogscan config lists them.".into()
+        }
+        Content::Volumes(mounts) => {
+            format!("None of {} is nearly full.", count(mounts.len(), "volume"))
+        }
+        Content::DiskUse(sizes) => {
+            let (path, bytes) = sizes.paths.iter().max_by_key(|(_, bytes)| *bytes)?;
+            format!("The output of du names no partition. {path} takes {}.", size(*bytes))
+        }
+        Content::Commits(commits) => match commits.iter().max_by_key(|it| it.lag()) {
+            Some(it @ ListedCommit { commit, log_end_offset: Some(_) }) => format!(
+                "The largest lag is {}, of group {} in {}-{}. Lag does not show whether records were lost.",
+                grouped(it.lag()?),
+                commit.group,
+                commit.topic,
+                commit.partition
+            ),
+            _ => "The output shows no lag of any group.".into(),
+        },
+        Content::OpenFiles(files) => describe_open_files(files),
+        Content::ApplicationLogs(logs) => logs.message(),
+        _ => return None,
+    })
+}
+
+/// The rows of a paste, the worst first.
+fn table(doc: &mut Doc, content: &Content) {
+    let (titles, mut rows): (&[&str], Vec<(i128, Vec<String>)>) = match content {
+        Content::Volumes(mounts) => {
+            let row = |it: &Mounted| {
+                let Volume { total_bytes: total, free_bytes: free, .. } = it.volume;
+                let amount = |n| if it.counts_inodes { count(n, "inode") } else { size(n) };
+                (
+                    -i128::from(free) * 1000 / i128::from(total.max(1)),
+                    vec![it.path.clone(), amount(total), amount(free)],
+                )
+            };
+            (&["volume", ">size", ">free"], mounts.iter().map(row).collect())
+        }
+        Content::Commits(commits) => {
+            let row = |it: &ListedCommit| {
+                let Commit { group, topic, partition, offset, .. } = &it.commit;
+                let lag = it.lag().map_or("unknown".into(), grouped);
+                let cells = vec![
+                    group.to_string(),
+                    format!("{topic}-{partition}"),
+                    offset.to_string(),
+                    lag,
+                ];
+                (i128::from(it.lag().unwrap_or(0)).abs(), cells)
+            };
+            (&["group", "partition", ">committed", ">lag"], commits.iter().map(row).collect())
+        }
+        Content::OpenFiles(files) => {
+            let row = |(topic, open): (&String, &u64)| {
+                (i128::from(*open), vec![topic.clone(), grouped(*open)])
+            };
+            (&["topic", ">open files"], files.by_topic.iter().map(row).collect())
+        }
+        _ => return,
+    };
+    rows.sort_by_key(|(weight, _)| -weight);
+    doc.section("Pasted output");
+    doc.add_table(
+        Table::new(titles, rows.into_iter().map(|(_, cells)| cells)).first(MAX_ROWS, "row"),
+    );
 }
 
 /// Who wrote a log, what period it covers, and how it ends.

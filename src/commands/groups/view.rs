@@ -108,13 +108,13 @@ fn lags(doc: &mut Doc, report: &GroupsReport<'_>, totals: &Totals) {
     }
     doc.section("Lag");
     let titles = [
-        "GROUP",
-        "PARTITION",
-        ">COMMITTED",
-        ">LAG",
-        ">BEHIND",
-        ">LOST",
-        "DELETED",
+        "group",
+        "partition",
+        ">committed",
+        ">lag",
+        ">behind",
+        ">lost",
+        "deleted",
         "WITHOUT --set",
     ];
     let columns = titles.len() - usize::from(!totals.is_changed_by_set);
@@ -186,7 +186,7 @@ fn writers(doc: &mut Doc, report: &GroupsReport<'_>) {
             grouped(writer.live_commits),
         ]
     });
-    let titles = ["GROUP", ">PARTITION", ">SIZE", ">SHARE", ">RECORDS", ">LIVE COMMITS"];
+    let titles = ["group", ">partition", ">size", ">share", ">records", ">live commits"];
     doc.table(&titles, rows);
     doc.more(report.writers.len(), most, "group");
 }

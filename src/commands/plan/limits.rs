@@ -28,7 +28,8 @@ pub fn topic_findings(topic: &Topic, plan: &TopicPlan) -> Vec<Finding> {
         let missed =
             [deadline(plan), history(plan, Limit::KeepAtLeast), history(plan, Limit::Outage)];
         let traps = traps::of_plan(plan.name.as_deref(), &plan.config, &plan.partition);
-        missed.into_iter().flatten().chain(traps).collect()
+        let ignored = plan.name.as_deref().and_then(|it| traps::ignored_limit(it, &topic.settings));
+        missed.into_iter().flatten().chain(traps).chain(ignored).collect()
     };
     found.into_iter().map(|finding| of_topic(topic, finding)).collect()
 }

@@ -24,13 +24,13 @@ pub fn draw(doc: &mut Doc, report: &ProducersReport, found: &[Finding]) {
         doc.budget(SHORT_REPORT);
     }
     let titles =
-        ["PARTITION", ">PRODUCER", ">EPOCH", ">FIRST OFFSET", ">AGE", ">HOLDS", "TRANSACTIONAL ID"];
+        ["partition", ">producer", ">epoch", ">first offset", ">age", ">holds", "transactional id"];
     section(doc, "Open transactions", &titles, open.iter().map(open_row).collect());
     doc.findings(found);
     partitions(doc, report);
     if doc.shows_all() || report.partitions.len() == 1 {
         let rows = report.partitions.iter().flat_map(aborted_rows).collect();
-        let titles = ["PARTITION", ">PRODUCER", ">FIRST OFFSET", ">MARKER", ">RECORDS", ">SIZE"];
+        let titles = ["partition", ">producer", ">first offset", ">marker", ">records", ">size"];
         section(doc, "Aborted transactions, newest first", &titles, rows);
     }
     doc.footer();
@@ -115,7 +115,7 @@ fn partitions(doc: &mut Doc, report: &ProducersReport) {
         ]
     };
     let titles =
-        ["PARTITION", ">LAST STABLE", ">LOG END", ">IDS", ">ONE-SHOT", ">COMMITTED", ">ABORTED"];
+        ["partition", ">last stable", ">log end", ">ids", ">one-shot", ">committed", ">aborted"];
     section(doc, "Producers", &titles, shown.iter().map(row).collect());
     let without = report.partitions.len() - shown.len();
     if without > 0 {

@@ -151,17 +151,6 @@ impl Action {
         let arguments = arguments.into_iter().map(|argument| argument.to_string()).collect();
         Inspection::Klogscan(vec![arguments]).into()
     }
-
-    /// The topic that the action is about, if there is exactly one.
-    pub fn topic(&self) -> Option<&str> {
-        match self {
-            Self::AlterTopic { topic, .. }
-            | Self::DeleteRecords { topic, .. }
-            | Self::AbortTransaction { topic, .. }
-            | Self::ResetToEarliest { topic, .. } => Some(topic),
-            _ => None,
-        }
-    }
 }
 
 impl From<Inspection> for Action {

@@ -36,15 +36,22 @@ struct FullVolume<'a> {
 /// Reports each such volume of a broker once.
 pub fn find(node: &BrokerView<'_>) -> Vec<Finding> {
     let mut seen = HashSet::new();
-    let full = node.broker.dirs.iter().filter(|dir| dir.is_brokers).filter_map(|dir| {
-        // A read-only image, and some network filesystems, report no size at all.
-        let volume = dir.volume.filter(|volume| volume.total_bytes > 0)?;
-        let is_full = volume.free_bytes < start_bytes(dir).max(usable_bytes(volume) / NEARLY_FULL);
-        let evidence = FullVolume { dir, volume, origin: node.capture.origin };
-        (is_full && volume.id.is_none_or(|id| seen.insert(id)))
-            .then(|| Finding::of(&evidence).in_file(&dir.path).holding(volume.used_bytes))
-    });
+    let is_listed = node.capture.listing.is_some();
+    let full =
+        node.broker.dirs.iter().filter(|dir| dir.is_brokers || is_listed).filter_map(|dir| {
+            // A read-only image, and some network filesystems, report no size at all.
+            let volume = dir.volume.filter(|volume| volume.total_bytes > 0)?;
+            let is_full = volume.free_bytes < start_bytes(dir) || is_nearly_full(volume);
+            let evidence = FullVolume { dir, volume, origin: node.capture.origin };
+            (is_full && volume.id.is_none_or(|id| seen.insert(id)))
+                .then(|| Finding::of(&evidence).in_file(&dir.path).holding(volume.used_bytes))
+        });
     full.collect()
+}
+
+/// Whether so little of a volume is free that it needs attention.
+pub fn is_nearly_full(volume: Volume) -> bool {
+    volume.free_bytes.saturating_mul(NEARLY_FULL) < usable_bytes(volume)
 }
 
 /// The size without the blocks that are reserved for root, as `df` computes its percentage.

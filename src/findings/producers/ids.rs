@@ -4,6 +4,7 @@ use crate::base::text::{count, grouped};
 use crate::base::units::{duration, size};
 use crate::findings::{Code, Evidence, Finding, Fix, Severity};
 use crate::format::snapshot::ENTRY_SIZE;
+use crate::settings::Release;
 use crate::state::PartitionView;
 use crate::state::producer_ids::ProducerIds;
 
@@ -29,12 +30,13 @@ pub const FLOOD: Code = Code {
 
 struct Flood {
     ids: ProducerIds,
-    expiration_ms: i64,
+    /// How long an idle id is kept, in each part of the range of releases.
+    expiration_ms: Vec<(Release, i64)>,
 }
 
 /// The finding, if most of many ids were used only once.
 pub fn find(log: &PartitionView<'_>, ids: &ProducerIds) -> Option<Finding> {
-    let flood = Flood { ids: *ids, expiration_ms: log.config().producer_id_expiration_ms };
+    let flood = Flood { ids: *ids, expiration_ms: log.settings.producer_id_expiration() };
     let is_flood = ids.one_shot >= FLOOD_IDS && ids.one_shot * 2 >= ids.count;
     is_flood.then(|| Finding::of(&flood).in_partition(&log.partition.name))
 }
@@ -55,6 +57,11 @@ impl Evidence for Flood {
         let rate = ids.new_per_hour.map_or(String::new(), |rate| {
             format!(" About {} new ids appear each hour.", grouped(rate.round()))
         });
+        let in_release = |(release, ms): &(Release, i64)| match self.expiration_ms.len() {
+            1 => duration(*ms),
+            _ => format!("{} (Kafka {release})", duration(*ms)),
+        };
+        let kept = self.expiration_ms.iter().map(in_release).collect::<Vec<_>>().join(" or ");
         format!(
             "{}% of {}{} wrote a single batch.{rate} The broker holds {} ids, each for {} after \
              its last write. A snapshot of them takes {}.",
@@ -62,7 +69,7 @@ impl Evidence for Flood {
             if ids.capped { "an estimated " } else { "" },
             count(ids.count, "producer id"),
             grouped(ids.live),
-            duration(self.expiration_ms),
+            kept,
             size(ids.live * ENTRY_SIZE as u64),
         )
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::text::count;
 use crate::findings::Unchecked;
+use crate::model::Segment;
 use crate::settings::Certainty;
 use crate::state::Assessment;
 
@@ -19,13 +20,16 @@ pub fn unchecked(assessments: &[Assessment<'_>]) -> Vec<Unchecked> {
         };
         entries.push(entry.in_partition(&log.partition.name));
     }
+    let lacks_timestamps = |segment: &Segment| segment.max_timestamp().is_none();
     let undated = |it: &Assessment<'_>| {
         it.log.states.iter().any(|state| state.size_bytes > 0 && state.timestamp_ms == i64::MAX)
             && it.sizes.is_some()
     };
     if served().any(|assessment| !assessment.is_judged() || undated(assessment)) {
         entries.push(Unchecked::gap("the ages of the records", "the input shows no file dates"));
-    } else if served().any(|assessment| assessment.sizes.is_some()) {
+    } else if served()
+        .any(|it| it.sizes.is_some() && it.log.partition.segments.iter().any(lacks_timestamps))
+    {
         entries.push(Unchecked::assumed("record timestamps", "a listing shows only mtimes"));
     }
     let assumed = served().filter(|it| it.log.certainty() == Certainty::Assumed);

@@ -73,7 +73,11 @@ fn parts(unread: &Unread) -> (String, String, &'static str) {
                 "Write each setting as KEY=VALUE.",
             )
         }
-        Unread::PartitionLine => ("the state of a partition".into(), "its line lacks the leader, the replicas or the ISR".into(), "Redirect the output to a file, so that no terminal wraps it."),
+        Unread::PartitionLine => (
+            "the state of a partition".into(),
+            "its line lacks the leader, the replicas or the ISR".into(),
+            "Redirect the output to a file, so that no terminal wraps it.",
+        ),
         Unread::EmptyFolder => (
             "the configuration".into(),
             "no file in this folder holds Kafka settings".into(),

@@ -110,8 +110,8 @@ impl Evidence for PartitionMissing<'_> {
                 format!("That log becomes the leader, and empties the copy on {}.", brokers(ids))
             }
             Redundancy::OnDisk(ids) => format!("The records are still on {}.", brokers(ids)),
-            Redundancy::OnlyCopy => "No other replica has all of the records.".to_owned(),
-            Redundancy::Unknown => "The input shows no other copy.".to_owned(),
+            Redundancy::OnlyCopy => "No other replica is known to have every record.".to_owned(),
+            Redundancy::Unknown => "The input shows no other complete copy.".to_owned(),
         };
         format!("{fact} The broker starts with an empty log in its place. {copies}")
     }

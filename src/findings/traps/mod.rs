@@ -15,6 +15,7 @@ mod tiny_segments;
 
 use super::settings::at;
 use super::{Action, Code, Evidence, Finding, Fix, Severity};
+use crate::findings::retention::ignored_limit::IgnoredLimit;
 use crate::rules::roll::RollLimits;
 use crate::rules::steady::{Load, PartitionPlan, Retention, Traffic};
 use crate::settings::{LogConfig, Origin, Resolved, Settings};
@@ -64,7 +65,15 @@ pub fn of_config(name: Option<&str>, resolved: &Resolved) -> Vec<Finding> {
     let is_known = resolved.get("retention.ms").is_some_and(|it| !it.is_unreadable());
     let slow_roll =
         slow_roll::outlives_retention(topic).filter(|_| is_chosen == Some(true) && is_known);
-    at_any_rate(topic).into_iter().chain(topic.finding(slow_roll)).collect()
+    let ignored = name.and_then(|name| ignored_limit(name, resolved));
+    at_any_rate(topic).into_iter().chain(topic.finding(slow_roll)).chain(ignored).collect()
+}
+
+/// A retention limit that a topic sets and that its cleanup policy ignores.
+pub fn ignored_limit(name: &str, resolved: &Resolved) -> Option<Finding> {
+    let finding = Finding::of(&IgnoredLimit::detect(name, resolved)?);
+    let message = about(Some(name), &finding.message);
+    Some(Finding { message, topic: Some(name.to_owned()), ..finding })
 }
 
 /// Without a write rate, an index that limits the segment is only a note.

@@ -1,5 +1,7 @@
 //! Reads the logs, settings and tool output of a case, and matches each to its node.
 
+pub mod output;
+pub mod settings;
 pub mod text;
 
 use std::collections::BTreeSet;
@@ -48,15 +50,31 @@ pub fn of_found(path: &Path, reader: &mut dyn Read, options: &Options) -> Vec<At
                 one(Content::Unreadable { why: error.to_string() })
             }
             Err(_) => unused("it could not be understood; give it as a PATH to see why"),
-            Ok(parts) if !parts.attachments.is_empty() => parts.attachments,
             Ok(parts) if parts.listing.is_some() => {
-                unused("it is a listing, which is read only as a PATH")
+                unused("it is a listing or a dump, which is read only as a PATH")
             }
-            Ok(_) => unused("it is not in a form that klogscan reads"),
+            Ok(mut parts) => {
+                parts.attachments.retain(is_evidence);
+                match parts.attachments.is_empty() {
+                    true => unused("it is not in a form that klogscan reads"),
+                    false => parts.attachments,
+                }
+            }
         },
     };
     found.iter_mut().for_each(|attachment| attachment.was_found = true);
     found
+}
+
+/// Whether a part of a file that nobody chose is sure to be what it seems to be.
+fn is_evidence(attachment: &Attachment) -> bool {
+    match &attachment.content {
+        // The output of a tool can have an exception too.
+        Content::BrokerLog(log) => log.period_ms.is_some() || attachment.path.contains(".log"),
+        Content::Settings { text, is_logged } => *is_logged || settings::is_description(text),
+        Content::DiskUse(_) => false,
+        _ => true,
+    }
 }
 
 /// Reads the files that were found beside the data in a folder.
@@ -103,9 +121,12 @@ pub fn gather(captures: &mut Vec<Capture>, options: &Options) -> Result<()> {
     let first = captures.iter().flat_map(|capture| &capture.attachments).find(|it| it.is_used());
     match first.filter(|_| !has_data && !options.accepts_no_data) {
         Some(Attachment { path, content, .. }) => {
-            let what =
-                if matches!(content, Content::BrokerLog(_)) { "a broker's log" } else { "text" };
-            Err(Error::new(format_args!("{path} is {what}, and this command needs Kafka's data"))
+            let what = match content {
+                Content::BrokerLog(_) => "is a broker's log",
+                Content::Settings { .. } => "holds settings",
+                _ => "is the output of a tool",
+            };
+            Err(Error::new(format_args!("{path} {what}, and this command needs Kafka's data"))
                 .with_help("Add a log directory. To see what the file alone shows, give it to klogscan scan."))
         }
         None => Ok(()),
@@ -143,7 +164,9 @@ fn match_nodes(capture: &mut Capture) {
         let is_known = |id: &i32| capture.brokers.iter().any(|broker| broker.node_id == Some(*id));
         only.or(in_name.filter(is_known))
     };
-    let is_of_one_node = |it: &Attachment| it.node_id.is_none() && it.log().is_some();
+    let is_of_one_node = |it: &Attachment| {
+        it.node_id.is_none() && matches!(it.content, Content::BrokerLog(_) | Content::Volumes(_))
+    };
     let ids: Vec<_> = capture
         .attachments
         .iter()

@@ -5,14 +5,17 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 
+use super::settings;
 use crate::base::error::{Error, Result};
 use crate::base::pattern;
 use crate::base::text::decode;
 use crate::base::units::{MIB, size};
 use crate::ingest::{Options, broker_log, listing};
 use crate::model::Capture;
-use crate::model::attachment::Attachment;
+use crate::model::attachment::{Attachment, Content};
 use crate::source::broker_log::{Line, is_log, without_messages};
+use crate::source::consumer_groups;
+use crate::source::output::{self, df, open_files};
 
 /// A text up to this size may be a paste of several things. The start of a longer one decides.
 const MAX_PASTE_BYTES: u64 = MIB;
@@ -92,11 +95,40 @@ fn of_paste(name: &Path, text: &str, options: &Options) -> Result<Parts> {
     if has_log {
         parts.attachments = broker_log::read(path, &mut text.as_bytes(), options);
     }
+    if let Some(files) = open_files::parse(rest) {
+        parts.attachments.push(Attachment::new(path, Content::OpenFiles(files)));
+    }
+    let volumes = df::parse(rest);
+    if !volumes.is_empty() {
+        parts.attachments.push(Attachment::new(path, Content::Volumes(volumes)));
+    }
+    match consumer_groups::rows(path, rest) {
+        Ok(rows) => parts.attachments.push(Attachment::new(path, Content::Commits(rows))),
+        Err(error) if rest.contains("CURRENT-OFFSET") => return Err(error),
+        Err(_) => {}
+    }
     // A path in an exception is no listing.
-    if !has_log
-        || pattern!(r#"(?m)^\W*[-d][-r][-w][-xs][-r]|[$#] (ls|ll)\s|"logDirs""#).is_match(rest)
-    {
-        parts.listing = listing::read(name, rest, options)?;
+    let shows_command =
+        pattern!(r#"(?m)^\W*[-d][-r][-w][-xs][-r]|[$#] (ls|ll|du)\s|"logDirs"|^Dumping "#);
+    if !has_log || shows_command.is_match(rest) {
+        let (listing, contents) = listing::read(name, rest, options)?;
+        parts.listing = listing;
+        parts.attachments.extend(contents.into_iter().map(|it| Attachment::new(path, it)));
+    }
+    let has_other_parts = parts.listing.is_some() || !parts.attachments.is_empty();
+    let remainder = if has_other_parts { output::blanked(rest) } else { rest.to_owned() };
+    // A log names keys in its messages, and its reader has taken the settings that it lists.
+    let is_setting = pattern!(r"(?m)^\s*[a-zA-Z][\w.]*=|onfigs for |PartitionCount");
+    if !has_log || is_setting.is_match(&remainder) {
+        match settings::of_text(path, remainder) {
+            Some(Ok(settings)) => parts.attachments.push(settings),
+            Some(Err(error)) if !has_other_parts => return Err(error),
+            Some(Err(error)) if is_setting.is_match(rest) => {
+                let why = format!("its settings were not understood ({error})");
+                parts.attachments.push(Attachment::new(path, Content::Unreadable { why }));
+            }
+            _ => {}
+        }
     }
     Ok(parts)
 }

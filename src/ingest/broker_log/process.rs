@@ -103,7 +103,10 @@ impl<'a> Process<'a> {
             self.learn_node_id(text);
         }
         let last_step = self.log.milestones.last().map(|it| &it.step);
-        let step = match hit.anchor {
+        // "Attempting recovery for all logs in DIR since no clean shutdown file" has two anchors.
+        let anchor =
+            if hit.anchor == ALL_LOADED && text.contains(UNCLEAN) { UNCLEAN } else { hit.anchor };
+        let step = match anchor {
             REGISTERED | HANDLERS if last_step == Some(&Step::ProcessStarted) => return,
             REGISTERED | HANDLERS if text.contains("Registered") => {
                 return self.start(hit, earlier);

@@ -10,7 +10,7 @@ use crate::model::metadata::ClusterMetadata;
 /// that file unchanged. A migrated broker is registered in the log, under the topic ids on its disk.
 pub fn drop_zookeeper_leftover(dirs: &[Listed], broker: &mut Broker) {
     let mut metas = dirs.iter().filter_map(|listed| listed.dir.meta.as_ref()).peekable();
-    if metas.peek().is_some() && metas.all(|meta| meta.version == 0) {
+    if metas.peek().is_some() && metas.all(|meta| meta.version == 0 && meta.node_id.is_some()) {
         let node_id = broker.node_id;
         broker.metadata.take_if(|metadata| !has_migrated(dirs, node_id, metadata));
     }

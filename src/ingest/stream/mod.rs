@@ -154,7 +154,8 @@ fn unreadable(name: &Path, cause: io::Error) -> Error {
 
 fn refusal(name: &Path, form: Form) -> Error {
     const INPUTS: &str = "Give a segment, a partition or log directory, a tar or zip archive, a \
-                          bundle, a broker's log, or saved `ls -l` output.";
+                          bundle, a broker's log, a config file, or the output of ls -l, du, df, \
+                          kafka-log-dirs, kafka-dump-log or kafka-consumer-groups.";
     let error = |what: &str| Error::new(format_args!("{} {what}", name.display()));
     match form {
         Form::Empty if name == Path::new(STDIN) => error("is empty")
@@ -167,6 +168,6 @@ fn refusal(name: &Path, form: Form) -> Error {
         }
         Form::TarThroughTerminal => error("is tar's output as a terminal has garbled it")
             .with_help("Run `kubectl exec`, `docker exec` or `ssh` without -t, and without 2>&1."),
-        _ => error("is not a file of Kafka's").with_help(INPUTS),
+        _ => Error::new(format_args!("unrecognized input: {}", name.display())).with_help(INPUTS),
     }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use crate::format::names::{DirName, DirState, FileKind, FileName};
-use crate::model::attachment::{Attachment, Content};
+use crate::model::attachment::{Attachment, Content, DiskUse};
 use crate::model::broker_log::{BrokerLog, FaultCause, Step};
 use crate::model::history::{Change, Event};
 use crate::model::offsets::GroupOffsets;
@@ -102,7 +102,20 @@ impl Pseudonyms {
             Content::Unused { why } | Content::Unreadable { why } => {
                 *why = "it was not read".into()
             }
-            Content::Settings { .. } => {}
+            Content::Volumes(mounts) => {
+                mounts.iter_mut().for_each(|mount| mount.path = self.of("dir", &mount.path));
+            }
+            // The brokers of the capture have what the first two show.
+            Content::DiskUse(DiskUse { paths, .. }) => paths.clear(),
+            Content::Commits(commits) => commits.clear(),
+            Content::OpenFiles(files) => {
+                let topics = std::mem::take(&mut files.by_topic).into_iter();
+                files.by_topic = topics.map(|(name, open)| (self.topic(&name), open)).collect();
+            }
+            Content::Settings { .. }
+            | Content::DumpText
+            | Content::ApplicationLogs(_)
+            | Content::EmptyLogDir(_) => {}
         }
     }
 

@@ -8,8 +8,8 @@ use crate::base::pattern;
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BrokerSizes {
-    /// The node id.
-    pub broker: i32,
+    /// The node id. `du` does not show it.
+    pub broker: Option<i32>,
     pub log_dirs: Vec<DirSizes>,
 }
 

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 
 use self::date::Date;
 use self::entry::Entry;
+pub use self::entry::parse_size;
 use self::session::Session;
 use crate::format::names::{DirName, FileName};
 use crate::settings::paste;
@@ -60,6 +61,11 @@ impl Listing {
         }
         Self { captured_ms: said_ms.max(reader.listing.captured_ms), ..reader.listing }
     }
+}
+
+/// Whether a line is one of `ls -l`.
+pub fn is_entry(line: &str) -> bool {
+    entry::is_total(line) || Entry::parse(line).is_some()
 }
 
 #[derive(Default)]

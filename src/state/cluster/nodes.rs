@@ -70,12 +70,18 @@ impl<'a> Node<'a> {
         let best = copies.best().map(|copy| copy.metadata);
         let registration = best.zip(broker.node_id).and_then(|(it, id)| it.brokers.get(&id));
         let registered = NodeStatus::registered(registration);
-        let is_outdated = registered == NodeStatus::Live
-            && last_activity_ms(broker).is_some_and(|active_ms| {
-                let unfenced_ms = registration.and_then(|it| it.fenced_changed_ms);
-                unfenced_ms > Some(active_ms)
-                    || best.and_then(|it| it.as_of_ms) > Some(active_ms.saturating_add(MINUTE))
-            });
+        let changed_ms = registration.and_then(|it| it.fenced_changed_ms);
+        let is_outdated = last_activity_ms(broker).is_some_and(|active_ms| {
+            let later_ms = Some(active_ms.saturating_add(MINUTE));
+            match registered {
+                NodeStatus::Live => {
+                    changed_ms > Some(active_ms) || best.and_then(|it| it.as_of_ms) > later_ms
+                }
+                // Only a running broker can ask for a controlled shutdown.
+                NodeStatus::Stopped => changed_ms > later_ms,
+                _ => false,
+            }
+        });
         let status = match registered {
             _ if broker.dirs.iter().any(|dir| dir.locked) => NodeStatus::Live,
             _ if !is_outdated && broker.dirs.iter().any(|dir| dir.clean_shutdown) => {

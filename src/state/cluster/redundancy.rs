@@ -87,7 +87,11 @@ impl Cluster<'_> {
         let others = known.iter().flat_map(|it| &it.replicas).filter(|it| it.broker != id);
         let is_proven = |other: &&Replica<'_>| {
             let is_comparable = other.log.is_some() && (own.is_none() || own_log.is_some());
-            let is_complete = own.is_some() || other.lost_if_elected == Some(0);
+            // Without the missing log to compare with, only the controller can vouch for a copy.
+            let is_eligible = assignment
+                .zip(other.broker)
+                .is_some_and(|(it, id)| it.isr.contains(&id) || it.elr.contains(&id));
+            let is_complete = own.is_some() || (is_eligible && other.lost_if_elected == Some(0));
             is_comparable && is_complete && other.role != Some(Role::Orphan) && is_good(other)
         };
         let on_disk: Vec<i32> = others.filter(is_proven).filter_map(|it| it.broker).collect();

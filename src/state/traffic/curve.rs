@@ -30,6 +30,11 @@ impl Grid {
         Self { times_ms }
     }
 
+    /// The `index`th time. A curve that was made without this grid can be longer than it.
+    fn time_at(&self, index: usize) -> i64 {
+        self.times_ms[index.min(self.times_ms.len() - 1)]
+    }
+
     /// The times up to the first that is not before `end_ms`.
     pub fn until(&self, end_ms: i64) -> &[i64] {
         let last = self.times_ms.partition_point(|at_ms| *at_ms < end_ms);
@@ -80,7 +85,7 @@ impl Curve {
 
     /// The time from which the value no longer changes.
     pub fn settles_ms(&self, grid: &Grid) -> i64 {
-        grid.times_ms[self.0.len().saturating_sub(1)]
+        grid.time_at(self.0.len().saturating_sub(1))
     }
 
     /// The first time at which the curve exceeds `bytes`.
@@ -88,7 +93,7 @@ impl Curve {
         let index = self.0.iter().position(|value| *value > bytes)?;
         let Some(before) = index.checked_sub(1) else { return Some(0) };
         let share = (bytes - self.0[before]) / (self.0[index] - self.0[before]);
-        let (from_ms, until_ms) = (grid.times_ms[before], grid.times_ms[index]);
+        let (from_ms, until_ms) = (grid.time_at(before), grid.time_at(index));
         Some(from_ms + (share * (until_ms - from_ms) as f64) as i64)
     }
 }

@@ -126,7 +126,9 @@ fn abandoned_log_dir() {
     let sandbox = Sandbox::new();
     for day in [1, 2] {
         let flags = "--duration 1h --every 1m --value-bytes 9 --cluster-id q1Sh-9_ISia_zwGINzRvyQ";
-        sandbox.run(&format!("write all/logs-{day} {flags} --end 2026-01-0{day}T10:00:00Z")).exits(0);
+        sandbox
+            .run(&format!("write all/logs-{day} {flags} --end 2026-01-0{day}T10:00:00Z"))
+            .exits(0);
     }
     sandbox.raises("abandoned-log-dir", "scan all --now newest");
 }

@@ -84,6 +84,7 @@ fn ids_and_volumes() {
         .raises("node-id-mismatch", "check data --config server.properties")
         .raises("volume-missing", "check data --config server.properties")
         .raises("cluster-id-mismatch", "check data --config compose.yml")
+        .write("data/recovery-point-offset-checkpoint", "0\n0\n")
         .raises("metadata-log-missing", "check data");
 }
 

@@ -78,6 +78,7 @@ final class AdviceCheck {
         removeClusterDefault();
         tiered.run();
         moveReplicas();
+        moveDirectories();
     }
 
     /** Breaks one topic in each way, runs the printed repair, and returns the repairs by topic. */
@@ -156,6 +157,21 @@ final class AdviceCheck {
         paste(advice);
         Harness.await("the replica to move", () -> Files.isDirectory(moved));
         advice.requireLoss(before - broker.records(topic));
+    }
+
+    private void moveDirectories() throws Exception {
+        Map<String, Long> before = new HashMap<>();
+        try (Admin admin = broker.admin()) {
+            for (String topic : admin.listTopics().names().get()) before.put(topic, broker.records(topic));
+        }
+        broker.stop();
+        Advice advice = paste(Advice.ofKind("move_directories", free("1KiB")));
+        Path moved = Path.of(advice.fix().at("/action/paths/0").asText());
+        Harness.require(Files.notExists(moved), moved + " is still there");
+        broker.start();
+        long lost = 0;
+        for (Map.Entry<String, Long> topic : before.entrySet()) lost += topic.getValue() - broker.records(topic.getKey());
+        advice.requireLoss(lost);
     }
 
     private Advice paste(Advice advice) throws Exception {

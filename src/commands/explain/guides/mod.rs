@@ -27,7 +27,6 @@ pub const UNREAD_DEFAULTS: &[(&str, &str)] = &[
     ("log.dirs", "the value of log.dir"),
     ("log.dir", "/tmp/kafka-logs"),
     ("metadata.log.dir", "the first of log.dirs"),
-    ("transactional.id.expiration.ms", "604800000 (7d)"),
     ("offsets.topic.num.partitions", "50"),
 ];
 

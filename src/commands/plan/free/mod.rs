@@ -46,7 +46,7 @@ impl FreeReport {
         let nodes = inputs.nodes();
         require_sizes(&nodes)?;
         let advisor = Advisor::new(&nodes).with_settings(&inputs.settings);
-        let (mut site, volumes_read) = Site::fullest(inputs, &nodes, &advisor)?;
+        let (mut site, volumes_read) = Site::fullest(&nodes, &advisor)?;
 
         let lacking = |ways: &[Way]| Amount::from(wanted_bytes).saturating_sub(freed(ways));
         let mut ways = unused::ways(&site);

@@ -10,7 +10,7 @@ use crate::findings::{Action, Fix};
 use crate::model::LogDir;
 use crate::state::cluster::Clusters;
 use crate::state::groups::Commits;
-use crate::state::{BrokerView, Inputs, PartitionView};
+use crate::state::{BrokerView, PartitionView};
 
 /// Whether the broker can be asked to do anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +35,7 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// The fullest volume of `nodes`, and the number of volumes.
-    pub fn fullest(
-        inputs: &'a Inputs,
-        nodes: &'a [BrokerView<'a>],
-        advisor: &'a Advisor<'a>,
-    ) -> Result<(Self, usize)> {
+    pub fn fullest(nodes: &'a [BrokerView<'a>], advisor: &'a Advisor<'a>) -> Result<(Self, usize)> {
         let of_node = |node: &'a BrokerView<'a>| {
             filesystems(node.broker).into_iter().map(move |dirs| (node, dirs))
         };

@@ -7,7 +7,6 @@ mod resources;
 pub mod timeline;
 pub mod what_if;
 
-use crate::base::text::shell_word;
 use crate::base::units::{size, time};
 use crate::doc::{Doc, SHORT_REPORT};
 use crate::findings::overview::Overview;
@@ -48,16 +47,12 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
     footer(doc, report);
 }
 
-/// Says how much was read and when, or how to confirm an answer that comes from a listing.
+/// Says how much was read and when.
 fn footer(doc: &mut Doc, report: &Overview<'_>) {
     let now = time(report.now_ms);
-    if let Some(listed) = report.partitions.iter().find(|it| it.sizes.is_some()) {
-        let log = &listed.log;
-        let path = if report.partitions.len() == 1 { &log.partition.path } else { &log.dir.path };
-        doc.section("How to confirm this");
-        doc.note(format!("Approximate, as of {now}. To confirm, run this on the broker:"));
-        return doc
-            .command(format!("klogscan {}", shell_word(if path.is_empty() { "." } else { path })));
+    if report.partitions.iter().any(|it| it.sizes.is_some()) {
+        doc.section("Notes");
+        return doc.note(format!("Approximate, as of {now}."));
     }
     let depth = match report.depth {
         Depth::Edges => "from the ends of each segment. --depth batches checks every CRC",
