@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::action::Advisor;
-use super::files::{damage, directory};
+use super::files::{damage, directory, missing};
 use super::{Finding, Severity, Unchecked, Verdict};
 use crate::format::damage::Cause;
 use crate::model::Partition;
@@ -15,7 +15,8 @@ use crate::state::{BrokerView, Inputs};
 /// The findings of a command and the parts that it did not examine.
 ///
 /// The command line prints a report only together with its conclusion, and takes the exit status
-/// from it. [`Conclusion::of`] adds every unreadable part of the inputs, so no command can omit one.
+/// from it. [`Conclusion::of`] adds every unreadable or missing part of the inputs, so no command
+/// can omit one.
 #[derive(Clone, Debug)]
 pub struct Conclusion {
     findings: Vec<Finding>,
@@ -45,7 +46,7 @@ impl Conclusion {
         let unread = unread_parts(inputs, nodes);
         findings.extend(unread.into_iter().filter(|finding| reported.insert(place(finding))));
         Advisor::new(nodes).with_settings(&inputs.settings).settle_all(&mut findings);
-        Self::new(findings)
+        Self::new(findings).with_unchecked(nodes.iter().flat_map(missing::gaps))
     }
 
     /// Adds parts that were not examined and that have no finding of their own.

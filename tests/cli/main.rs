@@ -6,6 +6,7 @@ mod support;
 
 mod advice;
 mod archive;
+mod broker_log;
 mod bundle;
 mod check;
 mod cluster;
@@ -16,15 +17,19 @@ mod config;
 mod decode;
 mod diff;
 mod dump;
+mod erasure;
 mod fixture;
 mod groups;
+mod history;
 mod hostile;
 mod html;
+mod layers;
 mod library;
 mod listing;
 #[cfg(unix)]
 mod manual;
 mod outage;
+mod pastes;
 mod plan;
 mod producers;
 mod prometheus;
@@ -39,6 +44,8 @@ mod simulate;
 mod snapshots;
 mod start;
 mod tiered;
+#[cfg(unix)]
+mod unknown;
 #[cfg(unix)]
 mod unread;
 mod write;

@@ -53,3 +53,23 @@ fn sequence_gap() {
         .edit("broker-4.4/user-profiles-0/00000000000000000090.log", skip_three)
         .raises("sequence-gap", "producers broker-4.4/user-profiles-0 --now newest");
 }
+
+#[test]
+fn consumer_past_log_end() {
+    Sandbox::new().copy("outage").raises("consumer-past-log-end", "groups outage/diverged.tar.zst");
+}
+
+#[test]
+fn consumer_offsets_expiring() {
+    Sandbox::new()
+        .copy("broker-4.4")
+        .raises("consumer-offsets-expiring", "groups broker-4.4 --now 2026-12-31T12:00:00Z");
+}
+
+#[test]
+fn long_transaction() {
+    Sandbox::new()
+        .copy("killed-4.4")
+        .copy_as("producers/__transaction_state-0", "killed-4.4/__transaction_state-0")
+        .raises("long-transaction", "producers killed-4.4/open-txn-0 --now 2026-12-25T06:30:00Z");
+}

@@ -19,3 +19,8 @@ fn cleaner_stalled() {
         .write("data/cleaner-offset-checkpoint", "0\n1\nscenario 0 61\n")
         .raises("cleaner-stalled", "compaction data --now 2026-01-01T12:00:00Z");
 }
+
+#[test]
+fn key_not_erased() {
+    Sandbox::new().copy("schemas").raises("key-not-erased", "compaction schemas/data --topic members --key member-1");
+}

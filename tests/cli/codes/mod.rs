@@ -7,6 +7,7 @@ mod clients;
 mod cluster;
 mod compaction;
 mod damage;
+mod evidence;
 mod plan;
 mod retention;
 mod scenarios;

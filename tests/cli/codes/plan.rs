@@ -100,3 +100,16 @@ fn not_enough_to_free() {
         .broker("data", 1, &["__cluster_metadata-0", "roll-by-time-0"])
         .raises("not-enough-to-free", "plan data --now newest --free 1GiB");
 }
+
+#[test]
+fn change_refused_and_unmatched_topic() {
+    let topic = |partitions| {
+        format!("kind: KafkaTopic\nmetadata:\n  name: orders\nspec:\n  partitions: {partitions}\n")
+    };
+    Sandbox::new()
+        .write("old.yaml", topic(24))
+        .write("new.yaml", topic(12))
+        .write("rates.txt", "orders 1MiB/s\nodrers 1MiB/s\n")
+        .raises("change-refused", "plan --from old.yaml --to new.yaml")
+        .raises("unmatched-topic", "plan --config old.yaml --rates rates.txt");
+}

@@ -64,3 +64,22 @@ fn settings_unknown() {
         .edit(&snapshot(259), |bytes| bytes.truncate(500))
         .raises("settings-unknown", "scan killed-4.4/open-txn-0");
 }
+
+#[test]
+fn traps_in_a_brokers_settings() {
+    let compose = "services:\n  kafka:\n    image: apache/kafka:4.0.0\n    environment:\n      \
+                   KAFKA_CFG_LOG_RETENTION_HOURS: 1\n";
+    let topic = "kind: KafkaTopic\nmetadata:\n  name: users\nspec:\n  config:\n    \
+                 cleanup.policy: compact\n    retention.ms: 3600000\n";
+    Sandbox::new()
+        .write("server.properties", "log.dirs=/tmp/kafka-logs\nlog.cleaner.enable=false\n")
+        .write("compose.yml", compose)
+        .write("topic.yaml", topic)
+        .raises("cleaner-disabled", "config --config server.properties")
+        .raises("log-dir-in-tmp", "plan --config server.properties")
+        .raises("log-dir-in-tmp", "server.properties")
+        .raises("ignored-setting", "config --config compose.yml")
+        .raises("retention-not-applied", "config topic.yaml")
+        .raises("retention-not-applied", "plan topic.yaml")
+        .raises("offsets-topic-deletes", "config --topic __consumer_offsets --set cleanup.policy=delete");
+}
