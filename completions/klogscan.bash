@@ -43,6 +43,9 @@ _klogscan() {
             klogscan,help)
                 cmd="klogscan__subcmd__help"
                 ;;
+            klogscan,history)
+                cmd="klogscan__subcmd__history"
+                ;;
             klogscan,plan)
                 cmd="klogscan__subcmd__plan"
                 ;;
@@ -88,6 +91,9 @@ _klogscan() {
             klogscan__subcmd__help,help)
                 cmd="klogscan__subcmd__help__subcmd__help"
                 ;;
+            klogscan__subcmd__help,history)
+                cmd="klogscan__subcmd__help__subcmd__history"
+                ;;
             klogscan__subcmd__help,plan)
                 cmd="klogscan__subcmd__help__subcmd__plan"
                 ;;
@@ -113,7 +119,7 @@ _klogscan() {
 
     case "${cmd}" in
         klogscan)
-            opts="-h -V --help --version scan check dump config plan simulate write groups producers compaction salvage diff bundle explain help"
+            opts="-h -V --help --version scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -127,7 +133,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__bundle)
-            opts="-o -h --output --depth --config --kafka-version --pseudonyms --key-file --names --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-o -q -h --output --depth --config --kafka-version --pseudonyms --key-file --names --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -177,6 +183,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -193,7 +203,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__check)
-            opts="-h --startup --depth --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --startup --depth --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -231,6 +241,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -247,7 +261,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__compaction)
-            opts="-h --key --key-hex --key-base64 --key-memory --first-dirty-offset --surviving-offsets --depth --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --key --keys --key-file --key-hex --key-base64 --schema --key-memory --first-dirty-offset --surviving-offsets --depth --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -257,11 +271,23 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --key-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keys)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --key-hex)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --key-base64)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --schema)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -305,6 +331,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -321,7 +351,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__config)
-            opts="-h --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -355,6 +385,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -371,7 +405,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__diff)
-            opts="-h --key-memory --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --key-memory --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -409,6 +443,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -425,13 +463,29 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__dump)
-            opts="-h --json --raw --delimiter --full --show-secrets --batches --control --offset --from-offset --to-offset --from-time --since --to-time --until --key --key-base64 --producer-id --topic --read-committed --limit --tail --offsets-decoder --transaction-log-decoder --cluster-metadata-decoder --share-group-state-decoder --remote-log-metadata-decoder --files --print-data-log --deep-iteration --skip-record-metadata --max-bytes --index-sanity-check --verify-index-only --max-message-size --key-decoder-class --value-decoder-class --threads --read-limit --max-decompressed --help"
+            opts="-f -F -i -h --json --raw --delimiter --format --count --full --show-secrets --grep --fixed-strings --ignore-case --header --batches --control --offset --from-offset --to-offset --from-time --since --to-time --until --now --key --key-base64 --producer-id --topic --read-committed --limit --tail --schema --no-decode --offsets-decoder --transaction-log-decoder --cluster-metadata-decoder --share-group-state-decoder --remote-log-metadata-decoder --files --print-data-log --deep-iteration --skip-record-metadata --max-bytes --index-sanity-check --verify-index-only --max-message-size --key-decoder-class --value-decoder-class --threads --read-limit --request-limit --max-decompressed --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --delimiter)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -f)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --grep)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --header)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -463,6 +517,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --now)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -484,6 +542,10 @@ _klogscan() {
                     return 0
                     ;;
                 --tail)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --schema)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -515,6 +577,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -527,12 +593,16 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__explain)
-            opts="-h --json --help"
+            opts="-h --kafka-version --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --kafka-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -541,7 +611,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__groups)
-            opts="-h --offsets --group --all --depth --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --offsets --group --depth --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -587,6 +657,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -603,7 +677,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__help)
-            opts="scan check dump config plan simulate write groups producers compaction salvage diff bundle explain help"
+            opts="scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -742,6 +816,20 @@ _klogscan() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        klogscan__subcmd__help__subcmd__history)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         klogscan__subcmd__help__subcmd__plan)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -826,8 +914,66 @@ _klogscan() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        klogscan__subcmd__history)
+            opts="-q -h --since --until --utc-offset --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --html --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --until)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --utc-offset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --now)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --topic)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --read-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-decompressed)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fail-on)
+                    COMPREPLY=($(compgen -W "warning error never" -- "${cur}"))
+                    return 0
+                    ;;
+                --html)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         klogscan__subcmd__plan)
-            opts="-i -h --from --to --free --interactive --rate --rates --batch-size --partitions --replicas --brokers --live-size --skew --spike --filesystem --outage --deadline --keep-at-least --disk --handles --max-files --max-maps --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --depth --json --fail-on --explain --all --markdown --html --help"
+            opts="-i -q -h --from --to --free --interactive --rate --rates --batch-size --partitions --replicas --brokers --live-size --skew --spike --daily-peak --growth --horizon --filesystem --outage --deadline --keep-at-least --disk --headroom --policy --handles --max-files --max-maps --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --depth --json --markdown --quiet --all --fail-on --explain --html --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -881,6 +1027,18 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --daily-peak)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --growth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --horizon)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filesystem)
                     COMPREPLY=($(compgen -W "sparse non-sparse" -- "${cur}"))
                     return 0
@@ -898,6 +1056,14 @@ _klogscan() {
                     return 0
                     ;;
                 --disk)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --headroom)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --policy)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -941,6 +1107,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -965,7 +1135,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__producers)
-            opts="-h --depth --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-q -h --depth --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1003,6 +1173,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1019,7 +1193,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__salvage)
-            opts="-n -h --dry-run --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --help"
+            opts="-n -q -h --dry-run --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1053,6 +1227,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1069,7 +1247,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__scan)
-            opts="-h --depth --offset --time --partitions --all --config --set --kafka-version --now --topic --threads --read-limit --max-decompressed --json --fail-on --html --prometheus --help"
+            opts="-q -h --depth --offset --time --partitions --config --set --kafka-version --now --topic --threads --read-limit --request-limit --max-decompressed --json --markdown --quiet --all --fail-on --html --prometheus --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1115,6 +1293,10 @@ _klogscan() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --request-limit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-decompressed)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1135,7 +1317,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__simulate)
-            opts="-h --all --topic --preset --duration --start --end --set --config --change --check-interval --first-check --seed --every --value-bytes --values --batch-records --key-bytes --keys --timestamp-shift --compression --format --total-bytes --outage --outage-at --read-rate --json --fail-on --html --help"
+            opts="-q -h --topic --preset --duration --start --end --set --config --change --check-interval --first-check --seed --every --value-bytes --values --batch-records --key-bytes --keys --timestamp-shift --compression --format --total-bytes --outage --outage-at --read-rate --json --markdown --quiet --all --fail-on --html --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1253,7 +1435,7 @@ _klogscan() {
             return 0
             ;;
         klogscan__subcmd__write)
-            opts="-h --topic --topic-id --partition --partitions --log-dir --running --cluster-id --node-id --fault --records --keep-names --renumber --preset --duration --start --end --set --config --change --check-interval --first-check --seed --every --value-bytes --values --batch-records --key-bytes --keys --timestamp-shift --compression --format --total-bytes --json --fail-on --help"
+            opts="-q -h --topic --topic-id --partition --partitions --log-dir --running --cluster-id --node-id --fault --records --keep-names --renumber --preset --duration --start --end --set --config --change --check-interval --first-check --seed --every --value-bytes --values --batch-records --key-bytes --keys --timestamp-shift --compression --format --total-bytes --json --markdown --quiet --all --fail-on --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

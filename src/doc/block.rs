@@ -2,8 +2,8 @@
 
 use super::Table;
 use super::drawing::{Areas, Paint, Timeline};
-use super::findings::Group;
 use crate::base::text::count;
+use crate::findings::Finding;
 
 /// How much a piece of text stands out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,4 +110,19 @@ impl Section {
 pub fn more(hidden: usize, noun: &str, about: &str, flag: &str) -> String {
     let them = if hidden == 1 { "it" } else { "them" };
     format!("And {}{about}. {flag} shows {them}.", count(hidden, &format!("more {noun}")))
+}
+
+/// The findings of one code and severity, the largest first.
+pub struct Group {
+    pub(super) findings: Vec<Finding>,
+    /// What the opening has already said about the first finding.
+    pub(super) told: Told,
+}
+
+/// The parts of a finding that the opening of a report shows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Told {
+    pub message: bool,
+    pub quote: bool,
+    pub first_fix: bool,
 }

@@ -1,24 +1,9 @@
 //! Turns findings and fixes into blocks, once for all back ends.
 
-use super::block::{Block, Emphasis, more};
+use super::block::{Block, Emphasis, Group, Told, more};
 use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::findings::{Code, Finding, Fix, Severity};
-
-/// The findings of one code and severity, the largest first.
-pub struct Group {
-    findings: Vec<Finding>,
-    /// What the opening has already said about the first finding.
-    told: Told,
-}
-
-/// The parts of a finding that the opening of a report shows.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Told {
-    pub message: bool,
-    pub quote: bool,
-    pub first_fix: bool,
-}
 
 /// How much of a group is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -13,9 +13,8 @@ mod opening;
 mod table;
 pub mod text;
 
-use self::block::{Block, Emphasis, Role, Section};
+use self::block::{Block, Emphasis, Role, Section, Told};
 use self::drawing::{Areas, Paint, Timeline};
-use self::findings::Told;
 pub use self::opening::worst;
 pub use self::table::Table;
 use crate::findings::{Finding, Fix};

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::block::{Block, Emphasis, more};
-use super::findings::{Told, quote_blocks};
+use super::block::{Block, Emphasis, Told, more};
+use super::findings::quote_blocks;
 use super::{Doc, Headline};
 use crate::base::text::{grouped, list};
 use crate::findings::{Conclusion, Finding, Severity, Unchecked};

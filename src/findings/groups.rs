@@ -140,7 +140,9 @@ impl Trouble {
     fn all_of(lag: &Lag) -> impl Iterator<Item = Self> {
         let lost = lag.lost_records.filter(|lost| *lost > 0).zip(lag.log_start_offset);
         let soon = |at_ms: &i64| (0..DAY).contains(&at_ms.saturating_sub(lag.now_ms));
-        let expiry = lag.commit_expires_at_ms.filter(|_| lag.status == Status::Lagging);
+        let expiry = lag
+            .commit_expires_at_ms
+            .filter(|_| matches!(lag.status, Status::Lagging | Status::AtRisk));
         [
             lost.map(|(records, log_start)| Self::Lost { records, log_start }),
             lag.threat.map(Self::AtRisk),

@@ -11,6 +11,7 @@ mod finding;
 pub mod groups;
 pub mod handles;
 pub mod integrity;
+mod origin;
 pub mod overview;
 pub mod pastes;
 pub mod plan;

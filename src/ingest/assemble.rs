@@ -6,48 +6,16 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::listed::{Listed, is_metadata_log};
 use super::locate::{Chosen, Place, Places, is_brokers, is_partition};
-use super::tree::Tree;
+use super::tree::{Tree, read_small};
 use super::{Options, depth, partition};
-use crate::format::checkpoint::{self, Malformed};
-use crate::format::names::{DirName, DirState, FileKind, METADATA_TOPIC, REMOTE_INDEX_CACHE};
+use crate::format::checkpoint::{self};
+use crate::format::names::{DirName, DirState, FileKind, REMOTE_INDEX_CACHE};
 use crate::model::{
     Broker, Capture, Checkpoints, Depth, FileProblem, LogDir, MissingPartition, Origin, Partition,
 };
 use crate::source::folder::{FileEntry, Folder};
-
-/// A log directory, with what is needed to give it to a broker.
-pub struct Listed {
-    pub dir: LogDir,
-    /// The names of all of its partition directories, asked for or not.
-    pub partition_names: Vec<String>,
-    /// The entries that could not be examined, and that a broker would pass over.
-    unexamined: Vec<FileProblem>,
-}
-
-impl Listed {
-    /// Whether the KRaft metadata log is here.
-    pub fn has_metadata_log(&self) -> bool {
-        self.partition_names.iter().any(|name| is_metadata_log(name))
-    }
-
-    /// Whether two directories can be volumes of one node. Two copies of one volume cannot.
-    pub fn is_sibling_of(&self, other: &Self) -> bool {
-        let (Some(own), Some(theirs)) = (&self.dir.meta, &other.dir.meta) else { return false };
-        let same_node = own.node_id.is_some()
-            && (own.node_id, &own.cluster_id) == (theirs.node_id, &theirs.cluster_id);
-        let same_dir = own.directory_id.is_some() && own.directory_id == theirs.directory_id;
-        same_node && !same_dir && {
-            let names: HashSet<&String> = self.partition_names.iter().collect();
-            !other.partition_names.iter().any(|name| names.contains(name))
-        }
-    }
-}
-
-/// Whether a directory's name is that of the KRaft metadata log.
-pub fn is_metadata_log(name: &str) -> bool {
-    name.strip_suffix("-0") == Some(METADATA_TOPIC)
-}
 
 /// Reads all that was found. `complete` is given each broker's directories, to which it may add,
 /// and fills in the broker's metadata and group offsets.
@@ -273,27 +241,4 @@ fn read_own_files(tree: &dyn Tree, path: &Path, folder: &Folder, dir: &mut LogDi
         .into_iter()
         .map(|((topic, partition), checkpoints)| MissingPartition { topic, partition, checkpoints })
         .collect();
-}
-
-/// Reads and parses the small file of a kind in `dir`, and notes why if that fails.
-pub fn read_small<T>(
-    tree: &dyn Tree,
-    dir: &Path,
-    kind: FileKind,
-    parse: fn(&[u8]) -> Result<T, Malformed>,
-    problems: &mut Vec<FileProblem>,
-) -> Option<T> {
-    let path = dir.join(kind.name());
-    match tree.small_file(&path)?.map(|bytes| parse(&bytes)) {
-        Ok(Ok(parsed)) => return Some(parsed),
-        Ok(Err(fault)) => problems.push(FileProblem::malformed(
-            &path,
-            Some(kind),
-            Some(fault.position),
-            fault.why,
-        )),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-        Err(cause) => problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
-    }
-    None
 }

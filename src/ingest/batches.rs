@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::local::SegmentFile;
+use super::segment_file::SegmentFile;
 use super::tally::append;
 use crate::format::index::OffsetEntry;
 use crate::format::walker::Step;

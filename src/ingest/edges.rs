@@ -3,7 +3,7 @@
 //! Each index entry that is relied on is checked against the batch that it names. If one does not
 //! fit, the caller walks the whole segment.
 
-use super::local::SegmentFile;
+use super::segment_file::SegmentFile;
 use super::tally::{Tally, append};
 use crate::format::batch::Header;
 use crate::format::index::{OffsetEntry, TimeEntry};

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::batches::Observer;
+use super::batches::{self, Observer};
+use super::edges;
 use super::running::{confirm_damage, read_consistently};
-use super::tally::Tally;
+use super::segment_file::SegmentFile;
 use super::tree::Tree;
-use super::{batches, edges};
 use crate::format::damage::{Cause, Damage};
 use crate::format::index::{OffsetEntry, TimeEntry};
 use crate::format::walker::{Event, Walker};
@@ -19,33 +19,10 @@ use crate::model::{
 use crate::source::folder::{self, Folder};
 use crate::source::index_file::{IndexEntry, IndexFile};
 use crate::source::window::Window;
-use crate::source::{DiskFile, LogWalker, Mount, PartitionFiles};
+use crate::source::{Mount, PartitionFiles};
 
 /// How far into a file of unknown kind to look for a good batch.
 const SNIFFED_BYTES: u64 = 4 << 20;
-
-/// A `.log` file to be read, by as many walkers as it takes.
-pub struct SegmentFile<'a> {
-    file: DiskFile<'a>,
-    pub size_bytes: u64,
-}
-
-impl<'a> SegmentFile<'a> {
-    /// A walker at the start of the file, for a long read.
-    pub fn walker(&self) -> LogWalker<'a> {
-        self.file.clone().walk()
-    }
-
-    /// A walker for a look at a few places.
-    pub fn sampler(&self, read_ahead: usize) -> LogWalker<'a> {
-        self.file.clone().walk_in_steps(read_ahead)
-    }
-
-    /// An empty tally for this file.
-    pub fn tally(&self, depth: Depth) -> Tally {
-        Tally::new(depth, self.file.mtime_ms(), self.file.disk().options().decompressed_cap)
-    }
-}
 
 /// A segment whose indexes are open.
 pub struct OpenSegment<'a> {

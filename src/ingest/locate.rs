@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::tree::Tree;
+use crate::base::pattern;
 use crate::format::names::{DirName, FileKind, FileName, Stage};
 use crate::model::FileProblem;
 use crate::source::folder::Folder;
@@ -92,7 +93,7 @@ impl Places {
         folder.dirs.sort();
         if !is_partition(tree, dir, &folder) {
             let paths = folder.files.iter().map(|file| dir.join(&file.name));
-            self.others.extend(paths.filter(|path| super::attachments::is_candidate(path)));
+            self.others.extend(paths.filter(|path| is_candidate(path)));
         }
         // What lies in a broker's own directories is not its data, but a folder of copies may hold more.
         if is_brokers(&folder) {
@@ -202,4 +203,20 @@ fn parent(path: &Path) -> PathBuf {
         (None, Some(_)) => path.join(".."),
         (_, None) => path.to_owned(),
     }
+}
+
+/// Whether a file beside the data is worth a look, by its name.
+pub fn is_candidate(path: &Path) -> bool {
+    let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
+    let Some(own) = name(path) else { return false };
+    let is_kafkas = FileName::parse(&own)
+        .is_some_and(|it| !it.kind.is_numbered() || (it.offset.is_some() && own.len() > 20));
+    // A container runtime writes `0.log`, and so does a person who renames a segment.
+    let is_in_partition =
+        || path.parent().and_then(name).is_some_and(|dir| DirName::parse(&dir).is_some());
+    let is_segment = pattern!(r"^\d+\.(log|index|timeindex)$").is_match(&own) && is_in_partition();
+    let is_other = pattern!(
+        r"(?i)^(\._|LICENSE|NOTICE|README|quorum-state|bootstrap\.checkpoint)|\.(jar|class|so|png|jpe?g|pdf|hprof|jks|p12|pem|key|crt|keytab|html|md|sh|bat|java|py|checkpoint)$"
+    );
+    !is_kafkas && !is_segment && !is_other.is_match(&own)
 }

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::assemble::read_small;
 use super::locate::{Chosen, name_of};
-use super::tree::Tree;
+use super::tree::{Tree, read_small};
 use crate::format::damage::Cause;
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};

@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::format::checkpoint::Malformed;
 use crate::format::index::TimeEntry;
 use crate::format::names::FileKind;
-use crate::model::{Depth, IndexFacts, Location, LogFacts, Partition, Segment, Volume};
+use crate::model::{
+    Depth, FileProblem, IndexFacts, Location, LogFacts, Partition, Segment, Volume,
+};
 use crate::source::folder::{FileEntry, Folder};
 
 /// Directories and the files in them.
@@ -157,4 +160,27 @@ impl MemoryTree {
             (*own, segment.last_time_entry) = (*facts, *last);
         }
     }
+}
+
+/// Reads and parses the small file of a kind in `dir`, and notes why if that fails.
+pub fn read_small<T>(
+    tree: &dyn Tree,
+    dir: &Path,
+    kind: FileKind,
+    parse: fn(&[u8]) -> Result<T, Malformed>,
+    problems: &mut Vec<FileProblem>,
+) -> Option<T> {
+    let path = dir.join(kind.name());
+    match tree.small_file(&path)?.map(|bytes| parse(&bytes)) {
+        Ok(Ok(parsed)) => return Some(parsed),
+        Ok(Err(fault)) => problems.push(FileProblem::malformed(
+            &path,
+            Some(kind),
+            Some(fault.position),
+            fault.why,
+        )),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+        Err(cause) => problems.push(FileProblem::unreadable(&path, Some(kind), cause)),
+    }
+    None
 }

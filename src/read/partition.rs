@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::segment::files_beside;
+use super::segment::{files_beside, locate};
 use super::{Batch, DISK, ErrorKind, ProducerEntry, ReadError, Segment};
-use crate::format::names::{FileKind, FileName};
+use crate::format::names::FileKind;
 use crate::source::PartitionFiles;
 
 /// The directory of one replica, such as `orders-0`.
@@ -133,16 +133,4 @@ impl ProducerSnapshot {
             .map_err(|error| ReadError::of_snapshot(&self.path, &error))?;
         Ok(producers)
     }
-}
-
-/// Checks that `path` exists and is named as a file of this kind. Returns the offset in its name.
-pub(super) fn locate(path: &Path, kind: FileKind) -> Result<i64, ReadError> {
-    let (files, name) = files_beside(path);
-    files.stat(&name).map_err(|cause| ReadError::io(path, cause))?;
-    FileName::parse(&name).filter(|name| name.kind == kind).and_then(|it| it.offset).ok_or_else(
-        || {
-            let message = format!("the name is not of the form {}", kind.name_at(0));
-            ReadError::new(ErrorKind::Unrecognized, path, message)
-        },
-    )
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{io, iter};
 
-use super::partition::locate;
 use super::{AbortedTxn, Batch, DISK, ErrorKind, OffsetEntry, ReadError, TimeEntry};
 use crate::format::index::is_padding;
-use crate::format::names::FileKind;
+use crate::format::names::{FileKind, FileName};
 use crate::format::walker::Event;
 use crate::source::PartitionFiles;
 use crate::source::index_file::IndexEntry;
@@ -155,4 +154,16 @@ impl Segment {
 pub(super) fn files_beside(file: &Path) -> (PartitionFiles<'static>, String) {
     let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
     (PartitionFiles::at(&DISK, file.parent().unwrap_or(file)), name)
+}
+
+/// Checks that `path` exists and is named as a file of this kind. Returns the offset in its name.
+pub(super) fn locate(path: &Path, kind: FileKind) -> Result<i64, ReadError> {
+    let (files, name) = files_beside(path);
+    files.stat(&name).map_err(|cause| ReadError::io(path, cause))?;
+    FileName::parse(&name).filter(|name| name.kind == kind).and_then(|it| it.offset).ok_or_else(
+        || {
+            let message = format!("the name is not of the form {}", kind.name_at(0));
+            ReadError::new(ErrorKind::Unrecognized, path, message)
+        },
+    )
 }

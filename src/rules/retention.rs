@@ -190,6 +190,14 @@ pub fn fates(log: &LogState<'_>, limits: &Limits, now_ms: i64) -> Vec<DeletionFo
     fates
 }
 
+/// The log as a retention check sees it when the offsets from `uploaded_end` on are not in remote
+/// storage. A segment then stays unless it is uploaded or below the log start, which has the same
+/// effect as a lower high watermark. This follows `UnifiedLog.deletableSegments`.
+pub fn awaiting_upload(log: LogState<'_>, uploaded_end: i64) -> LogState<'_> {
+    let high_watermark = log.high_watermark.min(uploaded_end.max(log.log_start_offset));
+    LogState { high_watermark, ..log }
+}
+
 #[cfg(test)]
 mod tests {
     use super::DeleteReason::{Size, StartOffset, Time};

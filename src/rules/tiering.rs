@@ -8,7 +8,6 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
-use super::retention::LogState;
 use crate::base::units::SECOND;
 use crate::settings::LogConfig;
 
@@ -25,14 +24,6 @@ pub fn has_remote_tier(config: &LogConfig) -> bool {
 /// are already remote stay readable, and the local log follows the plain retention settings.
 pub fn uploads(config: &LogConfig) -> bool {
     has_remote_tier(config) && !config.remote_log_copy_disable
-}
-
-/// The log as a retention check sees it when the offsets from `uploaded_end` on are not in remote
-/// storage. A segment then stays unless it is uploaded or below the log start, which has the same
-/// effect as a lower high watermark. This follows `UnifiedLog.deletableSegments`.
-pub fn awaiting_upload(log: LogState<'_>, uploaded_end: i64) -> LogState<'_> {
-    let high_watermark = log.high_watermark.min(uploaded_end.max(log.log_start_offset));
-    LogState { high_watermark, ..log }
 }
 
 /// The partition of `__remote_log_metadata` that describes a topic partition, if that topic has

@@ -1,13 +1,13 @@
 //! A partition's log as sizes and timestamps, which rolls and deletes by the shared rules.
 
 use super::random::draw;
-use super::remote::RemoteTier;
-use super::report::{Deletion, Roll, SegmentLife};
+use super::report::{Deletion, RemoteOutcome, Roll, SegmentLife};
 use crate::format::index::OffsetEntry;
 use crate::rules::index::Indexer;
-use crate::rules::retention::{Limits, LogState, SegmentState, aging_timestamp, retain};
+use crate::rules::retention::{
+    Limits, LogState, SegmentState, aging_timestamp, awaiting_upload, retain,
+};
 use crate::rules::roll::{Incoming, OpenSegment, RollLimits, RollReason};
-use crate::rules::tiering;
 use crate::settings::LogConfig;
 
 /// The log, and its history. Its methods take times that count from `start_ms`.
@@ -115,8 +115,7 @@ impl Log {
         let mut rolls = reasons.len() == self.live_segments();
         if limits.tiered && !reasons.is_empty() {
             // An expired active segment is rolled, and then waits for its upload like any other.
-            reasons =
-                retain(&tiering::awaiting_upload(state, self.uploaded_end()), &limits, now_ms);
+            reasons = retain(&awaiting_upload(state, self.uploaded_end()), &limits, now_ms);
             rolls &= reasons.len() + 1 == self.live_segments();
         }
         let moves_start = !limits.tiered && !reasons.is_empty();
@@ -208,4 +207,16 @@ impl Log {
         self.states.push(SegmentState { base_offset, size_bytes: 0, timestamp_ms: created_ms });
         self.lives.push(SegmentLife { base_offset, created_at_ms: at_ms, ..Default::default() });
     }
+}
+
+/// The segments in remote storage, which are a range of the log's segments.
+#[derive(Debug, Default)]
+pub struct RemoteTier {
+    /// The place of the oldest segment that may still be remote.
+    pub(super) first: usize,
+    /// The place of the first segment that is not uploaded.
+    pub(super) next: usize,
+    /// Remote storage refuses uploads.
+    pub is_failing: bool,
+    pub outcome: RemoteOutcome,
 }

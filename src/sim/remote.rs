@@ -1,21 +1,9 @@
 //! The remote tier of a simulated log: what the leader uploads, and what retention deletes there.
 
 use super::log::Log;
-use super::report::{Deletion, RemoteOutcome};
+use super::report::Deletion;
 use crate::rules::retention::{DeleteReason, Limits, LogState, retain};
 use crate::rules::tiering;
-
-/// The segments in remote storage, which are a range of the log's segments.
-#[derive(Debug, Default)]
-pub struct RemoteTier {
-    /// The place of the oldest segment that may still be remote.
-    first: usize,
-    /// The place of the first segment that is not uploaded.
-    next: usize,
-    /// Remote storage refuses uploads.
-    pub is_failing: bool,
-    pub outcome: RemoteOutcome,
-}
 
 impl Log {
     /// The offset from which nothing is uploaded.

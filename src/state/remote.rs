@@ -8,7 +8,7 @@ use super::PartitionView;
 use crate::base::units::HOUR;
 use crate::model::remote::{RemoteLog, RemoteLookup, UnfinishedUploads};
 use crate::model::{LogDir, Partition};
-use crate::rules::retention::{LogState, retain};
+use crate::rules::retention::{LogState, awaiting_upload, retain};
 use crate::rules::tiering;
 use crate::settings::{Certainty, Level, Resolved};
 
@@ -176,7 +176,7 @@ impl PartitionView<'_> {
 
     /// `state`, in which the segments that are not uploaded cannot be deleted.
     pub(super) fn awaiting_upload<'s>(&self, state: LogState<'s>) -> LogState<'s> {
-        self.uploaded_end().map_or(state, |end| tiering::awaiting_upload(state, end))
+        self.uploaded_end().map_or(state, |end| awaiting_upload(state, end))
     }
 
     /// How many segments a check now would delete if all of them were uploaded.

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::PartitionView;
 use super::remote::RemoteTier;
-use crate::rules::retention::{DeletionForecast, Limits, LogState, SegmentState, fates, retain};
+use crate::rules::retention::{
+    DeletionForecast, Limits, LogState, SegmentState, awaiting_upload, fates, retain,
+};
 use crate::rules::tiering;
 use crate::settings::LogConfig;
 
@@ -69,7 +71,7 @@ impl WholeLog<'_> {
             ..local
         };
         let stall = self.log.upload_stall();
-        stall.map_or(state, |stall| tiering::awaiting_upload(state, stall.from_offset))
+        stall.map_or(state, |stall| awaiting_upload(state, stall.from_offset))
     }
 
     /// When consumers lose each segment of [`Self::state`] if nothing more is written.
@@ -91,7 +93,7 @@ impl WholeLog<'_> {
             let by_local = start_after(log.foreseen_state(), Limits::local(config));
             match log.remote.known().and_then(|remote| remote.last_offset()) {
                 Some(last) if tiering::has_remote_tier(config) => {
-                    let remote_only = tiering::awaiting_upload(whole, last.saturating_add(1));
+                    let remote_only = awaiting_upload(whole, last.saturating_add(1));
                     by_local.max(start_after(remote_only, Limits::total(config)))
                 }
                 // Turning remote.storage.enable off deletes the remote tier.

@@ -340,7 +340,7 @@ fn what_cannot_be_read_says_what_to_do() {
         (garbled.concat(), "without -t"),
         (tar_of(&vec![("notes.txt".into(), b"hello".to_vec())]), "holds nothing of Kafka's"),
         (gzip(&tar_of(&trimmed()))[..30].to_vec(), "is cut off"),
-        (b"hello".to_vec(), "is not a file of Kafka's"),
+        (b"hello".to_vec(), "unrecognized input"),
     ];
     for (input, advice) in cases {
         run(&["-"], &input).exits(2).says(advice);

@@ -33,7 +33,11 @@ fn each_log_gives_its_first_cause_and_nothing_else() {
         let report = sandbox.run(&format!("failures/{file} --json")).exits(0).json();
         let code = match truth["kind"].as_str().unwrap() {
             "healthy" | "deletions" => {
-                assert_eq!((problems(&report).len(), &report["verdict"]), (0, &json!("pass")), "{file}");
+                assert_eq!(
+                    (problems(&report).len(), &report["verdict"]),
+                    (0, &json!("pass")),
+                    "{file}"
+                );
                 continue;
             }
             "disk-full" => "volume-full",
@@ -51,7 +55,8 @@ fn each_log_gives_its_first_cause_and_nothing_else() {
 fn prefixes_compression_and_a_cut_start_do_not_change_the_cause() {
     let (sandbox, _) = recorded();
     let log = fs::read_to_string(sandbox.path(DISK_FULL)).unwrap();
-    let prefixed = |prefix: &str| log.lines().map(|it| format!("{prefix}{it}\n")).collect::<String>();
+    let prefixed =
+        |prefix: &str| log.lines().map(|it| format!("{prefix}{it}\n")).collect::<String>();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(log.as_bytes()).unwrap();
     let forms = [

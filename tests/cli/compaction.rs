@@ -125,7 +125,7 @@ fn one_key_is_followed_into_deleted_files_too() {
     fs::copy(profiles().join(name), cleaned.join(format!("{name}.deleted"))).unwrap();
     klogscan!("compaction", cleaned, "--key", "user-0007", "--fail-on", "warning")
         .exits(1)
-        .says("A value is in 00000000000000000000.log.deleted");
+        .says("A value of user-0007 is in 00000000000000000000.log.deleted");
 }
 
 #[test]

@@ -288,7 +288,7 @@ fn the_text_shows_human_units_sources_and_what_they_beat() {
     let run = klogscan!("config", testdata("broker-4.4/trimmed-0"), "--config", file).exits(0);
     run.says("trimmed keeps records for 14d. Segments roll at 128 MiB or 1h.")
         .says("retention.ms 14d topic override (metadata log)")
-        .says("beats 3d static setting log.retention.hours (server.properties:23)");
+        .says("overrides 3d static setting log.retention.hours (server.properties:23)");
     assert!(
         run.stdout
             .lines()

@@ -100,7 +100,7 @@ fn the_very_record_that_differs_is_named() {
     });
     let original = testdata("broker-4.4/payments-0");
     assert_eq!(difference(&original, &changed), at(21, "content"));
-    klogscan!("diff", original, changed, original).exits(1).says("stands alone there");
+    klogscan!("diff", original, changed, original).exits(1).says("differs at that offset");
 }
 
 #[test]

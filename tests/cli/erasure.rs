@@ -13,7 +13,8 @@ fn sandbox() -> Sandbox {
 }
 
 fn proof(sandbox: &Sandbox, key: &str) -> Value {
-    sandbox.run(&format!("compaction data --topic members --key {key} --json")).json()["keys"][0].take()
+    sandbox.run(&format!("compaction data --topic members --key {key} --json")).json()["keys"][0]
+        .take()
 }
 
 #[test]
@@ -21,11 +22,23 @@ fn avro_keys_are_decoded_and_many_are_followed_at_once() {
     let sandbox = sandbox();
     sandbox.write("keys.csv", "\u{feff}member-1\r\n\"member-5\"\r\n\r\nmember-9 \r\nmember-77\r\n");
     let report = sandbox.run("compaction data --topic members --key-file keys.csv --json").json();
-    let states = report["keys"].as_array().unwrap().iter().map(|it| json!([it["key"], it["state"], it["complete"]]));
+    let states = report["keys"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["key"], it["state"], it["complete"]]));
     // The tombstone of member-5 has a newer key schema, so the cleaner keeps the value.
-    let expected = [("member-1", "live"), ("member-5", "live"), ("member-9", "values_remain"), ("member-77", "absent")];
+    let expected = [
+        ("member-1", "live"),
+        ("member-5", "live"),
+        ("member-9", "values_remain"),
+        ("member-77", "absent"),
+    ];
     assert_eq!(Vec::from_iter(states), expected.map(|(key, state)| json!([key, state, true])));
-    assert_eq!(json!([report["keys"][0]["values"], report["keys"][0]["containing"]]), json!([1, 1]));
+    assert_eq!(
+        json!([report["keys"][0]["values"], report["keys"][0]["containing"]]),
+        json!([1, 1])
+    );
 
     sandbox.write("table.csv", "member-1,Ann\n");
     sandbox.run("compaction data --key-file table.csv").exits(2).says("several columns");
@@ -36,7 +49,10 @@ fn keys_that_cannot_be_decoded_prove_nothing() {
     let sandbox = sandbox();
     fs::remove_dir_all(sandbox.path("data/_schemas-0")).unwrap();
     let report = sandbox.run("compaction data/members-0 --key member-77 --json").json();
-    assert_eq!(json!([report["verdict"], report["partitions"][0]["key"]["complete"]]), json!(["unknown", false]));
+    assert_eq!(
+        json!([report["verdict"], report["partitions"][0]["key"]["complete"]]),
+        json!(["unknown", false])
+    );
     let text = sandbox.run("compaction data/members-0 --key member-77").stdout;
     assert!(text.starts_with("Unknown") && !text.contains("No record has"), "{text}");
 }
@@ -56,7 +72,9 @@ fn directories_that_were_set_aside_are_searched() {
 fn replicas_and_remote_segments_that_were_not_examined_are_named() {
     let sandbox = Sandbox::new();
     sandbox.unpack("outage/offline.tar.zst", "");
-    let run = |input: &str, topic: &str| sandbox.run(&format!("compaction {input} --topic {topic} --key nobody --all"));
+    let run = |input: &str, topic: &str| {
+        sandbox.run(&format!("compaction {input} --topic {topic} --key nobody --all"))
+    };
     run("offline/broker-2", "profiles").says("the replica on broker 1 and broker 3 of profiles-0");
     run("offline", "profiles").says("No record has the key nobody, in 3 partitions.");
     run("offline", "clicks").says("13 remote segments (offsets 300 to 949)");
@@ -65,7 +83,8 @@ fn replicas_and_remote_segments_that_were_not_examined_are_named() {
 #[test]
 fn the_markdown_has_no_values() {
     let sandbox = sandbox();
-    let markdown = sandbox.run("compaction data --topic members --key member-9 --markdown --all").stdout;
+    let markdown =
+        sandbox.run("compaction data --topic members --key member-9 --markdown --all").stdout;
     assert!(markdown.contains("still on disk") && !markdown.contains("secret name"), "{markdown}");
     assert_eq!(proof(&sandbox, "member-9")["tombstones"], 1);
 }

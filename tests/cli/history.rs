@@ -22,7 +22,8 @@ fn every_deleted_segment_is_listed_once_with_its_reason() {
             let report = sandbox.run(&format!("history {input} --json")).exits(0).json();
             let mut found: Vec<String> = events(&report, "segment_deleted").map(key).collect();
             found.sort();
-            let expected: BTreeSet<_> = truth["deletions"].as_array().unwrap().iter().map(key).collect();
+            let expected: BTreeSet<_> =
+                truth["deletions"].as_array().unwrap().iter().map(key).collect();
             assert_eq!(found, Vec::from_iter(expected), "{input}");
         }
     }
@@ -33,12 +34,16 @@ fn the_metadata_log_gives_config_changes_and_the_unclean_election() {
     let sandbox = Sandbox::new();
     sandbox.copy("outage");
     let report = sandbox.run("history outage/diverged.tar.zst --json").exits(0).json();
-    let times: Vec<_> = report["events"].as_array().unwrap().iter().map(|it| it["at_ms"].as_i64()).collect();
+    let times: Vec<_> =
+        report["events"].as_array().unwrap().iter().map(|it| it["at_ms"].as_i64()).collect();
     assert!(times.is_sorted());
     let changes = events(&report, "config_changed");
     let changes = changes.filter(|it| it["topic"] == "sessions" && it["key"] == "retention.ms");
     let values: Vec<_> = changes.map(|it| json!([it["old"], it["new"]])).collect();
-    assert!(values.ends_with(&[json!(["604800000", "86400000"]), json!(["86400000", "604800000"])]), "{values:?}");
+    assert!(
+        values.ends_with(&[json!(["604800000", "86400000"]), json!(["86400000", "604800000"])]),
+        "{values:?}"
+    );
     let unclean = events(&report, "leader_changed").filter(|it| it["unclean"] == true);
     let unclean: Vec<_> = unclean.map(|it| json!([it["partition"], it["leader"]])).collect();
     assert_eq!(unclean, [json!(["payments-0", 3])]);
@@ -48,7 +53,9 @@ fn the_metadata_log_gives_config_changes_and_the_unclean_election() {
 #[test]
 fn the_filters_choose_events() {
     let (sandbox, _) = recorded();
-    let history = |flags: &str| sandbox.run(&format!("history failures/4.4.0/deletions.log {flags} --json")).json();
+    let history = |flags: &str| {
+        sandbox.run(&format!("history failures/4.4.0/deletions.log {flags} --json")).json()
+    };
     let of_topic = history("--topic audit_log");
     assert!(events(&of_topic, "segment_deleted").all(|it| it["topic"] == "audit_log"));
     assert_eq!(events(&of_topic, "segment_deleted").count(), 7);

@@ -27,7 +27,8 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
     let mut all = BTreeMap::new();
     for file in sources(&root) {
         let relative = file.strip_prefix(&root).unwrap().with_extension("");
-        let mut module: Module = relative.iter().map(|it| it.to_str().unwrap().to_owned()).collect();
+        let mut module: Module =
+            relative.iter().map(|it| it.to_str().unwrap().to_owned()).collect();
         module.retain(|name| name != "mod");
         if !LAYERS.contains(&&*module[0]) || module.last().unwrap() == "tests" {
             continue;
@@ -37,7 +38,8 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
         let code: String = code.filter(|line| !line.trim_start().starts_with("//")).collect();
         let mut named = BTreeSet::new();
         for found in path.captures_iter(&code.replace("pub(super)", "").replace("pub(crate)", "")) {
-            let above = if &found[1] == "crate" { module.len() } else { found[1].split("::").count() };
+            let above =
+                if &found[1] == "crate" { module.len() } else { found[1].split("::").count() };
             let start = module[..module.len() - above].iter().map(String::as_str);
             let start: Vec<&str> = start.chain(found[2].split("::").skip(1)).collect();
             for item in found.get(3).map_or("", |it| it.as_str()).split(',') {
@@ -52,12 +54,19 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
 
 #[test]
 fn a_module_imports_only_from_its_own_layer_and_those_below() {
-    let layer = |module: &Module| LAYERS.iter().position(|name| module.first().is_some_and(|it| it == name));
+    let layer = |module: &Module| {
+        LAYERS.iter().position(|name| module.first().is_some_and(|it| it == name))
+    };
     let imports = imports();
     assert!(imports.values().flatten().count() > 1000);
     for (module, named) in &imports {
         for target in named {
-            assert!(layer(target) <= layer(module), "{} imports {}", module.join("::"), target.join("::"));
+            assert!(
+                layer(target) <= layer(module),
+                "{} imports {}",
+                module.join("::"),
+                target.join("::")
+            );
         }
     }
 }
@@ -66,7 +75,13 @@ fn a_module_imports_only_from_its_own_layer_and_those_below() {
 fn no_command_imports_another() {
     for (module, named) in imports().iter().filter(|(module, _)| module[0] == "commands") {
         for target in named.iter().filter(|it| it.first().is_some_and(|it| it == "commands")) {
-            assert_eq!(target.get(1), module.get(1), "{} imports {}", module.join("::"), target.join("::"));
+            assert_eq!(
+                target.get(1),
+                module.get(1),
+                "{} imports {}",
+                module.join("::"),
+                target.join("::")
+            );
         }
     }
 }
@@ -95,7 +110,11 @@ fn the_modules_of_one_folder_form_no_circle() {
         }
     }
     let name = |module: &&[String]| module.join("::");
-    let within = |to: &BTreeSet<_>| Vec::from_iter(to.iter().filter(|it| uses.contains_key(*it)).map(name));
-    let circles: Vec<_> = uses.iter().map(|(from, to)| format!("{} -> {}", name(from), within(to).join(", "))).collect();
+    let within =
+        |to: &BTreeSet<_>| Vec::from_iter(to.iter().filter(|it| uses.contains_key(*it)).map(name));
+    let circles: Vec<_> = uses
+        .iter()
+        .map(|(from, to)| format!("{} -> {}", name(from), within(to).join(", ")))
+        .collect();
     assert!(circles.is_empty(), "{circles:#?}");
 }

@@ -6,6 +6,7 @@ mod support;
 
 mod advice;
 mod archive;
+mod backtest;
 mod broker_log;
 mod bundle;
 mod check;

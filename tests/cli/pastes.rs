@@ -11,7 +11,9 @@ const DF: &str = "Filesystem Size Used Avail Use% Mounted on\n/dev/sda1 50G 9G 4
                   /dev/sdb 100G 100G 0 100% /var/lib/kafka\n";
 
 fn scan(text: &str) -> Value {
-    support::run(&["-", "--json", "--now", &CAPTURED_MS.to_string()], text.as_bytes()).exits(0).json()
+    support::run(&["-", "--json", "--now", &CAPTURED_MS.to_string()], text.as_bytes())
+        .exits(0)
+        .json()
 }
 
 fn retention_ms(report: &Value) -> &Value {
@@ -20,7 +22,8 @@ fn retention_ms(report: &Value) -> &Value {
 
 #[test]
 fn du_gives_sizes_and_no_verdict() {
-    let report = scan("$ du -sh /data-0/*\n1.5G\t/data-0/orders-0\n4.0K\t/data-0/meta.properties\n");
+    let report =
+        scan("$ du -sh /data-0/*\n1.5G\t/data-0/orders-0\n4.0K\t/data-0/meta.properties\n");
     assert_eq!(partition(&report, "orders-0")["log_bytes"], 3u64 << 29);
     assert_eq!(report["verdict"], "unknown");
     assert_eq!(report["next_step"]["command"], "klogscan /data-0/orders-0");
@@ -30,7 +33,10 @@ fn du_gives_sizes_and_no_verdict() {
 fn df_shows_a_full_volume_alone_and_for_a_listing() {
     assert_eq!(findings(&scan(DF), "volume-full").len(), 1);
     let listed = |dir: &str| scan(&format!("{DF}$ du -s {dir}/*\n2048\t{dir}/orders-0\n"));
-    assert_eq!(findings(&listed("/var/lib/kafka/data"), "volume-full")[0]["file"], "/var/lib/kafka/data");
+    assert_eq!(
+        findings(&listed("/var/lib/kafka/data"), "volume-full")[0]["file"],
+        "/var/lib/kafka/data"
+    );
     assert_eq!(findings(&listed("/srv/data"), "volume-full").len(), 0);
 }
 
@@ -46,7 +52,11 @@ fn dump_text_shows_a_future_timestamp_and_a_bad_checksum() {
     };
     let future_ms = CAPTURED_MS + 400 * 86_400_000;
     let batches = [batch(0, CAPTURED_MS - 9, true), batch(1, future_ms, true), batch(2, 5, false)];
-    let report = scan(&format!("Dumping /data/t-0/{:020}.log\nLog starting offset: 0\n{}", 0, batches.concat()));
+    let report = scan(&format!(
+        "Dumping /data/t-0/{:020}.log\nLog starting offset: 0\n{}",
+        0,
+        batches.concat()
+    ));
     assert_eq!(findings(&report, "future-timestamp")[0]["offset"], 1);
     assert_eq!(findings(&report, "crc-mismatch")[0]["position"], 160);
     assert!(!report.to_string().contains("secret"));
@@ -59,7 +69,9 @@ fn a_pasted_commit_is_set_against_the_log() {
     assert_eq!(findings(&past_end, "consumer-past-log-end")[0]["partition"], "payments-0");
 
     let sandbox = Sandbox::new();
-    sandbox.broker("case/data", 1, &["trimmed-0"]).write("case/groups.txt", format!("{table}late trimmed 0 30 200 170 -\n"));
+    sandbox
+        .broker("case/data", 1, &["trimmed-0"])
+        .write("case/groups.txt", format!("{table}late trimmed 0 30 200 170 -\n"));
     let report = sandbox.run("case --now newest --json").json();
     assert_eq!(findings(&report, "consumer-lost-records")[0]["records"], 70);
 }
@@ -83,11 +95,15 @@ fn settings_beside_the_data_apply_and_lose_to_config() {
         .broker("case/data", 1, &["trimmed-0"])
         .write("case/conf/server.properties", "node.id=1\nlog.retention.hours=5\n")
         .write("case/conf/other.properties", "node.id=2\nlog.retention.hours=6\n")
-        .write("case/notes.txt", "kafka-configs.sh --alter --topic trimmed --add-config retention.ms=7\n")
+        .write(
+            "case/notes.txt",
+            "kafka-configs.sh --alter --topic trimmed --add-config retention.ms=7\n",
+        )
         .write("given.properties", "log.retention.hours=9\n")
         .pack("case");
     sandbox.run("bundle case -o case.klogscan").exits(0);
-    let retention = |arguments: &str| retention_ms(&sandbox.run(&format!("{arguments} --json")).json()).clone();
+    let retention =
+        |arguments: &str| retention_ms(&sandbox.run(&format!("{arguments} --json")).json()).clone();
     for input in ["case", "case.tar", "case.klogscan"] {
         assert_eq!(retention(input), "18000000", "{input}");
         assert_eq!(retention(&format!("{input} --config given.properties")), "32400000", "{input}");
@@ -103,6 +119,8 @@ fn settings_beside_the_data_apply_and_lose_to_config() {
 fn saved_output_does_not_override_the_metadata_log() {
     let sandbox = Sandbox::new();
     let saved = fs::read_to_string(testdata("pastes/4.4/configs-topics.txt")).unwrap();
-    sandbox.copy_as("broker-4.4", "case/data").write("case/configs.txt", saved.replace("21600000", "77000"));
+    sandbox
+        .copy_as("broker-4.4", "case/data")
+        .write("case/configs.txt", saved.replace("21600000", "77000"));
     assert_eq!(retention_ms(&sandbox.run("case --topic slow-audit --json").json()), "21600000");
 }

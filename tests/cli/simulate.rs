@@ -217,7 +217,7 @@ fn errors_point_at_the_field() {
         ("duration: 1h\nchanges: [{at: 2h}]".into(), "after the scenario's end", ":2:16]"),
         ("schema: 2\nduration: 1h".into(), "the newest that this release reads", ":1:9]"),
         ("{\"duration_ms\": 5,\n\"traffic\": [".into(), "neither JSON nor YAML", ":2:"),
-        ("[".repeat(100) + &"]".repeat(100), "nested too deeply", ":1:"),
+        ("[".repeat(200), "nested too deeply", ":1:"),
         ("# nothing".into(), "is empty", "duration"),
     ];
     for (scenario, message, place) in cases {

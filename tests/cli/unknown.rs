@@ -36,7 +36,8 @@ fn with_problems() -> Sandbox {
     sandbox.edit("data/payments-0/00000000000000000049.log", |bytes| bytes[600] ^= 1);
     sandbox.edit("data/recovery-point-offset-checkpoint", |text| {
         let old = String::from_utf8(text.clone()).unwrap();
-        let mut lines: Vec<&str> = old.lines().skip(2).filter(|it| !it.starts_with("open-txn ")).collect();
+        let mut lines: Vec<&str> =
+            old.lines().skip(2).filter(|it| !it.starts_with("open-txn ")).collect();
         lines.push("open-txn 0 88");
         *text = format!("0\n{}\n{}\n", lines.len(), lines.join("\n")).into();
     });

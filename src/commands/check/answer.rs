@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::report::Checked;
+use super::checked::Checked;
 use crate::base::text::{count, list};
 use crate::findings::Finding;
 use crate::findings::start::{Obstacle, Outcome, Starting};

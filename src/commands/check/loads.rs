@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::checked::Checked;
 use super::forecast::failure_of;
-use super::report::Checked;
 use crate::findings::Finding;
 use crate::findings::start::load::{LoadFailure, LoadLoss, LossStep};
 use crate::findings::start::{Obstacle, Starting, remedy};

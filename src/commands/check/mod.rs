@@ -4,6 +4,7 @@
 //! what it found, and says what to do.
 
 mod answer;
+mod checked;
 mod forecast;
 mod loads;
 mod loss;
@@ -15,7 +16,8 @@ pub mod view;
 use rayon::prelude::*;
 
 pub use self::answer::Answer;
-pub use self::report::{Checked, Report};
+pub use self::checked::Checked;
+pub use self::report::Report;
 pub use crate::ingest::audit::Extent;
 use crate::ingest::audit::{self, Audit, DirCondition};
 use crate::ingest::replay::has_files;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::checked::Checked;
 use super::forecast::Forecast;
 use super::loss::{offsets_of, removed_from};
-use super::report::Checked;
 use crate::base::text::offsets;
 use crate::base::units::size;
 use crate::findings::files::time_index;

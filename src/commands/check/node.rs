@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::answer::{Answer, Doubt};
-use super::report::Checked;
+use super::checked::Checked;
 use super::{loads, next_start};
 use crate::findings::cluster::{lost_metadata, orphan, rejoin};
 use crate::findings::files::volume::{self, VOLUME_FULL};
@@ -144,10 +144,16 @@ fn doubt(start: &Starting<'_, '_>, partitions: &[Checked<'_>]) -> Option<Doubt> 
         let failure = it.next_start.as_ref()?.failure()?;
         (failure.effect == Effect::Unknown).then(|| it.log().partition.file(&failure.file))
     });
+    let mut unread = unread.peekable();
+    let has_unreadable = unread.peek().is_some();
     match unread.chain(failed).next() {
         _ if !has_files(capture) => doubt(
             "a bundle or a listing has no batches",
             "Run klogscan check on the files themselves.",
+        ),
+        Some(_) if start.broker().dirs.iter().any(|dir| dir.locked) && !has_unreadable => doubt(
+            "the running broker changed its files during the check",
+            "Run the check again, or on a stopped broker.",
         ),
         Some(path) => doubt(
             &format!("{} could not be read in full", path.trim_end_matches('/')),

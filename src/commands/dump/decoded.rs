@@ -2,7 +2,6 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::lines::serialize;
 use crate::format::record::Record;
 use crate::format::schema::{self, InternalTopic, Message, Undecoded};
 use crate::format::schema_registry::{DecodeError, Field, Payload, SchemaRegistry};
@@ -123,4 +122,9 @@ impl ApplicationRecord {
         }
         out.push(b'}');
     }
+}
+
+/// Appends the JSON of anything whose maps have only strings for keys.
+pub fn serialize(out: &mut Vec<u8>, value: &impl serde::Serialize) {
+    serde_json::to_writer(out, value).expect("a Vec takes any bytes, and every key is a string");
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::lines::{serialize, time};
+use super::decoded::serialize;
+use super::lines::time;
 use super::sink::{Flow, Lines, Sink};
 use super::target::File;
 use super::{Form, Options};

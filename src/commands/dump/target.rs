@@ -12,8 +12,9 @@ use crate::base::temp_folder::TempFolder;
 use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
 use crate::ingest::locate::{Places, name_of};
 use crate::ingest::schemas::Schemas;
+use crate::ingest::sniff::{SNIFFED_BYTES, recognises};
 use crate::ingest::tree::Tree;
-use crate::ingest::{self, input, stream};
+use crate::ingest::{self, input};
 use crate::model::{Depth, FileProblem};
 use crate::source::folder::FileEntry;
 use crate::source::{Disk, DiskFile, Mount, PartitionFiles};
@@ -176,8 +177,8 @@ impl<'a> Targets<'a> {
             return Ok(());
         }
         if name.is_none_or(|name| name.offset.is_none()) && open.length() > 0 {
-            let head = open.read_range(0, stream::SNIFFED_BYTES as usize).map_err(read)?;
-            if stream::recognises(&head) {
+            let head = open.read_range(0, SNIFFED_BYTES as usize).map_err(read)?;
+            if recognises(&head) {
                 return self.add_archive(&file, topics);
             } else if !local.holds_batches(path) {
                 return Err(no_records(shown));

@@ -125,8 +125,10 @@ fn lags(doc: &mut Doc, report: &GroupsReport<'_>, totals: &Totals) {
     } else {
         ""
     };
-    doc.note(format!("Behind is the age of the next unread record. Deleted is when retention deletes that \
-         record. ~ marks an estimate.{summed}"));
+    doc.note(format!(
+        "Behind is the age of the next unread record. Deleted is when retention deletes that \
+         record. ~ marks an estimate.{summed}"
+    ));
 }
 
 /// One partition, or the sums and the worst of several.

@@ -13,6 +13,7 @@ use crate::base::units::MIB;
 use crate::model::{Broker, LogDir};
 use crate::rules::steady::{Footprint, Ratio};
 use crate::settings::{Level, Origin, Scope, Settings};
+use crate::state::cluster::Clusters;
 use crate::state::traffic::CaptureClock;
 use crate::state::{BrokerView, PartitionView};
 
@@ -23,7 +24,12 @@ impl Workload {
         let mut workload =
             Self { now_ms: nodes.iter().map(|node| node.now_ms).max(), ..Self::default() };
         let mut topics: BTreeMap<String, Topic> = BTreeMap::new();
-        for node in nodes {
+        let clusters = Clusters::of(nodes);
+        let controllers =
+            clusters.0.iter().flat_map(|it| &it.nodes).filter(|it| it.is_dedicated_controller);
+        let controllers: Vec<_> = controllers.map(|it| std::ptr::from_ref(it.broker)).collect();
+        for node in nodes.iter().filter(|it| !controllers.contains(&std::ptr::from_ref(it.broker)))
+        {
             let (host, logs) = (workload.hosts.len(), node.logs());
             let clock = CaptureClock::of(node);
             for dirs in filesystems(node.broker) {

@@ -7,9 +7,8 @@ use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::base::units::DAY;
 use crate::model::{ListedSizes, Segment};
-use crate::rules::retention::{Limits, LogState, SegmentState, retain};
+use crate::rules::retention::{Limits, LogState, SegmentState, awaiting_upload, retain};
 use crate::rules::steady::Traffic;
-use crate::rules::tiering::awaiting_upload;
 use crate::state::traffic::{Grid, LogToday};
 use crate::state::{BrokerView, PartitionView};
 

@@ -3,8 +3,8 @@
 use super::{anchor, area, class, escape, timeline};
 use crate::base::text::count;
 use crate::doc::Table;
-use crate::doc::block::{Block, Emphasis, Section, more};
-use crate::doc::findings::{Extent, Group};
+use crate::doc::block::{Block, Emphasis, Group, Section, more};
+use crate::doc::findings::Extent;
 
 /// Ticket systems refuse attachments from about 5 MB.
 const PAGE_BYTES: usize = 4_700_000;

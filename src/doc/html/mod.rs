@@ -14,9 +14,9 @@ use sha2::{Digest, Sha256};
 
 use self::body::Body;
 use super::Doc;
-use super::block::{Block, Section};
+use super::block::{Block, Group, Section};
 use super::drawing::Paint;
-use super::findings::{Group, grouped};
+use super::findings::grouped;
 use crate::base::text::printable;
 use crate::findings::{Conclusion, Severity, Verdict};
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::doc::block::{Block, Role};
-use crate::doc::findings::{Extent, Group};
+use crate::doc::block::{Block, Group, Role};
+use crate::doc::findings::Extent;
 use crate::doc::{Doc, LONG_REPORT};
 use crate::findings::Severity;
 

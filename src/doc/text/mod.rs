@@ -13,8 +13,7 @@ use unicode_width::UnicodeWidthStr;
 use self::budget::{Cuts, GroupForm};
 pub use self::wrap::{shorten, wrap};
 use super::Doc;
-use super::block::{Block, Emphasis, Role, more};
-use super::findings::Group;
+use super::block::{Block, Emphasis, Group, Role, more};
 use crate::base::text::{list, printable};
 use crate::findings::Severity;
 
@@ -75,9 +74,10 @@ impl Doc {
         left_out.dedup();
         if !left_out.is_empty() {
             const ADVICE: &str = ". --all shows everything.";
-            let names = left_out.iter().map(|name| short_name(name));
+            let mut names: Vec<_> = left_out.iter().map(|name| short_name(name)).collect();
+            names.dedup();
             let room = out.text_width() - ADVICE.len();
-            let note = |most| format!("Left out: {}", list(names.clone(), most));
+            let note = |most| format!("Left out: {}", list(&names, most));
             let fitting = (2..=left_out.len()).rev().map(note).find(|note| note.width() <= room);
             let last = self
                 .sections

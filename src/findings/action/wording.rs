@@ -277,6 +277,9 @@ fn restore_metadata(source: &str, target: &MetadataTarget) -> String {
 }
 
 /// One loop for each log directory. A few digits of a stray's unique id are enough to match it.
+///
+/// A broker leaves the indexes of a stray padded. Without a recovery it would date the segment 1970,
+/// and delete it. Removing the clean-shutdown marker forces that recovery.
 fn restore_strays(paths: &[String]) -> Vec<String> {
     let mut patterns = std::collections::BTreeMap::<&str, String>::new();
     for path in paths {
@@ -285,7 +288,8 @@ fn restore_strays(paths: &[String]) -> Vec<String> {
         *patterns.entry(dir).or_default() += &format!(" {}*-stray", path_word(start));
     }
     let rename = |(dir, patterns): (&str, String)| {
-        format!("(cd {} && for d in{patterns}; do mv -nT $d ${{d%.*}}; done)", path_word(dir))
+        let rename = format!("for d in{patterns}; do mv -nT $d ${{d%.*}}; done");
+        format!("(cd {} && rm -f .kafka_cleanshutdown && {rename})", path_word(dir))
     };
     patterns.into_iter().map(rename).collect()
 }

@@ -31,18 +31,22 @@ pub fn gaps(node: &BrokerView<'_>) -> Vec<Unchecked> {
 /// The checkpoint files keep a deleted or moved partition until they are next written.
 fn is_expected(node: &BrokerView<'_>, missing: &MissingPartition) -> bool {
     let is_chosen = node.broker.topic_filter.as_ref().is_none_or(|it| it.is_match(&missing.topic));
-    let is_assigned = node.metadata.filter(|it| it.is_complete()).zip(node.broker.node_id).map(|(log, id)| {
-        let partitions = log.topics.get(&missing.topic).map(|topic| &topic.partitions);
-        partitions.and_then(|it| it.get(&missing.partition)).is_some_and(|it| it.replicas.contains(&id))
-    });
+    let is_assigned =
+        node.metadata.filter(|it| it.is_complete()).zip(node.broker.node_id).map(|(log, id)| {
+            let partitions = log.topics.get(&missing.topic).map(|topic| &topic.partitions);
+            partitions
+                .and_then(|it| it.get(&missing.partition))
+                .is_some_and(|it| it.replicas.contains(&id))
+        });
     is_chosen && is_assigned.unwrap_or(missing.checkpoints.recovery_point.is_some())
 }
 
 fn missing_segment(partition: &Partition) -> Option<Unchecked> {
     // Kafka renames a segment's files one by one, when it deletes or replaces the segment.
     let has_only_orphans = partition.leftovers.iter().all(|it| it.stage == Stage::Live);
-    (has_only_orphans && !partition.leftovers.is_empty())
-        .then(|| Unchecked::gap("a segment", "its indexes are in the input, but its .log file is not"))
+    (has_only_orphans && !partition.leftovers.is_empty()).then(|| {
+        Unchecked::gap("a segment", "its indexes are in the input, but its .log file is not")
+    })
 }
 
 fn missing_end(dir: &LogDir, partition: &Partition) -> Option<Unchecked> {
@@ -55,13 +59,20 @@ fn missing_end(dir: &LogDir, partition: &Partition) -> Option<Unchecked> {
 }
 
 /// Only the cleaner leaves offsets out between two segments.
-fn hole(today: &impl Deref<Target = Settings>, node: &BrokerView<'_>, dir: &LogDir, partition: &Partition) -> Option<Unchecked> {
+fn hole(
+    today: &impl Deref<Target = Settings>,
+    node: &BrokerView<'_>,
+    dir: &LogDir,
+    partition: &Partition,
+) -> Option<Unchecked> {
     let (first, next) = partition.segments.array_windows().find_map(|[segment, next]| {
-        let first = segment.log.last_offset.filter(|_| segment.log.damage.is_empty())?.checked_add(1)?;
+        let first =
+            segment.log.last_offset.filter(|_| segment.log.damage.is_empty())?.checked_add(1)?;
         (first < next.base_offset).then_some((first, next.base_offset))
     })?;
     let settings = today.resolve(Some(partition.topic.as_deref()?), node.broker.node_id);
-    let is_sure = dir.has_checkpoints || settings.certainty(&["cleanup.policy"]) == Certainty::Known;
+    let is_sure =
+        dir.has_checkpoints || settings.certainty(&["cleanup.policy"]) == Certainty::Known;
     let is_cleaned = settings.log.compact || partition.checkpoints.first_dirty.is_some();
     let why = "no segment in the input has them, and the topic is not compacted";
     (is_sure && !is_cleaned && partition.leftovers.is_empty() && !partition.is_loose_files())

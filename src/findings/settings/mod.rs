@@ -6,8 +6,9 @@ mod misplaced;
 mod overruled;
 mod unread;
 
+use super::origin::at;
 use super::{Code, Finding, Severity, Unchecked, traps};
-use crate::settings::{Origin, Remark, RemarkKind, SavedRemark, Settings};
+use crate::settings::{Remark, RemarkKind, SavedRemark, Settings};
 
 /// The kinds of finding raised here.
 pub const CODES: &[&Code] = &[
@@ -45,16 +46,6 @@ fn of_remark(remark: &Remark) -> Option<Finding> {
         RemarkKind::Saved(saved) => return Restored::of(saved).as_ref().map(Finding::of),
     };
     Some(at(&remark.origin, finding))
-}
-
-/// Ties a finding to the file and line that it is about.
-pub(super) fn at(origin: &Origin, mut finding: Finding) -> Finding {
-    finding.message = format!("{}: {}", origin.place(), finding.message);
-    finding.file = origin.file().map(str::to_owned);
-    if let Some(gap) = &mut finding.gap {
-        gap.what = format!("{} ({})", gap.what, origin.place());
-    }
-    finding
 }
 
 /// A finding that was made when a bundle was written.

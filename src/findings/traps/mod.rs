@@ -13,9 +13,9 @@ mod slow_roll;
 mod temp_dir;
 mod tiny_segments;
 
-use super::settings::at;
+use super::origin::at;
+use super::retention::ignored_limit::IgnoredLimit;
 use super::{Action, Code, Evidence, Finding, Fix, Severity};
-use crate::findings::retention::ignored_limit::IgnoredLimit;
 use crate::rules::roll::RollLimits;
 use crate::rules::steady::{Load, PartitionPlan, Retention, Traffic};
 use crate::settings::{LogConfig, Origin, Resolved, Settings};

@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{Options, stream};
+use super::Options;
+use super::counted::counted;
+use super::sniff::open_text;
 use crate::base::error::{Error, Result};
 use crate::base::pattern;
-use crate::format::names::{DirName, FileName};
 use crate::model::attachment::{Attachment, Content};
 use crate::model::{Capture, FileProblem};
 use crate::source::Disk;
@@ -22,27 +23,11 @@ use crate::source::Disk;
 /// No more files beside the data than this are read.
 pub const MAX_FILES: usize = 5000;
 
-/// Whether a file beside the data is worth a look, by its name.
-pub fn is_candidate(path: &Path) -> bool {
-    let name = |path: &Path| path.file_name().map(|name| name.to_string_lossy().into_owned());
-    let Some(own) = name(path) else { return false };
-    let is_kafkas = FileName::parse(&own)
-        .is_some_and(|it| !it.kind.is_numbered() || (it.offset.is_some() && own.len() > 20));
-    // A container runtime writes `0.log`, and so does a person who renames a segment.
-    let is_in_partition =
-        || path.parent().and_then(name).is_some_and(|dir| DirName::parse(&dir).is_some());
-    let is_segment = pattern!(r"^\d+\.(log|index|timeindex)$").is_match(&own) && is_in_partition();
-    let is_other = pattern!(
-        r"(?i)^(\._|LICENSE|NOTICE|README|quorum-state|bootstrap\.checkpoint)|\.(jar|class|so|png|jpe?g|pdf|hprof|jks|p12|pem|key|crt|keytab|html|md|sh|bat|java|py|checkpoint)$"
-    );
-    !is_kafkas && !is_segment && !is_other.is_match(&own)
-}
-
 /// Reads a file that was found in a folder or an archive. A failure concerns only this file.
 pub fn of_found(path: &Path, reader: &mut dyn Read, options: &Options) -> Vec<Attachment> {
     let one = |content| vec![Attachment::new(&path.display().to_string(), content)];
     let unused = |why: &str| one(Content::Unused { why: why.to_owned() });
-    let mut found = match stream::open_text(reader) {
+    let mut found = match open_text(reader) {
         Err(cause) => one(Content::Unreadable { why: cause.to_string() }),
         Ok(None) => unused("it is an archive or a bundle, which is read only as a PATH"),
         Ok(Some(mut reader)) => match text::read(path, &mut reader, options) {
@@ -80,7 +65,7 @@ fn is_evidence(attachment: &Attachment) -> bool {
 /// Reads the files that were found beside the data in a folder.
 pub fn of_files(paths: &[PathBuf], disk: &Disk, options: &Options) -> Vec<Attachment> {
     let read = |path: &PathBuf| match File::open(path) {
-        Ok(file) => stream::counted(file, disk, |reader| of_found(path, reader, options)),
+        Ok(file) => counted(file, disk, |reader| of_found(path, reader, options)),
         Err(cause) => {
             let content = Content::Unreadable { why: cause.to_string() };
             vec![Attachment {

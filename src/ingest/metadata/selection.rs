@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::format::checkpoint::parse_id;
-use crate::ingest::assemble::Listed;
+use crate::ingest::listed::Listed;
 use crate::model::metadata::ClusterMetadata;
 use crate::settings::is_internal;
 

@@ -1,6 +1,6 @@
 //! Tells a KRaft broker's metadata log from one that is left over on a ZooKeeper broker.
 
-use crate::ingest::assemble::Listed;
+use crate::ingest::listed::Listed;
 use crate::model::Broker;
 use crate::model::metadata::ClusterMetadata;
 

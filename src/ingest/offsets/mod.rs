@@ -6,14 +6,16 @@ mod digest;
 mod keys;
 mod next_record;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 pub use self::digest::Digest;
 pub use self::next_record::find_next_records;
-use crate::format::names::DirName;
+use crate::format::names::{DirName, FileKind};
 use crate::model::offsets::GroupOffsets;
+use crate::source::folder::live_offset;
 use crate::source::{Mount, PartitionFiles};
 
 /// Reads the partition directories `logs`.
@@ -29,7 +31,7 @@ pub fn read(mount: &Mount<'_>, logs: &[PathBuf]) -> GroupOffsets {
     mount.disk().expect(bytes);
     let digests = listed.into_par_iter().map(|(partition, segments, files)| {
         let mut digest = Digest::in_order();
-        if segments.is_err() {
+        if segments.is_err() || (!files.is_live() && lacks_segment(&files)) {
             digest.note_unreadable();
         }
         segments.iter().flatten().for_each(|(_, file)| add_file(&mut digest, &files, &file.name));
@@ -50,6 +52,14 @@ pub fn assemble(digests: impl IntoIterator<Item = (i32, Digest)>) -> GroupOffset
     offsets.groups.sort_by(|a, b| a.name.cmp(&b.name));
     offsets.logs.sort_by_key(|log| log.partition);
     offsets
+}
+
+/// Whether an index has lost its `.log` file.
+fn lacks_segment(files: &PartitionFiles<'_>) -> bool {
+    let names = files.names().unwrap_or_default();
+    let offsets = |kind| names.iter().filter_map(move |name| live_offset(name, kind));
+    let logs: HashSet<i64> = offsets(FileKind::Log).collect();
+    offsets(FileKind::OffsetIndex).any(|base_offset| !logs.contains(&base_offset))
 }
 
 fn add_file(digest: &mut Digest, files: &PartitionFiles<'_>, name: &str) {

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::in_memory::InMemory;
+use super::sink::{MAX_PROBLEMS, Sink, dir_name, file_name};
 use super::unpacked::Unpacked;
 use super::{Source, unreadable};
 use crate::base::error::{Error, Result};
@@ -13,7 +14,8 @@ use crate::format::names::{
     DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC, SCHEMAS_TOPIC,
 };
 use crate::format::walker::{OwnedInput, Walker};
-use crate::ingest::attachments::{MAX_FILES, is_candidate, of_found};
+use crate::ingest::attachments::{MAX_FILES, of_found};
+use crate::ingest::locate::is_candidate;
 use crate::model::{Broker, Capture, FileProblem, Origin};
 use crate::source::archive::{Body, Flaw, Kind, Member, Visitor};
 use crate::source::folder::is_kafkas;
@@ -24,19 +26,8 @@ use crate::source::window::Window;
 const MAX_MEMBERS: u64 = 2_000_000;
 /// Most tar files keep mtimes to one second, and zip files to two.
 const MTIME_STEP_MS: i64 = 2 * SECOND;
-/// So many unreadable members are named.
-pub const MAX_PROBLEMS: usize = 1000;
 /// The endings that a compressed or packed file's name has on top of its content's.
 const ENDINGS: [&str; 7] = [".gz", ".zst", ".zstd", ".tgz", ".tzst", ".tar", ".zip"];
-
-/// Where members go.
-pub trait Sink {
-    /// Takes in one member. A failure that concerns only this member is kept as a problem.
-    fn add(&mut self, member: &Member, body: &mut Body<'_>) -> Result<()>;
-
-    /// What the members hold.
-    fn finish(self: Box<Self>) -> Capture;
-}
 
 impl Source<'_> {
     /// Reads the archive whose members `read` gives.
@@ -169,16 +160,6 @@ impl Source<'_> {
 /// so one that is named after an offset is taken for a segment.
 fn is_attachment(path: &Path) -> bool {
     is_candidate(path) && file_name(path).is_none_or(|name| name.offset.is_none())
-}
-
-/// What Kafka makes of the last part of a path.
-pub fn file_name(path: &Path) -> Option<FileName> {
-    FileName::parse(path.file_name()?.to_str()?)
-}
-
-/// What Kafka makes of the name of the directory that a file is in.
-pub fn dir_name(path: &Path) -> Option<DirName> {
-    DirName::parse(path.parent()?.file_name()?.to_str()?)
 }
 
 /// The newest mtime; or a record's timestamp, if that shows the mtime to have been rounded down.

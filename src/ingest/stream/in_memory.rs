@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Source;
-use super::archive::{MAX_PROBLEMS, Sink, file_name};
 use super::internal::InternalLogs;
+use super::sink::{MAX_PROBLEMS, Sink, file_name};
 use crate::base::error::Result;
 use crate::base::units::MIB;
 use crate::format::damage::Cause;

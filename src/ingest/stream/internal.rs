@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Source;
-use super::archive::file_name;
+use super::sink::file_name;
 use crate::format::names::{DirName, DirState, FileKind, OFFSETS_TOPIC};
 use crate::format::walker::Event;
-use crate::ingest::assemble::{Listed, is_metadata_log};
-use crate::ingest::input::partition_dirs;
-use crate::ingest::offsets::Digest;
+use crate::ingest::listed::{Listed, is_metadata_log, partition_dirs};
+use crate::ingest::offsets::{self, Digest};
 use crate::ingest::remote::RemoteReplay;
-use crate::ingest::{Groups, metadata, offsets};
+use crate::ingest::{Groups, metadata};
 use crate::model::Broker;
 use crate::source::archive::Body;
 use crate::source::window::Window;

@@ -5,16 +5,17 @@
 mod archive;
 mod in_memory;
 mod internal;
-mod sniff;
+mod sink;
 mod unpacked;
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use self::sniff::Form;
 use super::attachments::text::Parts;
+use super::counted::Counted;
+use super::sniff::{self, Form};
 use super::{Groups, Options, attachments};
 use crate::base::error::{Error, Result};
 use crate::base::text::shell_word;
@@ -23,16 +24,8 @@ use crate::source::Disk;
 use crate::source::archive::{tar, zip};
 use crate::source::window::CHUNK;
 
-/// How many of a file's first bytes [`recognises`] is given.
-pub const SNIFFED_BYTES: u64 = 1024;
 /// What reports call standard input.
 const STDIN: &str = "stdin";
-
-/// Whether a file that starts with `head` is an archive or a bundle. An uncompressed tar holds valid
-/// batches, and must not be taken for a damaged segment.
-pub fn recognises(head: &[u8]) -> bool {
-    !matches!(Form::of(head), Form::Text | Form::Segment | Form::Unknown)
-}
 
 /// Reads the input called `path`, which is `-` for standard input.
 pub fn read(
@@ -94,29 +87,6 @@ impl Source<'_> {
     }
 }
 
-/// A reader whose bytes count towards the progress and the rate limit.
-struct Counted<'a, R> {
-    inner: R,
-    disk: &'a Disk,
-    /// What this input has given.
-    total: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Counted<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.inner.read(buffer)?;
-        self.disk.account(read as u64);
-        self.total.set(self.total.get() + read as u64);
-        Ok(read)
-    }
-}
-
-impl<R: Seek> Seek for Counted<'_, R> {
-    fn seek(&mut self, position: io::SeekFrom) -> io::Result<u64> {
-        self.inner.seek(position)
-    }
-}
-
 /// Copies a stream to a file without a name. A zip file keeps its table of contents at its end.
 fn seekable(reader: &mut dyn Read) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
@@ -130,18 +100,6 @@ fn text(name: &Path, form: Form, reader: &mut dyn BufRead, options: &Options) ->
         Parts { attachments, .. } if attachments.is_empty() => Err(refusal(name, form)),
         Parts { attachments, .. } => Ok(Capture::of_attachments(attachments)),
     }
-}
-
-/// A file found beside the data, without its compression. `None` for an archive, a bundle or a
-/// segment.
-pub fn open_text<'a>(reader: &'a mut dyn Read) -> io::Result<Option<Box<dyn BufRead + 'a>>> {
-    let content = sniff::open(BufReader::new(reader))?;
-    Ok(matches!(content.form, Form::Text | Form::Unknown | Form::Empty).then_some(content.reader))
-}
-
-/// Lets `read` read a file whose bytes count towards the progress and the rate limit.
-pub fn counted<T>(file: File, disk: &Disk, read: impl FnOnce(&mut dyn Read) -> T) -> T {
-    read(&mut Counted { inner: file, disk, total: &Cell::new(0) })
 }
 
 fn unreadable(name: &Path, cause: io::Error) -> Error {

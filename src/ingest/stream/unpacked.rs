@@ -4,12 +4,12 @@ use std::io;
 use std::path::Path;
 
 use super::Source;
-use super::archive::{MAX_PROBLEMS, Sink, file_name};
+use super::sink::{MAX_PROBLEMS, Sink, file_name};
 use crate::base::error::{Error, Result};
 use crate::format::damage::Cause;
 use crate::format::names::FileKind;
 use crate::format::walker::Event;
-use crate::ingest::input;
+use crate::ingest::directories::local;
 use crate::ingest::locate::Places;
 use crate::model::{Capture, FileProblem};
 use crate::source::Mount;
@@ -78,7 +78,7 @@ impl Sink for Unpacked<'_> {
         let mut places = Places::default();
         places.problems = self.problems;
         places.add_dir(&mount, name);
-        let mut capture = input::local(places, &mount, options);
+        let mut capture = local(places, &mount, options);
         // The blocks and the free space of the temporary folder say nothing of the broker's disk.
         for dir in capture.brokers.iter_mut().flat_map(|broker| &mut broker.dirs) {
             (dir.volume, dir.usage.allocated_bytes) = (None, None);

@@ -2,7 +2,7 @@
 
 use super::Proof;
 use super::frames::{Frame, Frames};
-use super::segment::{Index, Interruption};
+use super::state::{Index, Interruption};
 use crate::format::batch::Header;
 use crate::format::index::{OffsetEntry, TimeEntry};
 use crate::format::walker::Input;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::listing::Step;
 use super::producers::{Producers, Snapshot, Snapshots};
-use super::segment::{Interruption, Segment};
 use super::split::{MAX_PARTS, split};
+use super::state::{Interruption, Segment};
 use super::{Cut, Directory, Failure, File, Listing, Load, Start, Steps};
 use crate::format::names::FileKind;
 

@@ -13,6 +13,7 @@ mod loader;
 mod producers;
 mod segment;
 mod split;
+mod state;
 
 use std::fmt::Display;
 use std::io;

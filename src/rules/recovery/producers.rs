@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::frames::{Control, Frame, Frames};
-use super::segment::Segment;
+use super::state::Segment;
 use super::{Directory, Failure, File, OpenTxn};
 use crate::format::batch::Header;
 use crate::format::walker::Input;

@@ -2,7 +2,7 @@
 //! such segments.
 
 use super::indexes::NewIndexes;
-use super::segment::{Interruption, Segment};
+use super::state::{Interruption, Segment};
 use super::{Directory, Failure};
 use crate::rules::index::IndexLimits;
 

@@ -7,8 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::definition::{Definition, NAME};
-use super::intake::{Intake, is_placeholder};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, is_placeholder};
 use super::sources::Source;
 use super::terraform::{Value, evaluate_expression};
 use crate::base::error::Result;

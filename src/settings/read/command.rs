@@ -1,8 +1,7 @@
 //! Pasted `kafka-configs`, `kafka-topics` and `kafka-server-start` commands.
 
 use super::describe::{Entity, Section};
-use super::intake::{Intake, Pair, is_placeholder, reference_in};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair, is_placeholder, reference_in};
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::settings::strict::{split_pairs, unbracketed};

@@ -1,9 +1,7 @@
 //! The definition of one topic, in whatever words a tool uses for its parts.
 
-use super::describe;
-use super::intake::{Intake, Pair, is_placeholder, reference_in};
-use super::loose::Owner;
-use super::tree;
+use super::intake::{Intake, Owner, Pair, is_placeholder, reference_in};
+use super::{describe, tree};
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::base::units::{DAY, HOUR, MINUTE, SECOND};

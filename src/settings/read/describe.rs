@@ -3,17 +3,15 @@
 //! `--all` and `kafka-topics` mix inherited values with overrides. Only the `synonyms={...}` list
 //! tells them apart, so where it is present it is read in place of the value.
 
-use super::intake::{Intake, Pair};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair};
 use super::tree;
 use crate::base::pattern;
 use crate::base::yaml::Node;
-use crate::settings::Scope;
-use crate::settings::Unread;
 use crate::settings::described::DescribedPartition;
 use crate::settings::keys::Spelling;
 use crate::settings::source::Attestation;
 use crate::settings::strict::{split_pairs, unbracketed};
+use crate::settings::{Scope, Unread};
 
 /// What a tool was asked about.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,14 +1,12 @@
 //! Walks a tree, and hands each part to the reader for its tool. What is left is searched for
 //! container environments, Helm values and the topic lists of tools that klogscan does not know.
 
-use std::collections::HashMap;
-
+use super::container::{Container, key};
 use super::definition::{self, CONFIG, Definition, NAME, PARTITIONS};
-use super::env::{self, Container};
-use super::intake::{Intake, Pair, is_placeholder};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair, is_placeholder};
+use super::shared::Shared;
 use super::sources::Source;
-use super::{ansible, asyncapi, describe, group, lines, spring, strimzi, tools, tree};
+use super::{ansible, asyncapi, describe, env, group, lines, spring, strimzi, tools, tree};
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::base::yaml::{self, Content, MAX_DEPTH, Node};
@@ -19,18 +17,6 @@ use crate::settings::misplaced::is_about_storage;
 /// Keys below which the settings are a client's or stale, if they are settings at all.
 const NOT_SETTINGS: &[&str] =
     &["annotations", "managedFields", "status", "producer", "consumer", "zookeeper", "synonyms"];
-
-/// What one file can supply to another.
-#[derive(Default)]
-pub struct Shared {
-    /// The data of Jikkou's config maps, by name.
-    pub config_maps: HashMap<String, Node>,
-    /// The settings of JulieOps' plans, by name.
-    pub plans: HashMap<String, Node>,
-    pub ansible: ansible::Tasks,
-    /// The positions of the sources that hold plans.
-    suppliers: Vec<usize>,
-}
 
 impl Shared {
     pub fn collect(sources: &[Source]) -> Self {
@@ -246,7 +232,7 @@ impl<'a, 'i> Walk<'a, 'i> {
             container: Container::of(node).or(place.container),
         };
         let (variables, others): (Vec<_>, Vec<_>) =
-            tree::pairs(node).into_iter().partition(|pair| env::key(&pair.key).is_some());
+            tree::pairs(node).into_iter().partition(|pair| key(&pair.key).is_some());
         env::read(self.intake, &variables, self.path.is_empty(), place.container)?;
         self.settings(node, others)?;
         // Compose applies an extension field only where a service refers to it.
@@ -339,7 +325,7 @@ impl<'a, 'i> Walk<'a, 'i> {
         for item in node.items() {
             let assignment = item.text().map(|text| text.split_once('=').unwrap_or((text, "")));
             let named = || Some((item.field(&["name"])?, item.field(&["value"]).unwrap_or("")));
-            match assignment.or_else(named).filter(|(name, _)| env::key(name).is_some()) {
+            match assignment.or_else(named).filter(|(name, _)| key(name).is_some()) {
                 // A container gets the quotes too. Without an image, this may be a list for a shell.
                 Some((name, value)) if place.container.is_some() => {
                     variables.push(Pair::at(name, value, item))

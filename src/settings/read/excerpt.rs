@@ -1,6 +1,6 @@
 //! The line that an error points at, with anything that could be a secret taken out.
 
-use super::env;
+use super::container::key;
 use crate::base::pattern;
 use crate::settings::keys::Spelling;
 
@@ -11,7 +11,7 @@ pub fn redacted(text: &str, number: usize) -> String {
     let mut lines = text.lines().skip(number.saturating_sub(2));
     let before = if number > 1 { lines.next().unwrap_or("") } else { "" };
     let line = lines.next().unwrap_or("");
-    let known = |name: &str| Spelling::of(&env::key(name).unwrap_or_else(|| name.into())).is_some();
+    let known = |name: &str| Spelling::of(&key(name).unwrap_or_else(|| name.into())).is_some();
     let pairs = pattern!(r#"([\w.]+)["']?\s*[=:]\s*["']?[\w.<>+-]*["']?"#);
     if let Some(pair) = pairs.captures_iter(line).find(|pair| known(&pair[1])) {
         let shown = pair.get_match();

@@ -1,9 +1,8 @@
 //! Keys that stand together, and whom they are for when nothing around them says.
 
+use super::container::Container;
 use super::definition::dotted;
-use super::env::Container;
-use super::intake::{Intake, Pair, is_placeholder, with_shell_default};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair, is_placeholder, with_shell_default};
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::settings::keys::Spelling;

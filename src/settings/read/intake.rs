@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use super::excerpt;
-use super::loose::Loose;
 use crate::base::error::{Error, Result};
 use crate::base::pattern;
 use crate::base::yaml::{self, Node};
@@ -280,4 +279,21 @@ pub fn reference_in(text: &str) -> Option<String> {
 pub fn with_shell_default(text: &str) -> &str {
     let default = pattern!(r"^\$\{\w+:?-([^}]*)\}$").captures(text).and_then(|found| found.get(1));
     default.map_or(text, |default| default.as_str())
+}
+
+/// Some keys that stand together.
+pub struct Loose {
+    pub pairs: Vec<Pair>,
+    pub origin: Origin,
+    pub owner: Owner,
+}
+
+/// What is known about the owner of loose keys.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Owner {
+    /// A topic whose name is missing, or is this placeholder.
+    Nameless(String),
+    /// A topic or a list of topics that cannot be listed, because of this placeholder.
+    Unlisted(String),
+    Unknown,
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use java_properties::{LineContent, PropertiesIter};
 
+use super::container::{Container, Image, key};
 use super::describe::{self, Section};
-use super::env::{Container, Image};
 use super::intake::{Intake, Pair, is_placeholder};
 use super::server_log::ServerLog;
 use super::{command, env, group, paste, spring};
@@ -76,7 +76,7 @@ impl Reader {
         if let Some(comment) = comment.filter(|_| !first || commands.is_empty()) {
             let pairs = env::on_line(comment, line)
                 .into_iter()
-                .filter_map(|pair| Some(Pair { key: env::key(&pair.key)?, ..pair }))
+                .filter_map(|pair| Some(Pair { key: key(&pair.key)?, ..pair }))
                 .chain(property(comment.trim_start_matches('#'), line));
             let live = |pair: &Pair| {
                 Spelling::of(&pair.key).is_some()
@@ -194,7 +194,7 @@ impl Reader {
             alone,
             Some(Container { image, ..Container::default() }),
         )?;
-        let variables = self.variables.iter().filter_map(|pair| env::key(&pair.key));
+        let variables = self.variables.iter().filter_map(|pair| key(&pair.key));
         let live: HashSet<String> =
             self.properties.iter().map(|pair| pair.key.clone()).chain(variables).collect();
         self.commented.retain(|pair| !live.contains(pair.key.as_str()));

@@ -1,28 +1,11 @@
 //! Storage keys whose topic or broker is not known. A fragment that is all there is applies to any
 //! topic. Otherwise the keys are reported, so that a value never moves to another topic.
 
-use super::intake::{Intake, Pair, reference_in};
+use super::intake::{Intake, Loose, Owner, Pair, reference_in};
 use super::sources::Source;
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::settings::{Origin, Scope, Settings, Unread};
-
-/// Some keys that stand together.
-pub struct Loose {
-    pub pairs: Vec<Pair>,
-    pub origin: Origin,
-    pub owner: Owner,
-}
-
-/// What is known about the owner of loose keys.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Owner {
-    /// A topic whose name is missing, or is this placeholder.
-    Nameless(String),
-    /// A topic or a list of topics that cannot be listed, because of this placeholder.
-    Unlisted(String),
-    Unknown,
-}
 
 impl Loose {
     fn report(&self, settings: &mut Settings) {

@@ -7,6 +7,7 @@
 mod ansible;
 mod asyncapi;
 mod command;
+mod container;
 mod definition;
 mod describe;
 mod document;
@@ -17,7 +18,9 @@ mod intake;
 mod lines;
 mod loose;
 pub mod paste;
+mod resources;
 mod server_log;
+mod shared;
 mod sources;
 mod spring;
 mod strimzi;
@@ -29,8 +32,8 @@ mod tree;
 
 use std::path::Path;
 
-use self::document::Shared;
 use self::intake::Intake;
+use self::shared::Shared;
 use self::sources::{Form, Source};
 use super::{Origin, Settings, Unread};
 use crate::base::error::{Error, Result};
@@ -77,7 +80,8 @@ impl Settings {
 
     /// Returns whether each source was about Kafka's settings.
     fn read_sources(&mut self, sources: &[Source]) -> Result<Vec<bool>> {
-        let (terraform, shared) = (terraform::evaluate(sources)?, Shared::collect(sources));
+        let hcl: Vec<_> = sources.iter().enumerate().filter_map(|(at, it)| it.as_hcl(at)).collect();
+        let (terraform, shared) = (terraform::evaluate(&hcl)?, Shared::collect(sources));
         let (mut recognised, mut nameless) = (Vec::new(), Vec::new());
         for (place, source) in sources.iter().enumerate() {
             let real = || source.path.as_ref()?.canonicalize().ok();
@@ -142,8 +146,8 @@ fn read_source(
             documents.iter().try_for_each(|root| document::read(intake, root, shared))
         }
         Form::Hcl(parsed) => {
-            terraform::check_syntax(intake, parsed)?;
-            instances.iter().try_for_each(|instance| terraform::read(intake, instance, shared))
+            resources::check_syntax(intake, parsed)?;
+            instances.iter().try_for_each(|instance| resources::read(intake, instance, shared))
         }
         Form::BrokenTree(error) => {
             // Flat `key: value` lines survive a paste that breaks the indentation. Nested lines do not.

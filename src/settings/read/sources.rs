@@ -83,6 +83,13 @@ impl Source {
         Ok(sources)
     }
 
+    /// The file, if it is HCL. `place` is its position among all inputs.
+    pub fn as_hcl(&self, place: usize) -> Option<terraform::File<'_>> {
+        let Form::Hcl(parsed) = &self.form else { return None };
+        let (name, path, in_folder) = (&*self.name, self.path.as_deref(), self.in_folder);
+        Some(terraform::File { place, name, path, in_folder, parsed })
+    }
+
     /// The documents, if it is YAML or JSON.
     pub fn documents(&self) -> &[Node] {
         if let Form::Tree(documents) = &self.form { documents } else { &[] }

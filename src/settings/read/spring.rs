@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::intake::{Intake, Pair};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair};
 use crate::base::error::Result;
 use crate::base::pattern;
 use crate::settings::Scope;

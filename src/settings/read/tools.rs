@@ -1,9 +1,8 @@
 //! Topic definitions of topicctl, Jikkou, JulieOps and nais.
 
 use super::definition::{Definition, dotted};
-use super::document::Shared;
-use super::intake::{Intake, Pair};
-use super::loose::Owner;
+use super::intake::{Intake, Owner, Pair};
+use super::shared::Shared;
 use super::tree;
 use crate::base::error::Result;
 use crate::base::pattern;

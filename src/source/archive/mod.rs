@@ -10,13 +10,12 @@ mod spool;
 pub mod tar;
 pub mod zip;
 
-use std::io;
+use std::io::{self};
 use std::path::{Component, Path, PathBuf};
 
+use crate::base::error::Result;
 pub use body::Body;
 pub use spool::Spool;
-
-use crate::base::error::Result;
 
 /// A deeper or longer path is no broker's, and its member is passed over.
 const MAX_COMPONENTS: usize = 40;
@@ -76,6 +75,13 @@ fn clean_path(name: &str) -> Option<PathBuf> {
         && parts.len() <= MAX_COMPONENTS
         && !parts.last().is_some_and(is_attributes);
     usable.then(|| parts.iter().collect())
+}
+
+/// Headers take this many bytes, and contents are padded to a multiple of it.
+pub(super) const BLOCK: usize = 512;
+
+pub(super) fn corrupt(why: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, why)
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::tar::{BLOCK, corrupt};
+use super::{BLOCK, corrupt};
 
 /// A file in more pieces than this is not a segment or an index.
 pub const MAX_EXTENTS: usize = 1 << 19;

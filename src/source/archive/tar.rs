@@ -8,11 +8,9 @@ use std::io::{self, Read, Take};
 use tar::{EntryType, GnuExtSparseHeader, GnuSparseHeader, Header};
 
 use super::pax::{self, Extensions, MAX_EXTENTS};
-use super::{Body, Flaw, Kind, Member, Visitor, clean_path};
+use super::{BLOCK, Body, Flaw, Kind, Member, Visitor, clean_path, corrupt};
 use crate::base::error::Result;
 
-/// Headers take this many bytes, and contents are padded to a multiple of it.
-pub(super) const BLOCK: usize = 512;
 /// A larger extension header is passed over.
 const LARGEST_EXTENSION: u64 = 8 << 20;
 
@@ -23,10 +21,6 @@ pub fn is_header(head: &[u8]) -> bool {
     let byte = |(index, byte): (usize, &u8)| if unsummed.contains(&index) { b' ' } else { *byte };
     let sum: u32 = block.iter().enumerate().map(byte).map(u32::from).sum();
     Header::from_byte_slice(block).cksum().is_ok_and(|stored| stored == sum)
-}
-
-pub(super) fn corrupt(why: &str) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, why)
 }
 
 /// Gives every file, directory and hard link to `visit`, and returns the first flaw if there is one.

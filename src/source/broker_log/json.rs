@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::line::{Level, Line};
+use super::parts::{Level, Line};
 use super::time::LogTime;
 
 const MESSAGE_KEYS: &[&str] = &["message", "msg", "log", "MESSAGE", "short_message", "textPayload"];

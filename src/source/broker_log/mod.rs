@@ -5,6 +5,7 @@
 
 mod json;
 mod line;
+mod parts;
 mod secrets;
 mod time;
 
@@ -13,7 +14,7 @@ use std::io::{self, Read};
 use memchr::{memchr, memchr_iter, memrchr};
 use regex::bytes::Regex;
 
-pub use self::line::{Level, Line};
+pub use self::parts::{Level, Line};
 pub use self::secrets::quotable;
 pub use self::time::{LogTime, zone_between};
 use crate::base::pattern;

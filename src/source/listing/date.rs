@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::{self, Time};
 use jiff::tz::TimeZone;
 
-use super::entry::parse_size;
+use super::size::parse_size;
 use crate::base::pattern;
 use crate::base::units::{DAY, HOUR, MINUTE};
 

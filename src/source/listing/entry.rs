@@ -1,6 +1,7 @@
 //! One line of `ls`.
 
 use super::date::{self, Date};
+use super::size::parse_size;
 use crate::base::pattern;
 use crate::format::names::{DirName, FileName};
 
@@ -101,20 +102,4 @@ fn file_name(word: &str) -> &str {
 fn is_kafka_file(word: &str) -> bool {
     FileName::parse(file_name(word))
         .is_some_and(|name| name.offset.is_some() || !name.kind.is_numbered())
-}
-
-/// Bytes, and whether they are rounded: `150`, `1,048,576`, `150B`, `9.1K`, `9,1K`.
-pub fn parse_size(word: &str) -> Option<(u64, bool)> {
-    let number = word.trim_end_matches(char::is_alphabetic);
-    let unit = word[number.len()..].trim_end_matches('B').trim_end_matches('i');
-    if !number.starts_with(|c: char| c.is_ascii_digit()) {
-        return None;
-    }
-    let bytes = match unit {
-        "" => number.replace([',', '.', '\''], "").parse::<i64>().ok()?.unsigned_abs(),
-        _ => {
-            crate::base::units::parse_size(&format!("{}{unit}iB", number.replace(',', "."))).ok()?
-        }
-    };
-    Some((bytes, !unit.is_empty()))
 }

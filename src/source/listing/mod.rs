@@ -7,14 +7,15 @@ mod date;
 mod entry;
 pub mod log_dirs;
 mod session;
+mod size;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use self::date::Date;
 use self::entry::Entry;
-pub use self::entry::parse_size;
 use self::session::Session;
+pub use self::size::parse_size;
 use crate::format::names::{DirName, FileName};
 use crate::settings::paste;
 

@@ -78,8 +78,10 @@ impl<'a> Node<'a> {
                     changed_ms > Some(active_ms) || best.and_then(|it| it.as_of_ms) > later_ms
                 }
                 // Only a running broker can ask for a controlled shutdown.
-                NodeStatus::Stopped => changed_ms > later_ms,
-                _ => false,
+                _ => {
+                    changed_ms > later_ms
+                        && registration.is_some_and(|it| it.in_controlled_shutdown)
+                }
             }
         });
         let status = match registered {

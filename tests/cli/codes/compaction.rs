@@ -22,5 +22,7 @@ fn cleaner_stalled() {
 
 #[test]
 fn key_not_erased() {
-    Sandbox::new().copy("schemas").raises("key-not-erased", "compaction schemas/data --topic members --key member-1");
+    Sandbox::new()
+        .copy("schemas")
+        .raises("key-not-erased", "compaction schemas/data --topic members --key member-1");
 }

@@ -26,7 +26,10 @@ fn errors_of_the_system() {
     Sandbox::new()
         .write("disk.log", log("java.io.IOException: Input/output error"))
         .write("windows.log", log(locked))
-        .write("other.log", "[2026-01-01 00:00:00,000] ERROR Something new (kafka.server.KafkaApis)\n")
+        .write(
+            "other.log",
+            "[2026-01-01 00:00:00,000] ERROR Something new (kafka.server.KafkaApis)\n",
+        )
         .raises("disk-failed", "disk.log")
         .raises("windows-file-lock", "windows.log")
         .raises("log-error-unrecognized", "other.log");
@@ -35,7 +38,8 @@ fn errors_of_the_system() {
 #[test]
 fn listings_without_segments() {
     let file = |name| format!("-rw-r--r-- 1 kafka kafka 2.5G May 14 07:31 {name}\n");
-    let descriptor = "lrwx------ 1 k k 64 Jun  3 14:20 9 -> /data/t-0/00000000000000000000.log (deleted)";
+    let descriptor =
+        "lrwx------ 1 k k 64 Jun  3 14:20 9 -> /data/t-0/00000000000000000000.log (deleted)";
     Sandbox::new()
         .write("logs.txt", file("server.log"))
         .write("empty.txt", format!("total 4\n{}", file("meta.properties")))

@@ -81,5 +81,8 @@ fn traps_in_a_brokers_settings() {
         .raises("ignored-setting", "config --config compose.yml")
         .raises("retention-not-applied", "config topic.yaml")
         .raises("retention-not-applied", "plan topic.yaml")
-        .raises("offsets-topic-deletes", "config --topic __consumer_offsets --set cleanup.policy=delete");
+        .raises(
+            "offsets-topic-deletes",
+            "config --topic __consumer_offsets --set cleanup.policy=delete",
+        );
 }

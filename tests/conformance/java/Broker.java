@@ -145,6 +145,20 @@ final class Broker {
         return true;
     }
 
+    /** Creates topics, and returns whether the broker exits of it. */
+    boolean exitsAtItsFirstWrites() throws Exception {
+        try (Admin admin = admin()) {
+            admin.createTopics(List.of(new NewTopic("first-writes", 20, (short) 1)));
+            boolean exits = process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            admin.close(java.time.Duration.ZERO);
+            return exits;
+        }
+    }
+
+    String lastLines() throws IOException {
+        return log().substring(Math.max(0, log().length() - 4000));
+    }
+
     Admin admin() {
         return Admin.create(Map.of("bootstrap.servers", address, "default.api.timeout.ms", 1000 * PATIENCE_SECONDS));
     }

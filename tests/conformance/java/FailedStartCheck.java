@@ -88,8 +88,9 @@ final class FailedStartCheck {
         Harness.requireEqual(outcome, start.get("outcome").asText(), code + ": " + start.get("summary"));
         boolean isRaised = StreamSupport.stream(report.get("findings").spliterator(), false).anyMatch(it -> it.get("code").asText().equals(code));
         Harness.require(isRaised, "no " + code + " in " + report.get("findings"));
-        boolean starts = broker.starts();
-        Harness.require(starts != outcome.equals("refuses"), "Kafka disagrees with: " + start.get("summary") + "\n" + broker.log());
+        // A start deletes a few small files, and can live on their blocks until the first writes.
+        boolean starts = broker.starts() && !(code.equals("volume-full") && broker.exitsAtItsFirstWrites());
+        Harness.require(starts != outcome.equals("refuses"), "Kafka disagrees with: " + start.get("summary") + "\n" + broker.lastLines());
         if (starts) {
             Harness.requireEqual(RECORDS - readableRecords(), start.get("lost_records").asLong(), "the records lost to " + code);
             broker.stop();

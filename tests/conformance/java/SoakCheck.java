@@ -106,7 +106,8 @@ final class SoakCheck {
             return List.of("hang");
         }
         boolean isDump = command.startsWith("dump");
-        String complaint = Files.readString(errors);
+        // A segment that retention deletes during a dump is noted, and is no damage.
+        String complaint = Files.readString(errors).replaceAll("klogscan: .* was deleted before it was read.\n", "");
         if (process.exitValue() > (isDump ? 0 : 1) || !complaint.isEmpty()) return List.of("exit " + process.exitValue() + ": " + complaint);
         List<String> faults = new ArrayList<>();
         if (isDump) return faults;
@@ -116,7 +117,8 @@ final class SoakCheck {
             if (DAMAGE.contains(code) && !finding.get("severity").asText().equals("info")) faults.add(code + ": " + finding);
         }
         for (JsonNode start : report.path("starts")) {
-            if (!start.get("outcome").asText().equals("starts")) faults.add("start: " + start);
+            boolean isOvertaken = start.get("summary").asText().contains("the running broker changed its files");
+            if (!start.get("outcome").asText().equals("starts") && !isOvertaken) faults.add("start: " + start);
         }
         return faults;
     }

@@ -2,7 +2,8 @@
 
 use super::escape::{self, number};
 use super::head::Head;
-use super::{Shown, Summary, codec_name, serialize};
+use super::{Shown, Summary, codec_name};
+use crate::commands::dump::decoded::serialize;
 use crate::format::batch::{Batch, Header, NO_TIMESTAMP};
 use crate::format::record::Headers;
 

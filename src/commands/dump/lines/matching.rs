@@ -2,7 +2,8 @@
 
 use regex::bytes::Regex;
 
-use super::{Printer, serialize};
+use super::Printer;
+use crate::commands::dump::decoded::serialize;
 use crate::commands::dump::sink::Lines;
 use crate::format::batch::Header;
 use crate::format::record::{Record, Records};

@@ -310,11 +310,6 @@ fn raw(lines: &mut Lines, shown: &Shown, delimiter: &[u8], escaped: bool) {
     lines.end_line(delimiter);
 }
 
-/// Appends the JSON of anything whose maps have only strings for keys.
-pub fn serialize(out: &mut Vec<u8>, value: &impl serde::Serialize) {
-    serde_json::to_writer(out, value).expect("a Vec takes any bytes, and every key is a string");
-}
-
 fn codec_name(header: &Header) -> &'static str {
     header.codec().map_or("unknown", |codec| codec.name())
 }

@@ -6,10 +6,10 @@ use std::io::Write;
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimePrinter;
 
-use super::{Shown, Summary, codec_name, serialize};
+use super::{Shown, Summary, codec_name};
 use crate::base::text::{count, printable};
 use crate::base::units;
-use crate::commands::dump::decoded::{Decoded, WITHHELD};
+use crate::commands::dump::decoded::{Decoded, WITHHELD, serialize};
 use crate::format::batch::NO_TIMESTAMP;
 use crate::format::schema::Struct;
 use crate::format::schema_registry::Payload;

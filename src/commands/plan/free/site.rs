@@ -40,9 +40,15 @@ impl<'a> Site<'a> {
             filesystems(node.broker).into_iter().map(move |dirs| (node, dirs))
         };
         let volumes: Vec<_> = nodes.iter().flat_map(of_node).collect();
+        let holds_topics = |dirs: &[&LogDir]| {
+            dirs.iter().flat_map(|it| &it.partitions).any(|it| !it.is_metadata_log())
+        };
         let volumes_read = volumes.len();
-        let (node, dirs) =
-            volumes.into_iter().rev().max_by_key(|(_, dirs)| fullness(dirs)).ok_or_else(|| {
+        let (node, dirs) = volumes
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, dirs)| (holds_topics(dirs), fullness(dirs)))
+            .ok_or_else(|| {
                 Error::new("the input has no partitions to free space from")
                     .with_help("Give the broker's log directory.")
             })?;

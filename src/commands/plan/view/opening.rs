@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::summary;
+use super::summary::{self, percent};
 use crate::base::amount::Amount;
 use crate::base::text::{count, list};
 use crate::base::units::{duration, rate, time_from};
@@ -229,9 +229,4 @@ fn full(report: &Report, broker: &BrokerPlan, ms: u64) -> String {
         None if report.starts_empty => format!("{when}{on}, counted from an empty disk."),
         _ => format!("{when}{on}."),
     }
-}
-
-/// A fraction as a percentage, without the noise of binary fractions.
-pub fn percent(fraction: f64) -> f64 {
-    (fraction * 1e4).round() / 100.0
 }

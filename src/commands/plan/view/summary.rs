@@ -1,6 +1,5 @@
 //! One topic in a few labelled sentences, and the history that a forecast rests on.
 
-use super::opening::percent;
 use crate::base::amount::Amount;
 use crate::base::text::count;
 use crate::base::units::{duration, size};
@@ -176,4 +175,9 @@ pub fn history_used(topics: &[TopicPlan]) -> Option<String> {
             &format!(" A backfill of {} is not counted as traffic.", size(basis.backfill_bytes));
     }
     Some(text)
+}
+
+/// A fraction as a percentage, without the noise of binary fractions.
+pub fn percent(fraction: f64) -> f64 {
+    (fraction * 1e4).round() / 100.0
 }

@@ -80,6 +80,13 @@ pub fn call(name: &str, arguments: &[Value]) -> Value {
     result.unwrap_or_else(|| Value::unknown(&format!("{name}()")))
 }
 
+impl Value {
+    /// Terraform's `merge`: the entries of all the maps, where a later map wins.
+    pub fn merged(maps: &[Self]) -> Self {
+        call("merge", maps)
+    }
+}
+
 fn merge(arguments: &[Value]) -> Value {
     let mut merged = Map::default();
     for argument in arguments {

@@ -11,17 +11,10 @@ mod syntax;
 mod tests;
 mod value;
 
-pub use modules::{Instance, evaluate};
-pub use parse::{Parsed, parse};
-
 pub use self::value::Value;
-use super::definition::{Definition, NAME};
-use super::document::{self, Shared, Walk};
-use super::intake::Intake;
-use super::loose::Owner;
-use crate::base::error::Result;
 use crate::base::pattern;
-use crate::settings::Tool;
+pub use modules::{File, Instance, evaluate};
+pub use parse::{Parsed, parse};
 
 /// Whether a file is HCL, by its name or by a block or attribute that only HCL writes.
 pub fn looks_like(name: &str, text: &str) -> bool {
@@ -37,60 +30,6 @@ pub fn looks_like(name: &str, text: &str) -> bool {
 /// Whether a file has one of Terraform's extensions, and so must be complete and valid.
 pub fn is_terraform_file(name: &str) -> bool {
     name.ends_with(".tf") || name.ends_with(".tfvars")
-}
-
-/// Refuses a file that Terraform would refuse. A paste may start and stop anywhere.
-pub fn check_syntax(intake: &Intake<'_>, parsed: &Parsed) -> Result<()> {
-    let name = &intake.name;
-    if let Some(line) = parsed.too_deep_at {
-        return Err(intake.error(
-            line,
-            format!("cannot read {name}: blocks are nested too deeply"),
-            "here",
-        ));
-    }
-    match parsed
-        .broken_lines
-        .first()
-        .filter(|_| is_terraform_file(name) && intake.text.contains("resource \""))
-    {
-        Some(line) => Err(intake
-            .error(*line, format!("cannot parse {name}"), "not valid Terraform")
-            .with_help("Check this line and its braces. `terraform validate` gives details.")),
-        None => Ok(()),
-    }
-}
-
-/// Adds the topics and broker settings of one instance.
-pub fn read(intake: &mut Intake<'_>, instance: &Instance, shared: &Shared) -> Result<()> {
-    let Instance { kind, address, node, stands_for_unknown } = instance;
-    let Some(address) = address else { return document::read(intake, node, shared) };
-    let is_topic = pattern!(r"(kafka|msk|redpanda)\w*_topic$").is_match(kind);
-    if let Some(source) = stands_for_unknown
-        .as_ref()
-        .filter(|_| is_topic || (kind.is_empty() && pattern!("(?i)kafka|topic").is_match(address)))
-    {
-        intake.loose(Owner::Unlisted(source.to_string()), Vec::new(), intake.origin_of(node));
-    } else if is_topic {
-        let tool = match kind.as_str() {
-            "aiven_kafka_topic" => Tool::TerraformAiven,
-            "kafka_topic" | "confluent_kafka_topic" | "redpanda_topic" => Tool::Terraform,
-            _ => Tool::Other,
-        };
-        Definition {
-            resource: Some(address),
-            ..Definition::new(tool, node.field(NAME).unwrap_or(""), node)
-        }
-        .add(intake)?;
-    } else if kind.is_empty() {
-        Walk::arguments(intake, shared, address, address, node)?;
-    } else if pattern!("kafka|msk|helm_release|manifest|^kubernetes_|^docker_container")
-        .is_match(kind)
-        && !kind.contains("connect")
-    {
-        Walk::arguments(intake, shared, kind, address, node)?;
-    }
-    Ok(())
 }
 
 /// Evaluates one expression in which each of `names` has a value.

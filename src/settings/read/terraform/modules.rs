@@ -14,7 +14,6 @@ use crate::base::error::{Error, Result};
 use crate::base::input::TextInput;
 use crate::base::units::MIB;
 use crate::base::yaml::{Node, Origin};
-use crate::settings::read::sources::{Form, Source};
 
 const MAX_MODULE_DEPTH: usize = 8;
 const MAX_FILE_BYTES: u64 = 16 * MIB;
@@ -41,12 +40,19 @@ pub struct Evaluated {
     pub data_files: HashSet<PathBuf>,
 }
 
-/// Evaluates every source that is HCL.
-pub fn evaluate(sources: &[Source]) -> Result<Evaluated> {
-    let all = sources.iter().enumerate().filter_map(|(place, source)| match &source.form {
-        Form::Hcl(parsed) => Some((place, source, &parsed.body)),
-        _ => None,
-    });
+/// An input that is HCL.
+pub struct File<'a> {
+    /// Its position among all inputs.
+    pub place: usize,
+    pub name: &'a str,
+    pub path: Option<&'a Path>,
+    pub in_folder: bool,
+    pub parsed: &'a Parsed,
+}
+
+/// Evaluates the files together.
+pub fn evaluate(sources: &[File<'_>]) -> Result<Evaluated> {
+    let all = sources.iter().map(|source| (source.place, source, &source.parsed.body));
     let (tfvars, files): (Vec<_>, Vec<_>) =
         all.partition(|(_, source, _)| source.name.ends_with(".tfvars"));
     let (mut loader, mut work, mut result) =
@@ -55,8 +61,7 @@ pub fn evaluate(sources: &[Source]) -> Result<Evaluated> {
     let mut modules = BTreeMap::<_, Vec<_>>::new();
     let mut called = HashSet::new();
     for file @ (place, source, body) in &files {
-        let folder =
-            source.path.as_deref().filter(|_| source.name.ends_with(".tf")).and_then(Path::parent);
+        let folder = source.path.filter(|_| source.name.ends_with(".tf")).and_then(Path::parent);
         modules.entry(folder.ok_or(*place)).or_default().push(file);
         let sources = body.blocks_of("module").filter_map(|block| local_source(folder?, block));
         called.extend(sources.filter_map(|folder| canonical(&folder)));
@@ -120,11 +125,12 @@ fn assignments(body: &Body, work: &mut Work) -> Vec<(String, Value)> {
 /// some optional file in the folder sets is unknown, since that file may or may not be in use.
 fn add_tfvars<'a>(
     inputs: &mut HashMap<String, Value>,
-    files: impl Iterator<Item = (&'a Source, &'a Body)>,
+    files: impl Iterator<Item = (&'a File<'a>, &'a Body)>,
     work: &mut Work,
 ) {
     let (found, named): (Vec<_>, Vec<_>) = files.partition(|(source, _)| source.in_folder);
-    let file_name = |source: &'a Source| source.name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let file_name =
+        |source: &'a File<'a>| source.name.rsplit(['/', '\\']).next().unwrap_or_default();
     let optional = found
         .iter()
         .filter(|(source, _)| named.is_empty() && !is_loaded_by_default(file_name(source)));

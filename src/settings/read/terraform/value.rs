@@ -90,11 +90,6 @@ impl Value {
         Self::map(Map { entries: entries.collect(), more: None })
     }
 
-    /// Terraform's `merge`: the entries of all the maps, where a later map wins.
-    pub fn merged(maps: &[Self]) -> Self {
-        super::functions::call("merge", maps)
-    }
-
     /// A whole number where that is exact.
     pub fn number(number: f64) -> Self {
         match number {

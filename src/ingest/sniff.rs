@@ -4,7 +4,6 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::SNIFFED_BYTES;
 use crate::format::batch::Header;
 use crate::model::bundle;
 use crate::source::archive::{tar, zip};
@@ -82,4 +81,20 @@ pub fn open<'a>(reader: impl BufRead + 'a) -> io::Result<Content<'a>> {
         reader = Box::new(BufReader::with_capacity(CHUNK / 4, plain));
         layers += 1;
     }
+}
+
+/// How many of a file's first bytes [`recognises`] is given.
+pub const SNIFFED_BYTES: u64 = 1024;
+
+/// Whether a file that starts with `head` is an archive or a bundle. An uncompressed tar holds valid
+/// batches, and must not be taken for a damaged segment.
+pub fn recognises(head: &[u8]) -> bool {
+    !matches!(Form::of(head), Form::Text | Form::Segment | Form::Unknown)
+}
+
+/// A file found beside the data, without its compression. `None` for an archive, a bundle or a
+/// segment.
+pub fn open_text<'a>(reader: &'a mut dyn Read) -> io::Result<Option<Box<dyn BufRead + 'a>>> {
+    let content = open(BufReader::new(reader))?;
+    Ok(matches!(content.form, Form::Text | Form::Unknown | Form::Empty).then_some(content.reader))
 }
