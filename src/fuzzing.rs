@@ -217,6 +217,12 @@ pub fn listing(bytes: &[u8], now_ms: i64) {
     explain(listing::read(Path::new("listing"), &text::decode(bytes), &options));
 }
 
+/// Reads a broker's log or a paste, as a PATH.
+pub fn paste(mut bytes: &[u8]) {
+    let options = ingest::Options { events: true, now_ms: Some(1 << 40), ..Default::default() };
+    explain(ingest::attachments::text::read(Path::new("paste"), &mut bytes, &options));
+}
+
 /// Reads the output of `kafka-consumer-groups --describe`.
 pub fn consumer_groups(bytes: &[u8]) {
     explain(consumer_groups::parse("groups", bytes));

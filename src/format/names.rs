@@ -10,6 +10,8 @@ pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 pub const SCHEMAS_TOPIC: &str = "_schemas";
 /// The one directory in a log directory that is not a partition's.
 pub const REMOTE_INDEX_CACHE: &str = "remote-log-index-cache";
+/// Ends the name of a metadata log that the printed recovery steps have set aside.
+pub const OLD_METADATA_ENDING: &str = ".old-metadata";
 
 /// The kinds of file that a broker keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

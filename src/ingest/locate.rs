@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::tree::Tree;
 use crate::base::pattern;
-use crate::format::names::{DirName, FileKind, FileName, Stage};
+use crate::format::names::{DirName, FileKind, FileName, OLD_METADATA_ENDING, Stage};
 use crate::model::FileProblem;
 use crate::source::folder::Folder;
 
@@ -90,6 +90,7 @@ impl Places {
             Ok(folder) => folder,
             Err(cause) => return self.problems.push(FileProblem::unreadable(dir, None, cause)),
         };
+        folder.dirs.retain(|name| !name.ends_with(OLD_METADATA_ENDING));
         folder.dirs.sort();
         if !is_partition(tree, dir, &folder) {
             let paths = folder.files.iter().map(|file| dir.join(&file.name));

@@ -163,14 +163,18 @@ fn write_metadata_log(dir: &Path, topics: u32) {
             [&[1, 3, 0], &number[..], &id, &list, &list, &[1, 1], &brokers[0], &[0; 9]].concat()
         }));
         let records = values.into_iter().zip(&mut offsets).map(|(value, at)| record(at, value));
-        let options = RecordEncodeOptions { version: 2, compression: Compression::None };
-        let mut batch = bytes::BytesMut::new();
-        RecordBatchEncoder::encode(&mut batch, &records.collect::<Vec<_>>(), &options).unwrap();
-        file.write_all(&batch).unwrap();
+        append_batch(&mut file, records);
     }
 }
 
-fn record(offset: i64, value: Vec<u8>) -> Record {
+pub fn append_batch(file: &mut File, records: impl Iterator<Item = Record>) {
+    let options = RecordEncodeOptions { version: 2, compression: Compression::None };
+    let mut batch = bytes::BytesMut::new();
+    RecordBatchEncoder::encode(&mut batch, &records.collect::<Vec<_>>(), &options).unwrap();
+    file.write_all(&batch).unwrap();
+}
+
+pub fn record(offset: i64, value: Vec<u8>) -> Record {
     Record {
         transactional: false,
         control: false,

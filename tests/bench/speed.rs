@@ -12,8 +12,10 @@
 
 mod cold;
 mod data;
+mod growth;
 mod large;
 mod measure;
+mod search;
 
 use std::fs;
 use std::iter;
@@ -34,9 +36,11 @@ const SECTIONS: &[Section] = &[
     ("batches", batches),
     ("records", records),
     ("edges", edges),
+    ("search", search::run),
     ("kafka", kafka),
     ("others", others),
     ("large", large::run),
+    ("growth", growth::run),
 ];
 
 fn main() {

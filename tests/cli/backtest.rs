@@ -13,6 +13,8 @@ const DAY: i64 = 24 * HOUR;
 const START: i64 = 1_767_225_600_000;
 /// A batch of one record with a value of 2,000 bytes.
 const BATCH_BYTES: i64 = 2070;
+/// Its share of the two index entries of every second batch, and of four blocks for each segment.
+const OVERHEAD_BYTES: i64 = 10 + 32;
 
 /// The time between two batches, in an hour of a weekday. Monday is day 0.
 type Shape = fn(i64, i64) -> i64;
@@ -91,7 +93,7 @@ fn the_fill_date_is_within_a_day() {
     for (name, shape, _) in SHAPES {
         let mut bytes = 0;
         let full_hour = (0..).find(|hour| {
-            bytes += BATCH_BYTES * ((HOUR - 1) / every_ms(shape, *hour) + 1);
+            bytes += (BATCH_BYTES + OVERHEAD_BYTES) * ((HOUR - 1) / every_ms(shape, *hour) + 1);
             bytes > DISK_BYTES
         });
         for hours in CAPTURE_HOURS {

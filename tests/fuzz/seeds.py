@@ -107,6 +107,10 @@ def text():
         "config": settings,
         "flags": [*flags, *plans()],
         "consumer_groups": literals("src/source/consumer_groups.rs"),
+        "pastes": [
+            *literals("src/source/output/*.rs", "tests/cli/pastes.rs", "tests/cli/codes/evidence.rs"),
+            *heads("testdata/logs/*.log", "testdata/pastes/*/server.log", "testdata/dump/kafka-dump-log/*/*"),
+        ],
         "scenario": scenarios + [text for text in literals("tests/cli/simulate.rs") if b":" in text],
         "record_lines": lines,
         "rates": literals("src/commands/plan/rates.rs"),

@@ -6,7 +6,7 @@ use super::patch::{Patch, strimzi_merge_patch};
 use super::{Action, Change, Inspection, MetadataTarget, Probe};
 use crate::base::text::shell_word;
 use crate::format::checkpoint::encode_topic_id;
-use crate::format::names::METADATA_TOPIC;
+use crate::format::names::{METADATA_TOPIC, OLD_METADATA_ENDING};
 use crate::settings::{KafkaVersion, Release, Settings, Tool};
 
 /// The first release with `kafka-transactions.sh`, and with brokers that find a transaction by its
@@ -269,7 +269,7 @@ fn restore_metadata(source: &str, target: &MetadataTarget) -> String {
     let set_id =
         |id| format!("sed -i 's/^directory.id=.*/directory.id={id}/' {}", path("/meta.properties"));
     let commands = [
-        target.has_log.then(|| format!("mv -T {log} {}", path(".old-metadata"))),
+        target.has_log.then(|| format!("mv -T {log} {}", path(OLD_METADATA_ENDING))),
         Some(format!("cp -aT {} {log}", path_word(source))),
         target.directory_id.as_ref().map(set_id),
     ];

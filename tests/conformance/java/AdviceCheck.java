@@ -144,7 +144,7 @@ final class AdviceCheck {
             admin.incrementalAlterConfigs(Map.of(cluster, List.of(set))).all().get();
             long before = broker.records("littered");
             Advice advice = paste(Advice.ofKind("alter_brokers", broker.report("scan", "--config", file)));
-            Harness.await("the default to be removed", () -> admin.describeConfigs(List.of(cluster)).all().get().get(cluster).entries().isEmpty());
+            Harness.await("the default to be removed", () -> admin.describeConfigs(List.of(cluster)).all().get().get(cluster).get("log.roll.ms") == null);
             advice.awaitLoss(() -> before - broker.records("littered"), SETTLE_MS);
         }
     }

@@ -19,6 +19,7 @@ const COMMANDS: &[&str] = &[
     "compaction @input --all",
     "config @input",
     "check @input",
+    "history @input --all --html @out",
     "bundle @input --pseudonyms -o @out",
 ];
 

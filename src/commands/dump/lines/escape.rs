@@ -79,11 +79,8 @@ fn end_string(out: &mut Vec<u8>, mut text: &[u8]) {
 #[inline(always)]
 fn escape_printable<'a, const ASCII: bool>(out: &mut Vec<u8>, text: &'a [u8]) -> &'a [u8] {
     #[cfg(target_arch = "x86_64")]
-    if super::escape_avx512::is_supported() {
+    if super::escape_sse::is_supported() {
         // SAFETY: the processor has the features that the function is compiled for.
-        return unsafe { super::escape_avx512::escape_printable::<ASCII>(out, text) };
-    } else if super::escape_sse::is_supported() {
-        // SAFETY: as above.
         return unsafe { super::escape_sse::escape_printable::<ASCII>(out, text) };
     }
     copy_plain::<ASCII>(out, text)

@@ -2,8 +2,6 @@
 
 mod escape;
 #[cfg(target_arch = "x86_64")]
-pub mod escape_avx512;
-#[cfg(target_arch = "x86_64")]
 pub mod escape_sse;
 mod head;
 mod json;
