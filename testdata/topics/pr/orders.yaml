@@ -1,0 +1,10 @@
+apiVersion: kafka.strimzi.io/v1beta2
+kind: KafkaTopic
+metadata:
+  name: orders
+spec:
+  partitions: 12
+  replicas: 3
+  config:
+    retention.ms: 1209600000
+    segment.ms: 21600000
