@@ -26,7 +26,7 @@ end
 
 complete -c klogscan -n "__fish_klogscan_needs_command" -s h -l help -d 'Print help'
 complete -c klogscan -n "__fish_klogscan_needs_command" -s V -l version -d 'Print version'
-complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "scan" -d 'What is here, why is it still here, and when will it go?'
+complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "scan" -d 'What is here, why is it still here, and when will it be deleted?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "check" -d 'Is it intact, and what will the broker do with it at its next start?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "dump" -d 'What is in these files?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "config" -d 'Which settings govern this topic, and where does each come from?'
@@ -35,7 +35,7 @@ complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "simulate" -d 'Whi
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "write" -d 'Make the files that a broker would have made'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "groups" -d 'Which consumer groups lose unread data?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "producers" -d 'Which transaction hangs, and which producers pile up?'
-complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "compaction" -d 'Why is this not compacted, and is this key really gone?'
+complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "compaction" -d 'Why is this not compacted, and is this key really erased?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "salvage" -d 'Copy all that is readable to a partition that a broker loads'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "diff" -d 'Where do these replicas disagree?'
 complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "history" -d 'What deleted my data, and when?'
@@ -45,12 +45,12 @@ complete -c klogscan -n "__fish_klogscan_needs_command" -f -a "help" -d 'Print t
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l depth -d 'How closely to read [default: batches if that is quick, else edges]' -r -f -a "edges\t'The indexes and the two ends of each segment'
 batches\t'Every batch\'s header and checksum'
 records\t'Decompress and parse every record too'"
-complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l offset -d 'Also say when the record at this offset will go' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l time -d 'Also say when the first record at or after this time will go' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l offset -d 'Also say when the record at this offset will be deleted' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l time -d 'Also say when the first record at or after this time will be deleted' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand scan" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -71,9 +71,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l depth -d 'Ho
 batches\t'Every batch\'s header and checksum'
 records\t'Decompress and parse every record too'"
 complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand check" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -137,9 +137,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand dump" -l index-sanity-
 complete -c klogscan -n "__fish_klogscan_using_subcommand dump" -l verify-index-only -d 'Check each index against its log without printing its entries'
 complete -c klogscan -n "__fish_klogscan_using_subcommand dump" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand config" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -179,9 +179,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l policy -d 'Re
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l max-files -l handles -d 'The file descriptors that a broker may open: its ulimit -n' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l max-maps -d 'The memory maps that a broker may have: its vm.max_map_count' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand plan" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -305,9 +305,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l depth -d 'H
 batches\t'Every batch\'s header and checksum'
 records\t'Decompress and parse every record too'"
 complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand groups" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -325,9 +325,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l depth -d
 batches\t'Every batch\'s header and checksum'
 records\t'Decompress and parse every record too'"
 complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand producers" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -352,9 +352,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l depth -
 batches\t'Every batch\'s header and checksum'
 records\t'Decompress and parse every record too'"
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -370,9 +370,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -s q -l qu
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -l all -d 'Show every row and finding, however long the report gets'
 complete -c klogscan -n "__fish_klogscan_using_subcommand compaction" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -389,9 +389,9 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -l all -d 'Sh
 complete -c klogscan -n "__fish_klogscan_using_subcommand salvage" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l key-memory -d 'Hold the keys of unevenly compacted logs in this much memory; more keys take more reads' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l config -d 'Read settings from a file, a folder or - (repeatable; the form is recognised)' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l set -d 'Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l set -d 'Use this value, as in retention.ms=12h (repeatable, or joined by commas)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l kafka-version -d 'The release whose defaults and ranges apply [default: what the input tells, else 4.4]' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -408,7 +408,7 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -s h -l help -d 
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l since -d 'Only events at or after this time: RFC 3339, or epoch ms' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l until -d 'Only events at or before this time' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l utc-offset -d 'The time zone of logs that do not show theirs, as in +02:00' -r
-complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -431,7 +431,7 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l config -d '
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l kafka-version -d 'The broker\'s release, where neither the disk nor --config tells it' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l key-file -d 'Read the secret key to the pseudonyms from this file' -r -F
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l names -d 'Write each pseudonym and its true name to this new file, for you to keep' -r -F
-complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l now -d 'Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l topic -d 'Only topics that match, as in \'orders*\' (repeatable)' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l threads -d 'Compute on at most this many threads [default: one per core, up to 16]' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -l read-limit -d 'Read no faster than this, as in 50MiB/s or 3GB/min' -r
@@ -449,7 +449,7 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand bundle" -s h -l help -
 complete -c klogscan -n "__fish_klogscan_using_subcommand explain" -l kafka-version -d 'The Kafka release whose defaults are shown' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand explain" -l json -d 'Print one JSON document'
 complete -c klogscan -n "__fish_klogscan_using_subcommand explain" -s h -l help -d 'Print help'
-complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "scan" -d 'What is here, why is it still here, and when will it go?'
+complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "scan" -d 'What is here, why is it still here, and when will it be deleted?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "check" -d 'Is it intact, and what will the broker do with it at its next start?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "dump" -d 'What is in these files?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "config" -d 'Which settings govern this topic, and where does each come from?'
@@ -458,7 +458,7 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_s
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "write" -d 'Make the files that a broker would have made'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "groups" -d 'Which consumer groups lose unread data?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "producers" -d 'Which transaction hangs, and which producers pile up?'
-complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "compaction" -d 'Why is this not compacted, and is this key really gone?'
+complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "compaction" -d 'Why is this not compacted, and is this key really erased?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "salvage" -d 'Copy all that is readable to a partition that a broker loads'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "diff" -d 'Where do these replicas disagree?'
 complete -c klogscan -n "__fish_klogscan_using_subcommand help; and not __fish_seen_subcommand_from scan check dump config plan simulate write groups producers compaction salvage diff history bundle explain help" -f -a "history" -d 'What deleted my data, and when?'

@@ -75,7 +75,7 @@ impl ReadArgs {
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub struct InputArgs {
-    /// Judge at this time: RFC 3339, epoch ms, or `newest` for the newest mtime
+    /// Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime
     ///
     /// The default is the clock for a directory, and the time of capture for an archive, a bundle or
     /// a listing.

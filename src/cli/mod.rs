@@ -44,7 +44,7 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// What is here, why is it still here, and when will it go?
+    /// What is here, why is it still here, and when will it be deleted?
     Scan(Box<scan::Args>),
     /// Is it intact, and what will the broker do with it at its next start?
     Check(Box<check::Args>),
@@ -62,7 +62,7 @@ enum Command {
     Groups(Box<groups::Args>),
     /// Which transaction hangs, and which producers pile up?
     Producers(Box<producers::Args>),
-    /// Why is this not compacted, and is this key really gone?
+    /// Why is this not compacted, and is this key really erased?
     Compaction(Box<compaction::Args>),
     /// Copy all that is readable to a partition that a broker loads
     Salvage(Box<salvage::Args>),

@@ -41,11 +41,11 @@ pub struct Args {
     #[arg(long)]
     depth: Option<Depth>,
 
-    /// Also say when the record at this offset will go
+    /// Also say when the record at this offset will be deleted
     #[arg(long, value_name = "N", conflicts_with = "time", value_parser = clap::value_parser!(i64).range(0..))]
     offset: Option<i64>,
 
-    /// Also say when the first record at or after this time will go
+    /// Also say when the first record at or after this time will be deleted
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     time: Option<i64>,
 

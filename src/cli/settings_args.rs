@@ -19,7 +19,7 @@ pub struct SettingsArgs {
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
 
-    /// Judge with this value, as in retention.ms=12h (repeatable, or joined by commas)
+    /// Use this value, as in retention.ms=12h (repeatable, or joined by commas)
     ///
     /// A topic key beats every other source. A broker key, such as log.retention.hours, beats every
     /// other broker setting, and leaves topic overrides in force as Kafka would. Units work: 12h,

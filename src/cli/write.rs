@@ -32,7 +32,7 @@ Examples:
 pub struct Args {
     /// Scenarios (JSON or YAML files, - or presets), then the directory to make
     ///
-    /// That directory must be missing or empty. Each partition goes to OUT/TOPIC-NUMBER, which is
+    /// That directory must be missing or empty. Each partition is written to OUT/TOPIC-NUMBER, which is
     /// OUT/scenario-0 unless a topic is named. With --preset, --records or flags that describe the
     /// traffic, it is the only argument.
     #[arg(required = true, value_name = "SCENARIO... OUT")]

@@ -12,7 +12,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
-use crate::support::{findings, testdata};
+use crate::support::{BINARY, findings, testdata};
 
 fn unpacked(name: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -158,4 +158,37 @@ fn the_broker_with_another_cluster_id_is_the_one_that_refuses() {
     let report = sandbox.run("check offline --json").exits(1).json();
     let [found] = findings(&report, "cluster-id-mismatch")[..] else { panic!("{report:#}") };
     assert_eq!(json!([found["broker"], start_of(&report, 3)["outcome"]]), json!([3, "refuses"]));
+}
+
+#[test]
+fn no_election_is_called_lossless_while_the_last_in_sync_replica_is_unseen() {
+    let sandbox = unpacked("offline");
+    fs::remove_dir_all(sandbox.path("offline/broker-1/data-1")).unwrap();
+    let report = sandbox.run("check offline --json").json();
+    let offline = findings(&report, "partition-offline");
+    let fixes = offline.iter().find(|it| it["partition"] == "payments-0").unwrap()["fixes"]
+        .as_array()
+        .unwrap();
+    assert!(fixes[0]["command"].is_null());
+    assert!(
+        fixes[1..].iter().all(|fix| fix["risk"] == "loses_data" && fix["lost_records"].is_null())
+    );
+}
+
+#[test]
+fn the_commands_for_an_archive_unpack_it_first() {
+    let sandbox = Sandbox::new();
+    let archive = zstd::decode_all(&fs::read(testdata("outage/diverged.tar.zst")).unwrap()[..]);
+    let report = sandbox.write("case.tar", archive.unwrap()).run("check case.tar --json").json();
+    let command =
+        findings(&report, "truncates-on-rejoin")[0]["fixes"][0]["command"].as_str().unwrap();
+    let script = format!("klogscan() {{ {} \"$@\"; }}\n{command}", shell_words::quote(BINARY));
+    let saved = sandbox.run_program("sh", &shell_words::join(["-ec", &script])).exits(0);
+    assert_eq!(saved.stdout.matches("acked-then-lost").count(), 500);
+}
+
+#[test]
+fn a_stopped_single_broker_in_an_old_bundle_has_no_outage() {
+    let report = klogscan!(testdata("bundles/format-1.klogscan"), "--json").json();
+    assert_eq!(findings(&report, "partition-offline").len(), 0);
 }

@@ -76,3 +76,12 @@ fn the_remote_index_cache_counts_as_disk() {
     sandbox.write("tiered-3.9/remote-log-index-cache/9_a.index", [1; 4096]);
     assert_eq!(used(), before + 4096);
 }
+
+#[test]
+fn a_topic_filter_on_an_archive_keeps_the_broker_and_its_remote_tier() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_as("advice/tiered-4.4.tar.gz", "case.tar.gz");
+    let report = scan(&sandbox, "case.tar.gz --topic audit-trail");
+    assert_eq!(partition(&report, "audit-trail-0")["remote"]["last_offset"], 599);
+    assert_eq!(findings(&report, "upload-stalled").len(), 1);
+}

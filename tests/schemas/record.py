@@ -71,7 +71,7 @@ expected = {name: [] for name in topics}
 
 
 def plain(value):
-    """What the deserializers return, in the JSON forms that man/search.md describes."""
+    """What the deserializers return, in the JSON forms that man/find-a-record.md describes."""
     if isinstance(value, datetime.datetime):
         return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     if isinstance(value, (datetime.date, datetime.time)):

@@ -1,15 +1,16 @@
 //! A check as text: the verdict, the action, each node, the partitions at stake, and the findings.
 
+use super::{Answer, Checked, Report};
 use crate::base::text::{count, grouped};
 use crate::base::units::size;
-use crate::commands::check::{Answer, Checked, Report};
 use crate::doc::cluster::{metadata_source, open_with, start_order, troubled_partitions};
 use crate::doc::{Doc, Table};
-use crate::findings::Finding;
 use crate::findings::cluster::{Headline, lost_metadata};
 use crate::findings::start::Outcome;
+use crate::findings::{Finding, Severity};
 use crate::format::names::DirState;
 use crate::model::{Counts, Coverage, Depth, Segment};
+use crate::state::cluster::NodeStatus;
 
 /// Without `--all`, a table has no more rows than this.
 const MAX_ROWS: usize = 12;
@@ -19,7 +20,10 @@ pub fn draw(doc: &mut Doc, report: &Report<'_>, findings: &[Finding], all: bool)
     opening(doc, report, findings);
     if report.starts.len() > 1 {
         doc.section("Nodes");
-        let row = |it: &Answer| format!("{} ({}) {}.", it.name, it.status.label(), it.prospect);
+        let row = |it: &Answer| match it.status {
+            NodeStatus::Unknown => format!("{} {}.", it.name, it.prospect),
+            status => format!("{} ({}) {}.", it.name, status.label(), it.prospect),
+        };
         let shown = doc.limit(MAX_ROWS);
         report.starts.iter().take(shown).for_each(|it| doc.item(row(it), None));
         doc.more(report.starts.len(), shown, "node");
@@ -47,9 +51,11 @@ fn opening(doc: &mut Doc, report: &Report<'_>, findings: &[Finding]) {
             |it: &Finding| (it.code.name, it.file.clone(), it.partition.clone(), it.position);
         worst.cause.as_ref().is_some_and(|cause| cause.code == it.code && place(cause) == place(it))
     };
+    // Losing records that were never acknowledged is better news than an offline partition.
+    let is_grave = worst.outcome >= Outcome::LosesRecords
+        && worst.cause.as_ref().is_none_or(|cause| cause.severity == Severity::Error);
     let headline = Headline::of(findings).filter(|it| {
-        it.first.code == &lost_metadata::CODE
-            || (worst.outcome < Outcome::LosesRecords && !report.clusters.is_empty())
+        it.first.code == &lost_metadata::CODE || (!is_grave && !report.clusters.is_empty())
     });
     match (headline, findings.iter().find(is_cause)) {
         (Some(headline), _) => open_with(doc, &headline.text, headline.first),

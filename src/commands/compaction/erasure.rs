@@ -119,7 +119,7 @@ impl Evidence for RemainingKey<'_> {
         let mut sentences = Vec::new();
         if trace.state == KeyState::Live {
             sentences.push(format!(
-                "The log has {values} of the key {typed}, and no tombstone erases the last."
+                "The log has {values} of the key {typed}, and no tombstone follows the newest value."
             ));
             sentences.extend(trace.has_stray_tombstone.then(|| {
                 "A tombstone has the same content in other bytes, so the cleaner takes it for another key.".to_owned()

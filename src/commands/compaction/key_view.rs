@@ -29,7 +29,7 @@ pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding]) {
         let records = count(containing, "record");
         doc.line(
             "Similar",
-            format!("The text is part of the longer key of {records}. They are not counted."),
+            format!("Other keys contain this text, in {records}. Those keys do not count."),
         );
     }
     match &report.keys[..] {

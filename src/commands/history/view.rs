@@ -175,7 +175,7 @@ fn events(doc: &mut Doc, report: &Report, is_page: bool) {
     doc.add_table(Table::new(&["time", "subject", "~event"], lines.iter().map(row)).ordered());
     if total > shown {
         doc.note(format!(
-            "And {}. --topic, --since and --until choose, and --all shows all.",
+            "And {}. Narrow them with --topic, --since or --until, or add --all.",
             count(total - shown, "more row")
         ));
     }

@@ -40,9 +40,7 @@ pub fn metrics(report: &Overview<'_>, lags: &Lags<'_>) -> String {
 
 fn scan_gauges<'a>() -> [Gauge<Overview<'a>>; 2] {
     [
-        ("scan_timestamp_seconds", "The time that the scan judged at.", |report| {
-            Some(seconds(report.now_ms))
-        }),
+        ("scan_timestamp_seconds", "The time of the scan.", |report| Some(seconds(report.now_ms))),
         ("scan_read_bytes", "What the scan read.", |report| Some(report.bytes_read as f64)),
     ]
 }

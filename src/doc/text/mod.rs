@@ -204,8 +204,12 @@ impl Lines<'_> {
                 if self.groups > 1 {
                     self.gap();
                 }
+                let lines = self.lines.len();
                 self.hanging(String::new(), 0, style, &title);
                 self.blocks(&group.blocks(extent));
+                if self.lines.len() == lines + 1 {
+                    self.lines[lines] += " (see above)";
+                }
             }
             GroupForm::OneLine => {
                 let room = self.width.saturating_sub(title.width());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::wording::Audience;
-use super::{Action, Cost, Fix};
+use super::{Action, Cost, Fix, archived};
 use crate::findings::Finding;
 use crate::settings::{Release, Resolved, Settings};
 use crate::state::{BrokerView, PartitionView};
@@ -63,6 +63,7 @@ impl<'a> Advisor<'a> {
         let Some(action) = fix.action.clone() else { return };
         fix.set_cost(&self.cost(&action));
         fix.set_wording(action.wording(&self.audience()));
+        archived::adapt(fix, self.nodes.iter().map(|node| node.capture));
     }
 
     /// Settles every fix of every finding, and puts the fixes that lose nothing first. It drops a

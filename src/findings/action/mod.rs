@@ -5,6 +5,7 @@
 //! manages the topic. No other code builds a command.
 
 mod advisor;
+mod archived;
 mod cost;
 mod fix;
 mod guard;

@@ -240,18 +240,20 @@ fn alter(entity: &str, changes: &[Change]) -> String {
 /// other reassignments running.
 fn move_replicas(broker: i32, log_dir: &str, replicas: &[(String, i32)]) -> String {
     let mut script = format!(
-        "LOG_DIR={}  # must be spelled as in the broker's log.dirs\n\
-         move_replica() {{\n  \
-           ids=$({} --describe --topic=\"$1\" | grep \"Partition: $2[[:space:]]\" |\n    \
-             grep -v 'Adding Replicas' | grep -o '[[:space:]]Replicas: [0-9,]*' | tr -dc '0-9,')\n  \
-           [ -n \"$ids\" ] || {{ echo \"$1-$2 is missing or is being reassigned\"; return 1; }}\n  \
-           dirs=$(echo \"$ids\" | tr , '\\n' |\n    \
-             sed -e 's|^{broker}$|\"'\"$LOG_DIR\"'\"|' -e 's|^[0-9]*$|\"any\"|' | paste -sd, -)\n  \
-           printf '{{\"version\":1,\"partitions\":[{{\"topic\":\"%s\",\"partition\":%s,\
-             \"replicas\":[%s],\"log_dirs\":[%s]}}]}}' \\\n    \
-             \"$1\" \"$2\" \"$ids\" \"$dirs\" > move.json\n  \
-           {} --execute --additional --reassignment-json-file move.json\n\
-         }}",
+        r#"# LOG_DIR must be spelled as in the broker's log.dirs.
+LOG_DIR={}
+move_replica() {{
+  ids=$({} --topic="$1" \
+    --describe | grep "Partition: $2[[:space:]]" | grep -v 'Adding Replicas' |
+    grep -o '[[:space:]]Replicas: [0-9,]*' | tr -dc '0-9,')
+  [ -n "$ids" ] || {{ echo "$1-$2 is missing or is moving"; return 1; }}
+  dirs=$(echo "$ids" | tr , '\n' | sed -e "s|^{broker}\$|\"$LOG_DIR\"|" |
+    sed -e 's|^[0-9]*$|"any"|' | paste -sd, -)
+  move='"topic":"'$1'","partition":'$2',"replicas":['$ids']'
+  move=$move',"log_dirs":['$dirs']'
+  echo '{{"version":1,"partitions":[{{'"$move"'}}]}}' > move.json
+  {} --execute --additional --reassignment-json-file move.json
+}}"#,
         shell_word(log_dir),
         tool("kafka-topics"),
         tool("kafka-reassign-partitions"),

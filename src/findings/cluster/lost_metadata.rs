@@ -73,10 +73,7 @@ impl Evidence for Lost<'_, '_> {
         let partitions = self.cluster.nodes.iter().flat_map(|node| node.broker.partitions());
         let strays = match partitions.filter(|(_, it)| it.state == DirState::Stray).count() {
             0 => String::new(),
-            strays => format!(
-                " Keep the {}: strays can be real data.",
-                count(strays, "*-stray directory")
-            ),
+            _ => " Keep every *-stray directory: they can be real data.".to_owned(),
         };
         let oldest = self.cluster.nodes.iter().map(|node| node.release).min_by_key(|it| it.newest);
         let fate = gives_up(oldest.unwrap_or(Release::ANY), "their partitions");

@@ -47,8 +47,13 @@ pub fn find<'a>(cluster: &Cluster<'a>, restart: &Restart<'_, 'a>) -> Vec<Finding
     let is_shut_down = cluster.is_shut_down();
     let finding = |partition: &Replicated<'a>| {
         let assignment = partition.assignment?;
+        // A bundle of the first release does not say which replicas are eligible.
+        let lacks_elr =
+            partition.source.is_some_and(|it| it.holder.is_some() && it.metadata.end.is_none());
         let finding = match restart.election(partition) {
-            Some(forecast) if is_shut_down && forecast.leader.is_some() => return None,
+            Some(forecast) if is_shut_down && (forecast.leader.is_some() || lacks_elr) => {
+                return None;
+            }
             Some(forecast) => Finding::of(&Offline { cluster, partition, assignment, forecast }),
             None if is_shut_down => return None,
             None => {
@@ -88,6 +93,16 @@ impl Offline<'_, '_> {
         self.partition.replica_on(id)?.lost_if_elected
     }
 
+    /// An eligible replica that the input lacks, if it shows none that has every committed record.
+    fn unseen_eligible(&self) -> Option<i32> {
+        let Assignment { isr, elr, last_known_elr, .. } = self.assignment;
+        let mut eligible =
+            isr.iter().chain(elr.iter()).chain(last_known_elr.iter().take(1)).copied();
+        let is_seen = |id: &i32| self.partition.replica_on(*id).is_some_and(|it| it.log.is_some());
+        let has_seen = eligible.clone().any(|id| is_seen(&id));
+        eligible.next().filter(|_| !has_seen)
+    }
+
     /// A sentence for each replica whose election would lose records.
     fn alternatives(&self) -> String {
         let other = |id: &i32| match self.loss_under(*id) {
@@ -102,7 +117,7 @@ impl Offline<'_, '_> {
     }
 
     fn unclean_election(&self, leader: i32) -> Action {
-        let lost_records = self.loss_under(leader);
+        let lost_records = self.loss_under(leader).filter(|_| self.unseen_eligible().is_none());
         let (topic, partition) = (self.partition.topic.to_owned(), self.partition.partition);
         Action::ElectUnclean { topic, partition, leader, lost_records }
     }
@@ -135,7 +150,15 @@ impl Evidence for Offline<'_, '_> {
             (Some(id), None) => format!(" The best replica is on broker {id}, by the metadata."),
             (None, _) => String::new(),
         };
-        format!("The partition has no leader.{causes}{best}{}", self.alternatives())
+        let unseen = self.unseen_eligible().filter(|id| Some(*id) != self.partition.best_replica);
+        let unseen = unseen.map(|id| {
+            format!(" Broker {id} was in sync last, and its replica is not in the input.")
+        });
+        format!(
+            "The partition has no leader.{}{causes}{best}{}",
+            unseen.unwrap_or_default(),
+            self.alternatives()
+        )
     }
 
     fn fixes(&self) -> Vec<Fix> {
@@ -168,6 +191,13 @@ impl Evidence for Offline<'_, '_> {
                  unclean election. The controller does not elect broker {best} by itself."
             )),
         }];
+        if let Some(id) = self.unseen_eligible().filter(|id| *id != best) {
+            let summary = format!(
+                "Start no broker yet. Find the replica of broker {id}: its volume may be unmounted, \
+                 or missing from the copy. It may have records that broker {best} lacks."
+            );
+            fixes.insert(0, Fix::advice(summary));
+        }
         let live = self.assignment.replicas.iter().copied().find(|id| !is_down(*id));
         if let Some(live) = live.filter(|id| *id != best && is_down(best)) {
             let summary = format!("If broker {best} is lost for good, elect broker {live}.");

@@ -29,7 +29,7 @@ pub fn of_found(path: &Path, reader: &mut dyn Read, options: &Options) -> Vec<At
     let unused = |why: &str| one(Content::Unused { why: why.to_owned() });
     let mut found = match open_text(reader) {
         Err(cause) => one(Content::Unreadable { why: cause.to_string() }),
-        Ok(None) => unused("it is an archive or a bundle, which is read only as a PATH"),
+        Ok(None) => unused("it is not text; an archive or a bundle is read only as a PATH"),
         Ok(Some(mut reader)) => match text::read(path, &mut reader, options) {
             Err(error) if error.io_kind().is_some() => {
                 one(Content::Unreadable { why: error.to_string() })

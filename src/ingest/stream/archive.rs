@@ -10,9 +10,8 @@ use super::{Source, unreadable};
 use crate::base::error::{Error, Result};
 use crate::base::text::grouped;
 use crate::base::units::SECOND;
-use crate::format::names::{
-    DirName, FileKind, FileName, METADATA_TOPIC, OFFSETS_TOPIC, SCHEMAS_TOPIC,
-};
+use crate::format::names::{DirName, FileKind, FileName, SCHEMAS_TOPIC};
+use crate::format::schema::InternalTopic;
 use crate::format::walker::{OwnedInput, Walker};
 use crate::ingest::attachments::{MAX_FILES, of_found};
 use crate::ingest::locate::is_candidate;
@@ -91,13 +90,28 @@ impl Source<'_> {
             .with_cap(self.disk.options().decompressed_cap)
     }
 
-    /// Whether a member bears on the answer: it was asked for, or holds settings, group offsets or schemas.
+    /// Whether a member bears on the answer: it was asked for, or is of an internal topic that
+    /// describes the others.
     pub(super) fn needs(self, path: &Path) -> bool {
-        dir_name(path).is_none_or(|DirName { topic, .. }| {
-            self.options.wants(&topic)
-                || [METADATA_TOPIC, OFFSETS_TOPIC].contains(&topic.as_str())
-                || (self.options.needs_files && topic == SCHEMAS_TOPIC)
-        })
+        // A log directory can be named like a partition, as `data-0` is.
+        let is_brokers = file_name(path)
+            .is_some_and(|name| name.kind.marks_log_dir() || name.kind == FileKind::CleanShutdown);
+        let describes = |topic: &str| {
+            [
+                InternalTopic::ClusterMetadata,
+                InternalTopic::ConsumerOffsets,
+                InternalTopic::RemoteLogMetadata,
+                InternalTopic::TransactionState,
+            ]
+            .iter()
+            .any(|it| it.name() == topic)
+        };
+        is_brokers
+            || dir_name(path).is_none_or(|DirName { topic, .. }| {
+                self.options.wants(&topic)
+                    || describes(&topic)
+                    || (self.options.needs_files && topic == SCHEMAS_TOPIC)
+            })
     }
 
     /// The problem with a symbolic link that stands for a partition or a file that is needed.

@@ -17,9 +17,14 @@ pub fn free(doc: &mut Doc, report: &FreeReport, conclusion: &Conclusion) {
         false => "Option".to_owned(),
     };
     let ways: Vec<(String, &Way)> = report.ways.iter().map(label).zip(&report.ways).collect();
-    let first = ways.iter().position(|(_, way)| way.chosen);
+    // A way that loses nothing comes first even if it depends on something that the input lacks.
+    let is_safe = report.is_enough() && report.lossless_bytes == report.freed_bytes;
+    let option = ways.iter().position(|(_, way)| !is_safe && !way.chosen && way.lost.is_none());
+    let first = option.or(ways.iter().position(|(_, way)| way.chosen));
     if let Some((label, way)) = first.map(|place| &ways[place]) {
-        doc.line(label, format!("{}. Frees {} {}.", way.title, way.bytes.size(), way.how_soon));
+        let (label, frees) =
+            if way.chosen { (label.as_str(), "Frees") } else { ("Try first", "That may free") };
+        doc.line(label, format!("{}. {frees} {} {}.", way.title, way.bytes.size(), way.how_soon));
         instructions(doc, way);
     }
     if ways.len() > usize::from(first.is_some()) {
@@ -42,11 +47,13 @@ pub fn free(doc: &mut Doc, report: &FreeReport, conclusion: &Conclusion) {
     }
     doc.findings(conclusion.findings());
     doc.footer();
-    doc.note(format!(
-        "{} is in topics whose retention is never cut: compacted, kept forever, named with _, or \
-         with unknown settings.",
-        report.protected_bytes.size()
-    ));
+    if report.protected_bytes > Amount::ZERO {
+        doc.note(format!(
+            "{} is in topics whose retention is never cut: compacted, kept forever, named with _, \
+             or with unknown settings.",
+            report.protected_bytes.size()
+        ));
+    }
     if report.volumes_read == 1 {
         doc.note("To plan a move to another volume, give all of the broker's log directories.");
     }
@@ -62,14 +69,14 @@ fn opening(doc: &mut Doc, report: &FreeReport) {
             doc.all_clear(format!("{freed} can be freed in {steps}, and no record is lost."))
         }
         (true, ..) => doc.verdict(format!(
-            "Freeing {wanted} deletes records: {} of them, in {steps}.",
+            "The sure way to free {wanted} deletes {} of records, in {steps}.",
             lossy.size()
         )),
         (false, Amount::ZERO, _) => {
-            doc.verdict(format!("Cannot free {wanted}: nothing can be freed without loss."))
+            doc.verdict(format!("Cannot free {wanted}: no step is known to be safe."))
         }
         (false, ..) => {
-            doc.verdict(format!("Cannot free {wanted}: only {freed} can be freed without loss."))
+            doc.verdict(format!("Cannot free {wanted}: the steps below free only {freed}."))
         }
     }
     let among = match report.volumes_read {

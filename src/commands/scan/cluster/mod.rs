@@ -19,11 +19,13 @@ pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, findings: &[Finding], vi
     match Headline::of(findings).filter(|headline| Some(headline.first.severity) >= worst) {
         Some(headline) => open_with(doc, &headline.text, headline.first),
         None if comparison.clusters.is_empty() => {}
-        None => _ = doc.lead_with(findings),
+        None if doc.lead_with(findings) => {}
+        None if comparison.growth.is_empty() => doc.all_clear("No problems found in the cluster."),
+        None => {}
     }
     for cluster in &comparison.clusters {
         start_order(doc, cluster);
-        answer(doc, &brokers::answer(cluster));
+        answer(doc, "Cluster", &brokers::answer(cluster));
     }
     for cluster in &comparison.clusters {
         troubled_partitions(doc, cluster.cluster);
@@ -33,7 +35,7 @@ pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, findings: &[Finding], vi
     }
     let shown = doc.limit(GROWING_BROKERS);
     for change in comparison.growth.iter().take(shown) {
-        answer(doc, &growth::answer(change));
+        answer(doc, "Growth", &growth::answer(change));
         growth::partitions(doc, change);
     }
     doc.more(comparison.growth.len(), shown, "broker");
@@ -44,13 +46,13 @@ pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, findings: &[Finding], vi
 }
 
 /// Adds sentences to the opening. The first is the verdict, unless the report has worse news.
-fn answer(doc: &mut Doc, sentences: &[String]) {
+fn answer(doc: &mut Doc, label: &str, sentences: &[String]) {
     let mut rest = sentences;
     if !doc.has_verdict() {
         doc.verdict(&sentences[0]);
         rest = &sentences[1..];
     }
     if !rest.is_empty() {
-        doc.text(rest.join(" "));
+        doc.line(label, rest.join(" "));
     }
 }

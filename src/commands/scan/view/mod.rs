@@ -56,8 +56,8 @@ fn footer(doc: &mut Doc, report: &Overview<'_>) {
     }
     let depth = match report.depth {
         Depth::Edges => "from the ends of each segment. --depth batches checks every CRC",
-        Depth::Batches => "and checked every CRC",
-        Depth::Records => "and checked every CRC and record",
+        Depth::Batches => "of local files, and checked every CRC in them",
+        Depth::Records => "of local files, and checked every CRC and record in them",
     };
     doc.section("Notes");
     doc.note(format!("As of {now}. Read {} {depth}.", size(report.bytes_read)));
