@@ -20,7 +20,7 @@ pub fn report<'a>(
     let topics: BTreeMap<_, _> = served.map(|log| (log.topic(), log.config())).collect();
     let found: Vec<Finding> =
         topics.into_iter().flat_map(|(topic, config)| traps::of_settings(topic, config)).collect();
-    report.findings.extend(found);
+    report.findings.to_mut().extend(found);
     let judged = report.partitions.iter().filter(|verdict| verdict.is_judged());
     let commits = Commits::of(nodes);
     let lags = commits.lags(judged.map(|verdict| &verdict.log));
@@ -30,7 +30,7 @@ pub fn report<'a>(
     let unread = groups::unread_offsets(&commits).filter(|_| case.has_data());
     unchecked.extend(unread.map(|why| Unchecked::assumed("consumer groups", why)));
     unchecked.extend(producers::transactions::unsearched(logs));
-    report.findings.extend(groups::find(&commits, &lags));
-    report.findings.sort_by_key(Finding::rank);
+    report.findings.to_mut().extend(groups::find(&commits, &lags));
+    report.findings.to_mut().sort_by_key(Finding::rank);
     (report, lags, unchecked)
 }

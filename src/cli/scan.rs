@@ -100,14 +100,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     let clusters = Clusters::of(&looks.latest);
     let restarts: Vec<_> = clusters.0.iter().map(|cluster| cluster.restart(&|_| None)).collect();
     let comparison = Comparison::of(&clusters, &restarts, &lags).with_growth(&looks);
-    cluster::add(&mut report.findings, &clusters, &restarts);
+    cluster::add(report.findings.to_mut(), &clusters, &restarts);
     let evidence = evidence::Report::new(&case);
-    evidence.add_findings(&mut report.findings);
-    let conclusion = Conclusion::of(&case, &looks.latest, report.findings)
+    evidence.add_findings(report.findings.to_mut());
+    let conclusion = Conclusion::of(&case, &looks.latest, report.findings.into_owned())
         .with_unchecked(unchecked)
         .with_unchecked(evidence.unchecked(false))
         .with_unchecked(cluster::unchecked(&clusters));
-    report.findings = conclusion.findings().to_vec();
+    let report = Overview { findings: conclusion.findings().into(), ..report };
 
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");

@@ -115,6 +115,8 @@ pub fn more(hidden: usize, noun: &str, about: &str, flag: &str) -> String {
 /// The findings of one code and severity, the largest first.
 pub struct Group {
     pub(super) findings: Vec<Finding>,
+    /// The partition and the bytes of each further finding.
+    pub(super) counted: Vec<(Option<Box<str>>, Option<u64>)>,
     /// What the opening has already said about the first finding.
     pub(super) told: Told,
 }

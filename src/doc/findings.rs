@@ -27,15 +27,24 @@ impl Extent {
 }
 
 /// Groups findings by code and severity, the most severe and largest first.
-pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group> {
+///
+/// Past the first `in_full` of a group, a finding is only counted, so its text is not copied.
+pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>, in_full: usize) -> Vec<Group> {
     let mut ranked: Vec<&Finding> = findings.into_iter().collect();
     ranked.sort_by_key(|finding| finding.rank());
     let kind = |finding: &Finding| (finding.code.name, finding.severity);
     let mut groups: Vec<Group> = Vec::new();
     for finding in ranked {
         match groups.iter_mut().find(|group| kind(&group.findings[0]) == kind(finding)) {
-            Some(group) => group.findings.push(finding.clone()),
-            None => groups.push(Group { findings: vec![finding.clone()], told: Told::default() }),
+            Some(group) if group.findings.len() < in_full => group.findings.push(finding.clone()),
+            Some(group) => {
+                group.counted.push((finding.partition.as_deref().map(Into::into), finding.bytes))
+            }
+            None => groups.push(Group {
+                findings: vec![finding.clone()],
+                counted: Vec::new(),
+                told: Told::default(),
+            }),
         }
     }
     groups
@@ -54,7 +63,7 @@ impl Group {
 
     /// The number of findings, which is at least 1.
     pub fn size(&self) -> usize {
-        self.findings.len()
+        self.findings.len() + self.counted.len()
     }
 
     /// Whether `extent` leaves out a message or a fix of the first finding that the opening lacks.
@@ -84,10 +93,15 @@ impl Group {
         }
     }
 
+    /// The partition and the bytes of each finding from position `first` on.
+    fn after(&self, first: usize) -> impl Iterator<Item = (Option<&str>, Option<u64>)> {
+        let whole = self.findings.iter().skip(first).map(|it| (it.partition.as_deref(), it.bytes));
+        whole.chain(self.counted.iter().map(|(name, bytes)| (name.as_deref(), *bytes)))
+    }
+
     /// The partitions of the findings from position `first` on, as ` in a, b and 7 more`.
     pub fn places(&self, first: usize) -> String {
-        let mut names: Vec<&str> =
-            self.findings[first..].iter().filter_map(|it| it.partition.as_deref()).collect();
+        let mut names: Vec<&str> = self.after(first).filter_map(|(name, _)| name).collect();
         let mut seen = std::collections::HashSet::new();
         names.retain(|name| seen.insert(*name));
         if names.is_empty() { String::new() } else { format!(" in {}", list(names, 2)) }
@@ -116,10 +130,10 @@ impl Group {
 
     /// The note on the findings after the first `shown`. `flag` shows them.
     pub fn rest(&self, shown: usize, flag: &str) -> Option<Block> {
-        let rest = self.findings.get(shown..).filter(|rest| !rest.is_empty())?;
-        let bytes = rest.iter().filter_map(|finding| finding.bytes).fold(0, u64::saturating_add);
+        let rest = Some(self.after(shown).count()).filter(|rest| *rest > 0)?;
+        let bytes = self.after(shown).filter_map(|(_, bytes)| bytes).fold(0, u64::saturating_add);
         let held = if bytes > 0 { format!(" ({})", size(bytes)) } else { String::new() };
-        let text = more(rest.len(), "finding", &(held + &self.places(shown)), flag);
+        let text = more(rest, "finding", &(held + &self.places(shown)), flag);
         Some(Block::Item { subject: None, text: String::new(), detail: Some(text) })
     }
 

@@ -23,6 +23,8 @@ use crate::findings::{Finding, Fix};
 pub const SHORT_REPORT: usize = 30;
 /// The most lines of text that any other report takes by default.
 pub const LONG_REPORT: usize = 50;
+/// No back end shows more findings of one kind than this, unless all are asked for.
+const MAX_FINDINGS_OF_KIND: usize = 1000;
 
 /// A report: a verdict, an opening with the cause and the action, and then sections.
 ///
@@ -211,7 +213,10 @@ impl Doc {
     /// Start another section before adding more blocks.
     pub fn findings<'a>(&mut self, found: impl IntoIterator<Item = &'a Finding>) {
         let mut section = Section::new(Role::Findings, "Findings");
-        section.blocks = findings::grouped(found).into_iter().map(Block::Findings).collect();
+        section.blocks = findings::grouped(found, self.limit(MAX_FINDINGS_OF_KIND))
+            .into_iter()
+            .map(Block::Findings)
+            .collect();
         self.sections.extend([section, Section::new(Role::Main, "Notes")]);
     }
 

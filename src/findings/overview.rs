@@ -1,5 +1,6 @@
 //! The result of a scan: every partition's verdict, sums by topic and directory, and the findings.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -27,7 +28,7 @@ pub struct Overview<'a> {
     pub partitions: Vec<Assessment<'a>>,
     /// The gravest first.
     #[serde(skip)]
-    pub findings: Vec<Finding>,
+    pub findings: Cow<'a, [Finding]>,
 }
 
 /// One log directory.
@@ -77,8 +78,8 @@ impl<'a> Overview<'a> {
             (verdicts, found)
         };
         let (verdicts, found): (Vec<_>, Vec<_>) = nodes.par_iter().map(judge).unzip();
-        let partitions: Vec<Assessment<'a>> = verdicts.into_iter().flatten().collect();
-        let mut findings: Vec<Finding> = found.into_iter().flatten().collect();
+        let partitions = joined(verdicts);
+        let mut findings = joined(found);
         findings.extend(scan::of_case(case, nodes));
         findings.extend(abandoned::find(nodes));
         findings.sort_by_key(Finding::rank);
@@ -105,7 +106,7 @@ impl<'a> Overview<'a> {
             log_dirs: nodes.iter().flat_map(dirs).collect(),
             topics: topics(&partitions),
             partitions,
-            findings,
+            findings: findings.into(),
         }
     }
 
@@ -175,4 +176,11 @@ fn topics<'a>(partitions: &[Assessment<'a>]) -> Vec<TopicSummary<'a>> {
     let mut topics: Vec<_> = topics.into_values().collect();
     topics.sort_by_key(|topic| std::cmp::Reverse(topic.log_bytes));
     topics
+}
+
+/// Joins lists without the spare room that collecting them would leave.
+fn joined<T>(lists: Vec<Vec<T>>) -> Vec<T> {
+    let mut all = Vec::with_capacity(lists.iter().map(Vec::len).sum());
+    lists.into_iter().for_each(|list| all.extend(list));
+    all
 }

@@ -212,11 +212,7 @@ impl Header {
     #[inline(always)]
     pub(crate) fn checksum(&self, bytes: &[u8]) -> u32 {
         let covered = &bytes[self.checksummed_from()..];
-        if self.magic == 2 {
-            crc_fast::crc32_iscsi(covered)
-        } else {
-            crc_fast::crc32_iso_hdlc(covered)
-        }
+        if self.magic == 2 { castagnoli(covered) } else { crc_fast::crc32_iso_hdlc(covered) }
     }
 
     /// The same checksum, for a batch that is read in pieces.
@@ -258,4 +254,16 @@ impl<'data> Batch<'data> {
         let header = Header::parse(bytes)?;
         Some(Self { header, position, bytes: bytes.get(..header.size_bytes)? })
     }
+}
+
+/// CRC-32C, using the crate that is faster for this length on this processor. Without AVX-512,
+/// `crc-fast` takes 50% longer than `crc32c` on a 1 KiB batch, because it derives its constants on
+/// every call. A scan would then be slower than `cat`.
+#[inline(always)]
+pub(super) fn castagnoli(bytes: &[u8]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if bytes.len() > 256 && !is_x86_feature_detected!("avx512vl") {
+        return crc32c::crc32c(bytes);
+    }
+    crc_fast::crc32_iscsi(bytes)
 }

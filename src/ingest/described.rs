@@ -41,7 +41,7 @@ fn metadata(settings: &Settings) -> ClusterMetadata {
             ..Assignment::default()
         };
         let topic = metadata.topics.entry(line.topic.clone()).or_default();
-        topic.partitions.insert(line.partition, assignment);
+        topic.partitions.insert(line.partition, assignment.into());
     }
     for (name, topic) in &mut metadata.topics {
         let count = settings.topic(name).and_then(|topic| topic.partitions).unwrap_or(u32::MAX);

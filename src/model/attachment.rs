@@ -29,8 +29,8 @@ pub enum Content {
     Settings {
         #[serde(skip)]
         text: String,
-        /// They are what a broker logged at its start.
-        is_logged: bool,
+        /// If a broker logged them at its start: the number of their first line in its log.
+        logged_at: Option<u64>,
     },
     /// The output of `df`.
     Volumes(Vec<Mounted>),

@@ -240,7 +240,9 @@ pub struct TopicMetadata {
     #[serde(default)]
     pub created_ms: Option<i64>,
     /// Empty if a record about partitions was of an unknown version.
-    pub partitions: BTreeMap<i32, Assignment>,
+    ///
+    /// They are boxed because a map reserves room for eleven values, and a bundle has few per topic.
+    pub partitions: BTreeMap<i32, Box<Assignment>>,
     /// How many partitions were left out, because they were not asked for or are on other brokers.
     #[serde(default)]
     pub omitted_partitions: u32,

@@ -24,7 +24,7 @@ impl Resolved {
             }
         };
         let values: Vec<_> =
-            self.all().iter().filter_map(|it| Some((it.key().name, value(it)?))).collect();
+            self.all().filter_map(|it| Some((it.key().name, value(it)?))).collect();
         LogConfig::from_values(values.iter().map(|(key, value)| (*key, value.as_str())))
     }
 }

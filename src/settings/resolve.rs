@@ -90,7 +90,7 @@ pub struct Resolved {
     /// The releases that the broker may be running.
     pub release: Release,
     /// In the order of the table.
-    settings: Vec<Setting>,
+    settings: Vec<Arc<Setting>>,
     /// This is the KRaft metadata log, which `metadata.*` keys govern.
     is_metadata_log: bool,
 }
@@ -101,7 +101,7 @@ impl Resolved {
     pub fn get(&self, key: &str) -> Option<&Setting> {
         let index = Spelling::of(key)?.index;
         let found = self.settings.binary_search_by_key(&index, |setting| setting.winner.key.index);
-        found.ok().map(|found| &self.settings[found])
+        found.ok().map(|found| &*self.settings[found])
     }
 
     /// A numeric setting, such as `metadata.max.retention.bytes` or `num.partitions`.
@@ -133,13 +133,26 @@ impl Resolved {
     }
 
     /// Every setting, with the broker's that do not act on this log.
-    pub fn all(&self) -> &[Setting] {
-        &self.settings
+    pub fn all(&self) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().map(Arc::as_ref)
+    }
+
+    /// The same settings, in less memory: those that equal one of `other` are stored only once.
+    pub fn sharing(mut self, other: &Self) -> Self {
+        for (own, theirs) in self.settings.iter_mut().zip(&other.settings) {
+            let addresses =
+                |it: &Setting| it.candidates().map(std::ptr::from_ref).collect::<Vec<_>>();
+            let facts = |it: &Setting| (it.certainty, it.changed_ms, it.unreadable_at.clone());
+            if facts(own) == facts(theirs) && addresses(own) == addresses(theirs) {
+                *own = theirs.clone();
+            }
+        }
+        self
     }
 
     /// The settings that govern this log: its topic keys, and the broker's that act on it.
     pub fn governing(&self) -> impl Iterator<Item = &Setting> {
-        self.settings.iter().filter(|setting| match setting.key() {
+        self.all().filter(|setting| match setting.key() {
             key if self.is_metadata_log => {
                 key.name.starts_with("metadata.") || setting.winner.level == Level::Internal
             }
@@ -204,7 +217,9 @@ impl Settings {
             candidates.sort_by_key(|candidate| candidate.rank());
         }
         let by_setting = candidates.chunk_by(|a, b| a.key.index == b.key.index);
-        let settings: Vec<Setting> = by_setting.map(|all| stack.setting(all, topic)).collect();
+        let mut settings: Vec<_> =
+            by_setting.map(|all| Arc::new(stack.setting(all, topic))).collect();
+        settings.shrink_to_fit();
         let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
         Resolved { log, release, settings, is_metadata_log }
     }

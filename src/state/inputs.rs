@@ -122,11 +122,11 @@ impl<'a> BrokerView<'a> {
         };
         let topics: BTreeSet<Option<&str>> =
             self.broker.partitions().map(|(_, partition)| key(partition)).collect();
+        let sample = topics.last().copied().flatten().unwrap_or_default();
+        let sample = settings.resolve(Some(sample), self.broker.node_id);
         let resolve = |topic: Option<&'a str>| {
-            (
-                topic,
-                Arc::new(settings.resolve(Some(topic.unwrap_or_default()), self.broker.node_id)),
-            )
+            let own = settings.resolve(Some(topic.unwrap_or_default()), self.broker.node_id);
+            (topic, Arc::new(own.sharing(&sample)))
         };
         let resolved: HashMap<Option<&str>, Arc<Resolved>> =
             topics.into_par_iter().map(resolve).collect();

@@ -89,7 +89,7 @@ fn the_peak_is_kafkas_whenever_the_disk_is_captured() {
 
 #[test]
 fn the_fill_date_is_within_a_day() {
-    const DISK_BYTES: i64 = 60 << 20;
+    const DISK_BYTES: i64 = 64 << 20;
     for (name, shape, _) in SHAPES {
         let mut bytes = 0;
         let full_hour = (0..).find(|hour| {

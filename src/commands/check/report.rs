@@ -57,7 +57,7 @@ impl<'a> Report<'a> {
         audits: Audits,
     ) -> Self {
         let scan = Overview::new(inputs, nodes, None);
-        let mut findings = scan.findings;
+        let mut findings = scan.findings.into_owned();
         findings.retain(|it| !is_about_retention(it) || it.code == &time_index::CODE);
 
         let owners = nodes.iter().flat_map(|node| node.broker.partitions().map(move |_| node));

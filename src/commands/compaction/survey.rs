@@ -11,7 +11,7 @@ use crate::source::Disk;
 use crate::state::cleaner::CleanerView;
 
 /// After this many slices of the keys, each read twice, the rest is estimated from them.
-const MAX_SLICES: u32 = 16;
+const MAX_SLICES: u32 = 4;
 const MAX_EXAMPLES: usize = 20;
 
 /// What the records of a compacted log show.

@@ -16,6 +16,7 @@ use super::sink::{Flow, Lines, Sink, Stop};
 use super::target::File;
 use crate::format::batch::Batch;
 use crate::format::codec::Codec;
+use crate::format::damage::Cause;
 use crate::format::walker::{Event, Step, Walker};
 use crate::source::window::Window;
 
@@ -24,6 +25,8 @@ const PART_BYTES: u64 = 16 << 20;
 const STEP_BYTES: u64 = 2 << 20;
 /// A worker looks this far for its first batch. Kafka's default limit on a batch is a quarter of this.
 const FIRST_BATCH_BYTES: u64 = 4 << 20;
+/// A worker tries again after a false header only this close to the start of its part.
+const MAX_FALSE_START: u64 = 4;
 /// The most that a worker decompresses.
 const WORKER_CAP: usize = 8 << 20;
 
@@ -120,9 +123,16 @@ fn first_batch(segment: &OpenSegment<'_>, position: u64) -> Option<u64> {
     let mut walker = Walker::new(window, length, segment.source.base_offset);
     walker.seek(position, None);
     loop {
-        if let Event::Batch(batch) = walker.next_event()? {
-            return Some(batch.position);
+        let torn_at = match walker.next_event()? {
+            Event::Batch(batch) => return Some(batch.position),
+            Event::Damage(damage) if damage.cause == Cause::TornTail => damage.position,
+            _ => continue,
+        };
+        // Bytes inside a batch can look like the header of one that runs past the window.
+        if torn_at >= position + MAX_FALSE_START {
+            return None;
         }
+        walker.seek(torn_at + 1, None);
     }
 }
 

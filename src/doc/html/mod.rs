@@ -61,7 +61,7 @@ impl Doc {
         let cut = if body.is_cut { "This page is cut short. --json has the rest. " } else { "" };
         let (opening, body) = (opening.markup, body.markup);
         let pills: String =
-            grouped(conclusion.findings()).iter().map(|it| pill(it, &body)).collect();
+            grouped(conclusion.findings(), 1).iter().map(|it| pill(it, &body)).collect();
         let (headline, command) = (escape(self.verdict_text()), masthead.command);
         let (subject, stamp) = (escape(&masthead.subject), escape(&masthead.stamp));
         // A browser normalizes line ends before it hashes the script.

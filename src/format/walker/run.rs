@@ -10,7 +10,9 @@
 
 use std::ops::Range;
 
-use crate::format::batch::{Batch, Header, MAGIC_POSITION, V2_CHECKSUMMED_FROM as FRONT};
+use crate::format::batch::{
+    Batch, Header, MAGIC_POSITION, V2_CHECKSUMMED_FROM as FRONT, castagnoli,
+};
 
 /// A run is short enough to stay in the processor's cache until its headers are read again.
 const MAX_BATCHES: usize = 96;
@@ -111,7 +113,7 @@ impl Checker {
         }
         let fronts = &self.fronts[..count];
         let last_start = fronts.last().ok_or(0usize)?.0 as usize;
-        let is_intact = crc_fast::crc32_iscsi(&bytes[FRONT..length]) == crc;
+        let is_intact = castagnoli(&bytes[FRONT..length]) == crc;
         for (start, front) in fronts {
             bytes[*start as usize..][..FRONT].copy_from_slice(front);
         }

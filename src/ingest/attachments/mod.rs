@@ -56,7 +56,9 @@ fn is_evidence(attachment: &Attachment) -> bool {
     match &attachment.content {
         // The output of a tool can have an exception too.
         Content::BrokerLog(log) => log.period_ms.is_some() || attachment.path.contains(".log"),
-        Content::Settings { text, is_logged } => *is_logged || settings::is_description(text),
+        Content::Settings { text, logged_at } => {
+            logged_at.is_some() || settings::is_description(text)
+        }
         Content::DiskUse(_) => false,
         _ => true,
     }

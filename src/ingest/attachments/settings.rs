@@ -21,7 +21,7 @@ pub fn of_text(path: &str, text: String) -> Option<Result<Attachment>> {
         };
         Ok(Attachment {
             node_id,
-            ..Attachment::new(path, Content::Settings { text, is_logged: false })
+            ..Attachment::new(path, Content::Settings { text, logged_at: None })
         })
     })
 }
@@ -76,8 +76,14 @@ fn read(attachments: &mut [Attachment], chosen: impl Fn(&Attachment) -> bool) ->
     files.sort_by_key(|it| is_logged(it));
     let mut settings = (!files.is_empty()).then(Settings::default)?;
     for file in files {
-        if let Some(Err(error)) = file.settings_text().map(|it| settings.read_text(&file.path, it))
-        {
+        let read = match &file.content {
+            Content::Settings { text, logged_at: Some(line) } => {
+                settings.read_log(&file.path, text, *line as usize)
+            }
+            Content::Settings { text, .. } => settings.read_text(&file.path, text),
+            _ => continue,
+        };
+        if let Err(error) = read {
             file.content = Content::Unused { why: error.to_string() };
         }
     }
@@ -85,7 +91,7 @@ fn read(attachments: &mut [Attachment], chosen: impl Fn(&Attachment) -> bool) ->
 }
 
 fn is_logged(attachment: &Attachment) -> bool {
-    matches!(attachment.content, Content::Settings { is_logged: true, .. })
+    matches!(attachment.content, Content::Settings { logged_at: Some(_), .. })
 }
 
 /// Marks the settings of other nodes, of earlier starts and of sample files as unused.

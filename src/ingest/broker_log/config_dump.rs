@@ -6,12 +6,11 @@ use crate::source::broker_log::{Hit, Line};
 pub const ANCHOR: &str = "KafkaConfig values:";
 /// This holds the 450 settings of Kafka 4.4 behind the longest prefixes.
 const MAX_DUMP_BYTES: usize = 96 << 10;
-/// Up to this line, blank lines before a dump give each setting its line number in the log.
-const MAX_PADDING_LINES: u64 = 1 << 20;
 
 /// The bytes from the start of a dump on. Only the last dump of a log is parsed.
 pub struct ConfigDump {
-    line: u64,
+    /// The number of its first line in the log.
+    pub line: u64,
     /// Where the dump starts in the next block of the log.
     start: usize,
     bytes: Vec<u8>,
@@ -37,8 +36,7 @@ impl ConfigDump {
         let mut lines = whole
             .map(|line| Line::parse(line.trim_end_matches('\n')))
             .filter(|it| it.stream == stream);
-        let mut text =
-            "\n".repeat((self.line - 1).min(MAX_PADDING_LINES) as usize) + "INFO " + ANCHOR;
+        let mut text = format!("INFO {ANCHOR}");
         let in_json = lines.next().map(|first| first.exception).unwrap_or_default();
         let following =
             lines.take_while(|line| line.level.is_none()).map(|line| line.text.into_owned());

@@ -29,9 +29,10 @@ pub fn read(path: &str, reader: &mut dyn Read, options: &Options) -> Vec<Attachm
     }
     let mut attachments = Vec::new();
     for mut stream in file.streams {
-        let settings = stream.config.take().map(|dump| dump.text(&stream.log.stream));
+        let settings = stream.config.take().map(|dump| (dump.text(&stream.log.stream), dump.line));
         let (node_id, log) = stream.finish(lines, file.first.zip(file.last));
-        let settings = settings.map(|text| Content::Settings { text, is_logged: true });
+        let settings =
+            settings.map(|(text, line)| Content::Settings { text, logged_at: Some(line) });
         let contents = [Content::BrokerLog(Box::new(log))].into_iter().chain(settings);
         attachments.extend(
             contents.map(|content| Attachment { node_id, ..Attachment::new(path, content) }),

@@ -187,7 +187,7 @@ impl Changes {
                 created_ms: stamp.time_ms,
                 configs_changed_ms: stamp.time_ms.or(history_from_ms),
                 partitions: partitions
-                    .map(|(n, changes)| (n, changes.into_model(cleared_at)))
+                    .map(|(n, changes)| (n, changes.into_model(cleared_at).into()))
                     .collect(),
                 ..Default::default()
             };

@@ -82,6 +82,8 @@ impl Source<'_> {
         for broker in captures.iter_mut().flat_map(|capture| &mut capture.brokers) {
             bundle::keep_partitions(broker, |topic| self.options.wants(topic));
             broker.offsets.take_if(|_| self.options.groups == Groups::Skip);
+            broker.journal.take_if(|_| !self.options.events);
+            bundle::compact(broker, self.options.timelines);
         }
         Ok(captures)
     }

@@ -15,7 +15,7 @@ use std::io::{self, BufWriter, Read};
 use std::path::Path;
 
 pub use narrow::{
-    keep_events, keep_mentions, keep_newest_events, keep_own_assignments, keep_partitions,
+    compact, keep_events, keep_mentions, keep_newest_events, keep_own_assignments, keep_partitions,
 };
 pub use pseudonyms::Pseudonyms;
 pub use receipt::{KeySource, Receipt};

@@ -19,6 +19,17 @@ pub fn keep_newest_events(capture: &mut Capture) {
     capture.attachments.retain(Attachment::is_used);
 }
 
+/// Frees the spare room that decoding leaves in short lists, and the timelines that are not
+/// needed. A report on a hundred bundles holds them all at once.
+pub fn compact(broker: &mut Broker, needs_timelines: bool) {
+    for dir in &mut broker.dirs {
+        // Copies are allocated together, so the memory of the originals is freed in one piece.
+        dir.partitions = dir.partitions.clone();
+        let segments = dir.partitions.iter_mut().flat_map(|partition| &mut partition.segments);
+        segments.filter(|_| !needs_timelines).for_each(|segment| segment.log.timeline = None);
+    }
+}
+
 /// Drops the events of the topics that are not `wanted`.
 pub fn keep_events(capture: &mut Capture, wanted: impl Fn(&str) -> bool) {
     let of_metadata =
@@ -107,7 +118,7 @@ mod tests {
             leader: id,
             ..Default::default()
         };
-        let partitions = (0..2000).map(|number| (number, on(number % 100))).collect();
+        let partitions = (0..2000).map(|number| (number, on(number % 100).into())).collect();
         let topics = [("t".to_owned(), TopicMetadata { partitions, ..Default::default() })].into();
         let metadata = Some(ClusterMetadata { topics, ..Default::default() });
         let mut broker = Broker { node_id: Some(7), metadata, ..Broker::default() };

@@ -78,6 +78,11 @@ impl Settings {
         self.read_sources(&[Source::of_text(name, text)]).map(drop)
     }
 
+    /// Adds a part of a broker's log, whose first line has the number `first_line`.
+    pub fn read_log(&mut self, name: &str, text: &str, first_line: usize) -> Result<()> {
+        lines::read(&mut Intake::new(self, name, "", false), text, first_line, None)
+    }
+
     /// Returns whether each source was about Kafka's settings.
     fn read_sources(&mut self, sources: &[Source]) -> Result<Vec<bool>> {
         let hcl: Vec<_> = sources.iter().enumerate().filter_map(|(at, it)| it.as_hcl(at)).collect();

@@ -3,6 +3,7 @@
 //! Nearly all lines of a log are of no interest. One SIMD search for a few literal anchors finds the
 //! others, and only those lines are parsed.
 
+mod blocks;
 mod json;
 mod line;
 mod parts;
@@ -11,18 +12,15 @@ mod time;
 
 use std::io::{self, Read};
 
-use memchr::{memchr, memchr_iter, memrchr};
-use regex::bytes::Regex;
+use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memchr;
 
+use self::blocks::Block;
 pub use self::parts::{Level, Line};
 pub use self::secrets::quotable;
 pub use self::time::{LogTime, zone_between};
 use crate::base::pattern;
 
-/// The size of one read. It fits in the CPU's cache, since each byte is searched twice.
-const READ_BYTES: usize = 256 << 10;
-/// The rest of a longer line is skipped. A line that lists 30,000 deleted segments still fits.
-const MAX_LINE_BYTES: usize = 4 << 20;
 /// The most lines that are kept of one message, not counting stack frames.
 const MAX_MESSAGE_LINES: usize = 24;
 /// The most bytes that are kept of each of those lines.
@@ -153,50 +151,24 @@ pub fn scan(
     anchors: &[&str],
     visitor: &mut impl Visitor,
 ) -> (u64, Option<io::Error>) {
-    let literals: Vec<String> =
-        PROBLEM_ANCHORS.iter().chain(anchors).map(|it| regex::escape(it)).collect();
-    let anchors = Regex::new(&literals.join("|")).expect("escaped literals are a valid pattern");
+    let mut builder = AhoCorasick::builder();
+    let anchors =
+        builder.match_kind(MatchKind::LeftmostFirst).build(PROBLEM_ANCHORS.iter().chain(anchors));
+    let anchors = &anchors.expect("a few short literals always fit");
     // A fragment can start in the middle of a stack trace.
     let open = Some(Problem { line: 1, ..Problem::default() });
     let mut scanner = Scanner { anchors, visitor, open, lines: 0 };
-    let (mut buffer, mut filled, mut is_skipping) = (vec![0; READ_BYTES], 0, false);
-    let failure = loop {
-        let read = match reader.read(&mut buffer[filled..]) {
-            Ok(0) => break None,
-            Ok(read) => read,
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-            Err(cause) => break Some(cause),
-        };
-        let last_line_end =
-            memrchr(b'\n', &buffer[filled..filled + read]).map(|at| filled + at + 1);
-        filled += read;
-        if let Some(end) = last_line_end {
-            let skipped = memchr(b'\n', &buffer).filter(|_| is_skipping).unwrap_or(0);
-            scanner.block(&buffer[skipped..end]);
-            buffer.copy_within(end..filled, 0);
-            (filled, is_skipping) = (filled - end, false);
-        } else if filled == buffer.len() && buffer[filled - 1] == 0 {
-            // `logrotate` with `copytruncate` leaves a hole of any size before the first line.
-            filled = 0;
-        } else if filled == MAX_LINE_BYTES {
-            if !is_skipping {
-                scanner.block(&buffer);
-            }
-            (filled, is_skipping) = (0, true);
-        } else if filled == buffer.len() {
-            buffer.resize(2 * filled, 0);
-        }
-    };
-    if filled > 0 && !is_skipping {
-        scanner.block(&buffer[..filled]);
-        scanner.lines += 1;
-    }
+    let mut is_unended = false;
+    let failure = blocks::for_each(reader, anchors, |block| {
+        scanner.block(block);
+        is_unended = !block.text().ends_with(b"\n");
+    });
     scanner.close();
-    (scanner.lines, failure)
+    (scanner.lines + u64::from(is_unended), failure)
 }
 
 struct Scanner<'v, V> {
-    anchors: Regex,
+    anchors: &'v AhoCorasick,
     visitor: &'v mut V,
     /// The message that later lines may continue. While there is one, every line is parsed.
     open: Option<Problem>,
@@ -205,21 +177,19 @@ struct Scanner<'v, V> {
 }
 
 impl<V: Visitor> Scanner<'_, V> {
-    fn block(&mut self, text: &[u8]) {
-        let mut start = 0;
+    fn block(&mut self, block: &Block) {
+        let (text, before) = (block.text(), self.lines);
+        let (mut marks, mut start) = (block.marks.iter(), 0);
         while start < text.len() {
             if self.open.is_none() {
-                let Some(anchor) = self.anchors.find_at(text, start) else { break };
-                let skipped = memrchr(b'\n', &text[start..anchor.start()]).map_or(0, |at| at + 1);
-                self.lines += memchr_iter(b'\n', &text[start..start + skipped]).count() as u64;
-                start += skipped;
+                let Some(&(at, line_ends)) = marks.find(|(at, _)| *at >= start) else { break };
+                (start, self.lines) = (at, before + line_ends);
             }
-            let end = memchr(b'\n', &text[start..]).map(|at| start + at);
-            self.line(text, start, end.unwrap_or(text.len()));
-            self.lines += u64::from(end.is_some());
-            start = end.map_or(text.len(), |end| end + 1);
+            let end = memchr(b'\n', &text[start..]).map_or(text.len(), |at| start + at);
+            self.line(text, start, end);
+            (start, self.lines) = (end + 1, self.lines + 1);
         }
-        self.lines += memchr_iter(b'\n', &text[start..]).count() as u64;
+        self.lines = before + block.line_ends;
         self.visitor.block(text);
     }
 
@@ -259,7 +229,7 @@ impl<V: Visitor> Scanner<'_, V> {
             self.open = Some(Problem::start(&line, number));
         } else if line.level.is_some() {
             let found =
-                self.anchors.find_iter(raw).filter_map(|it| str::from_utf8(it.as_bytes()).ok());
+                self.anchors.find_iter(raw).filter_map(|it| str::from_utf8(&raw[it.range()]).ok());
             if let Some(anchor) = { found }.find(|it| !PROBLEM_ANCHORS.contains(it)) {
                 self.visitor.hit(&Hit { anchor, line, number, before: &block[..start] });
             }

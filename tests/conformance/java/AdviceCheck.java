@@ -60,7 +60,6 @@ final class AdviceCheck {
         for (String name : REPAIRED) topics.put(name, Harness.object(HEALTHY));
         broker.createTopics(topics.keySet(), Map.of("retention.ms", "43200000", "segment.ms", "604800000"));
         broker.write(topics, false);
-        broker.addLogDir(secondVolume.resolve("data"));
         broker.configure("log.retention.check.interval.ms=500", "log.initial.task.delay.ms=500",
             "offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "log.segment.delete.delay.ms=500");
         TieredAdvice tiered = new TieredAdvice(broker);
@@ -77,6 +76,10 @@ final class AdviceCheck {
         deleteRecordsAndResetGroup();
         removeClusterDefault();
         tiered.run();
+        // With a second volume, a move would be offered in place of every cut above.
+        broker.stop();
+        broker.addLogDir(secondVolume.resolve("data"));
+        broker.start();
         moveReplicas();
         moveDirectories();
     }
@@ -165,7 +168,7 @@ final class AdviceCheck {
             for (String topic : admin.listTopics().names().get()) before.put(topic, broker.records(topic));
         }
         broker.stop();
-        Advice advice = paste(Advice.ofKind("move_directories", free("1KiB")));
+        Advice advice = paste(Advice.ofKind("move_directories", free("1GiB")));
         Path moved = Path.of(advice.fix().at("/action/paths/0").asText());
         Harness.require(Files.notExists(moved), moved + " is still there");
         broker.start();

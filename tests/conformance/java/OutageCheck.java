@@ -72,6 +72,8 @@ final class OutageCheck {
             requireNoStart(cluster);
 
             cluster.start(controllers);
+            // A broker that remembers another leader of the same epoch halts, and would take this process with it.
+            Files.delete(cluster.volume(3, 0).resolve("__cluster_metadata-0/quorum-state"));
             cluster.start(List.of(3));
             cluster.close();
             long strays;

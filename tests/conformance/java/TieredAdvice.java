@@ -61,7 +61,9 @@ final class TieredAdvice {
     void run() throws Exception {
         for (String topic : UPLOADED) {
             Harness.await("the old segments of " + topic + " to leave the disk", () -> offset(topic, OffsetSpec.earliestLocal()) == OLD_RECORDS);
-            Harness.await("the uploads of " + topic, () -> scan(topic).at("/partitions/0/remote/last_offset").asLong() >= OLD_RECORDS + 29);
+            // A segment that starts with a future timestamp does not roll by time.
+            long lastClosed = OLD_RECORDS + (topic.equals("tiered-future") ? 14 : 29);
+            Harness.await("the uploads of " + topic, () -> scan(topic).at("/partitions/0/remote/last_offset").asLong() >= lastClosed);
             requireSameOffsets(topic);
         }
         stalledUploads();

@@ -33,7 +33,7 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>, comparison: &Comparison<'_>) {
     tiles(doc, report);
     timelines(doc, report);
     disk::draw(doc, report);
-    doc.findings(&report.findings);
+    doc.findings(&*report.findings);
     tables(doc, report);
 }
 

@@ -34,12 +34,12 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>, view: View) {
             }
             what_if::of_partition(doc, only);
             timeline::small(doc, only);
-            doc.findings(&report.findings);
+            doc.findings(&*report.findings);
             partition::draw(doc, only);
         }
         _ => {
             what_if::of_directory(doc, report);
-            doc.findings(&report.findings);
+            doc.findings(&*report.findings);
             directory::draw(doc, report, view);
         }
     }
