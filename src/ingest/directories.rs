@@ -75,9 +75,15 @@ fn add_other_volumes(mount: &Mount<'_>, dirs: &mut Vec<Listed>) {
         }
         let listed =
             assemble::list(mount, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
-        if dirs
-            .iter()
-            .all(|known| known.dir.path != listed.dir.path && known.is_sibling_of(&listed))
+        // Without a directory id, a backup of a volume looks like another volume. It must not stand
+        // in for a partition that the volume has lost.
+        let mut lost = dirs.iter().flat_map(|known| &known.dir.missing_partitions);
+        let is_backup = listed.dir.directory_id().is_none()
+            && lost.any(|it| listed.partition_names.contains(&it.name()));
+        if !is_backup
+            && dirs
+                .iter()
+                .all(|known| known.dir.path != listed.dir.path && known.is_sibling_of(&listed))
         {
             dirs.push(listed);
         }

@@ -148,3 +148,13 @@ fn under_zookeeper_a_refetch_comes_first_and_a_metadata_log_is_ignored() {
     let commands = [0, 1].map(|it| fixes[it]["command"].as_str().unwrap().split(' ').next());
     assert_eq!(json!(commands), json!(["kafka-topics.sh", "klogscan"]));
 }
+
+#[test]
+fn a_backup_beside_the_log_directory_does_not_hide_a_lost_partition() {
+    let identity = "version=0\nbroker.id=1\ncluster.id=q1Sh-9_ISia_zwGINzRvyQ\n";
+    let sandbox = Sandbox::new();
+    sandbox.broker("data", 1, &[]).broker("backup", 1, &["trimmed-0"]);
+    sandbox.write("data/meta.properties", identity).write("backup/meta.properties", identity);
+    sandbox.write("data/recovery-point-offset-checkpoint", "0\n1\ntrimmed 0 200\n");
+    assert_eq!(sandbox.run("check data --json").json()["starts"][0]["outcome"], "loses_records");
+}

@@ -9,6 +9,7 @@ use crate::base::amount::Amount;
 use crate::base::text::list;
 use crate::commands::plan::measure::filesystems;
 use crate::findings::{Action, Fix};
+use crate::format::names::DirState;
 use crate::model::{LogDir, Partition};
 use crate::state::PartitionView;
 use crate::state::cluster::Redundancy;
@@ -68,7 +69,8 @@ pub fn moves(site: &mut Site<'_>, mut wanted: Amount, disk_bytes: Option<u64>) -
     for target in targets(site, disk_bytes) {
         let is_elsewhere = |_: &Site<'_>, log: &PartitionView<'_>| {
             let is_copying = target.dir.partitions.iter().any(|it| {
-                (&it.topic, it.partition) == (&log.partition.topic, log.partition.partition)
+                it.state != DirState::Delete
+                    && (&it.topic, it.partition) == (&log.partition.topic, log.partition.partition)
             });
             !std::ptr::eq(log.dir, target.dir) && !is_copying
         };
