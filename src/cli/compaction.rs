@@ -202,8 +202,10 @@ fn require_searched(
         return Err(Error::new("a bundle or a listing has no keys to search")
             .with_help("Give the partition's directory, or an archive of it."));
     }
-    if report.partitions.is_empty() && !conclusion.unchecked().iter().any(Unchecked::is_gap) {
-        return Err(Error::new("no partition here is known to be compacted, so none was searched")
+    if report.partitions.len() + report.searched == 0
+        && !conclusion.unchecked().iter().any(Unchecked::is_gap)
+    {
+        return Err(Error::new("the input has only Kafka's own topics, so none was searched")
             .with_help("Name the topic with --topic, or give the partition's directory."));
     }
     Ok(())

@@ -12,9 +12,11 @@ use crate::base::units::{HOUR, MINUTE, parse_time};
 use crate::commands::history::{self, Report, view};
 use crate::doc::html::Masthead;
 use crate::findings::Conclusion;
+use crate::findings::cluster::lost_metadata;
 use crate::ingest::{Options, journal};
 use crate::model::Depth;
 use crate::settings::Settings;
+use crate::state::cluster::Clusters;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -77,8 +79,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     });
     let zones = history::settle_zones(&mut case.captures, args.utc_offset);
     let report = Report::new(&case, epochs, &zones, &period);
-    let conclusion =
-        Conclusion::of(&case, &case.nodes(), Vec::new()).with_unchecked(report.unchecked.clone());
+    let nodes = case.nodes();
+    let lost = Clusters::of(&nodes).0.iter().filter_map(lost_metadata::find).collect();
+    let conclusion = Conclusion::of(&case, &nodes, lost).with_unchecked(report.unchecked.clone());
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");
         let masthead =

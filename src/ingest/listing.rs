@@ -16,7 +16,7 @@ use crate::model::{
     Broker, Capture, Depth, FileProblem, IndexFacts, ListedSizes, ListingFacts, LogDir, Origin,
     Partition, Segment, Usage,
 };
-use crate::settings::LogConfig;
+use crate::settings::{LogConfig, paste};
 use crate::source::folder::FileEntry;
 use crate::source::listing::log_dirs::{self, BrokerSizes, DirSizes, ReplicaSize};
 use crate::source::listing::{ListedDir, ListedFile, Listing};
@@ -37,6 +37,7 @@ pub fn read(name: &Path, text: &str, options: &Options) -> Result<(Option<Captur
         })?;
         return Ok((Some(from_sizes(brokers, options)), Vec::new()));
     }
+    let text = &paste::tidy(text);
     let dumped = dump_log::parse(text);
     // The tool's lines name a segment, and their payloads can look like anything.
     let of_dump =

@@ -49,6 +49,12 @@ pub struct Faults {
 }
 
 impl Faults {
+    /// Whether the system refused to read a file, and no file that was read has damage.
+    pub fn is_only_unread(&self) -> bool {
+        let is_refused = |it: &(usize, Damage)| matches!(it.1.cause, Cause::ReadFailed { .. });
+        !self.kept.is_empty() && self.kept.iter().all(is_refused)
+    }
+
     fn add(&mut self, segment: usize, damage: Damage, counts: bool) {
         self.count += u64::from(counts);
         if self.kept.len() < FAULTS_KEPT {

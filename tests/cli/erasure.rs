@@ -88,3 +88,15 @@ fn the_markdown_has_no_values() {
     assert!(markdown.contains("still on disk") && !markdown.contains("secret name"), "{markdown}");
     assert_eq!(proof(&sandbox, "member-9")["tombstones"], 1);
 }
+
+#[test]
+fn a_topic_that_is_not_compacted_is_searched_without_being_named() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_as("broker-4.4", "data");
+    let report = sandbox.run("compaction data --key key-33 --json").json();
+    assert_eq!(report["keys"][0]["state"], "live");
+    assert!(
+        report["keys"][0]["found_in"].as_array().unwrap().contains(&"./data/payments-0".into())
+    );
+    sandbox.run("compaction data --key key-33").says("a tombstone erases nothing");
+}

@@ -62,3 +62,9 @@ fn the_filters_choose_events() {
     assert_eq!(history("--until 2026-01-01")["events"], json!([]));
     assert_eq!(history("--since 2027-01-01")["events"], json!([]));
 }
+
+#[test]
+fn a_metadata_log_that_began_again_is_no_all_clear() {
+    let run = Sandbox::new().copy("outage").run("history outage/controller-lost.tar.zst");
+    assert!(run.stdout.starts_with("The controllers have lost the metadata"), "{}", run.stdout);
+}

@@ -192,3 +192,12 @@ fn a_stopped_single_broker_in_an_old_bundle_has_no_outage() {
     let report = klogscan!(testdata("bundles/format-1.klogscan"), "--json").json();
     assert_eq!(findings(&report, "partition-offline").len(), 0);
 }
+
+#[test]
+fn one_broker_alone_does_not_show_what_it_truncates() {
+    let sandbox = Sandbox::new();
+    sandbox.unpack("outage/offline.tar.zst", "");
+    let note = "what the broker truncates when it rejoins";
+    sandbox.run("check --startup offline/broker-2 --all").says(note);
+    assert!(!sandbox.run("check --startup offline --all").stdout.contains(note));
+}

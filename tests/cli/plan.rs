@@ -7,6 +7,7 @@ use klogscan::fixture::{LogDir, Partition};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use crate::sandbox::Sandbox;
 use crate::support::{self, Run, findings, testdata};
 
 const MINUTE: u64 = 60_000;
@@ -473,4 +474,13 @@ fn extremes_give_an_answer_or_a_clear_error() {
     ] {
         plan(flags).exits(2).says(phrase);
     }
+}
+
+#[test]
+fn removing_a_topic_breaks_the_retention_that_the_policy_requires() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("topics").remove("topics/pr/ledger.yaml");
+    let review = "plan --from topics/main --to topics/pr --policy topics/policy.yaml";
+    let report = sandbox.run(&format!("{review} --fail-on error --json")).exits(1).json();
+    assert_eq!(findings(&report, "history-too-short")[0]["topic"], "ledger");
 }

@@ -19,7 +19,8 @@ pub const CAPTURED_MS: u64 = 1_798_175_802_976;
 
 /// The directory. It is removed when this value is dropped.
 pub struct Sandbox {
-    root: TempDir,
+    root: PathBuf,
+    _owner: TempDir,
     /// By the file system's clock, which sets the mtimes.
     created: SystemTime,
 }
@@ -27,14 +28,17 @@ pub struct Sandbox {
 impl Sandbox {
     /// An empty directory.
     pub fn new() -> Self {
-        let root = tempdir().unwrap();
-        let created = root.path().metadata().unwrap().modified().unwrap();
-        Self { root, created }
+        let owner = tempdir().unwrap();
+        // klogscan looks two levels up for a node's other volumes, and must not find other tests'.
+        let root = owner.path().join("a/b");
+        fs::create_dir_all(&root).unwrap();
+        let created = root.metadata().unwrap().modified().unwrap();
+        Self { root, _owner: owner, created }
     }
 
     /// The full path of a file in the sandbox.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.path().join(name)
+        self.root.join(name)
     }
 
     /// Copies a file or directory under `testdata/` to the same name in the sandbox.
@@ -127,7 +131,7 @@ impl Sandbox {
             header.set_gid(1000);
             header.set_size(content.len() as u64);
             header.set_mtime(mtime(&path).duration_since(UNIX_EPOCH).unwrap().as_secs());
-            let member = path.strip_prefix(self.root.path()).unwrap();
+            let member = path.strip_prefix(&self.root).unwrap();
             archive.append_data(&mut header, member, &content[..]).unwrap();
         }
         self.write(&format!("{name}.tar"), archive.into_inner().unwrap())
@@ -142,7 +146,7 @@ impl Sandbox {
     pub fn run_program(&self, program: &str, arguments: &str) -> Run {
         self.fix_mtimes();
         let mut command = Command::new(program);
-        command.args(shell_words::split(arguments).unwrap()).current_dir(self.root.path());
+        command.args(shell_words::split(arguments).unwrap()).current_dir(&self.root);
         command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH"));
         support::finish(&mut command, &[])
     }
@@ -150,7 +154,7 @@ impl Sandbox {
     /// Replaces the mtimes that came from the machine's clock. Those that a scenario set stay.
     fn fix_mtimes(&self) {
         let lifetime = self.created..=SystemTime::now() + Duration::from_secs(1);
-        for path in tree(self.root.path()).iter().filter(|path| lifetime.contains(&mtime(path))) {
+        for path in tree(&self.root).iter().filter(|path| lifetime.contains(&mtime(path))) {
             let captured = UNIX_EPOCH + Duration::from_millis(CAPTURED_MS);
             File::open(path).unwrap().set_modified(captured).unwrap();
         }

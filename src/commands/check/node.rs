@@ -177,7 +177,15 @@ pub fn unchecked(start: &Starting<'_, '_>, answer: &Answer) -> Vec<Unchecked> {
     let origin = start.view.capture.origin;
     let is_partial = dirs().any(|dir| !dir.whole) || start.broker().topic_filter.is_some();
     let lacks_log = start.is_kraft() && start.view.metadata.is_none() && answer.cause.is_none();
+    let others = start.cluster.partitions.iter().flat_map(|it| it.assigned.unwrap_or_default());
+    let lacks_peers =
+        others.copied().any(|id| start.cluster.nodes.iter().all(|node| node.id() != Some(id)));
     let assumed = [
+        (
+            lacks_peers && answer.cause.is_none(),
+            "what the broker truncates when it rejoins",
+            "the other replicas are not in the input",
+        ),
         (
             is_partial,
             "the node's other partitions",

@@ -153,6 +153,11 @@ impl Evidence for RemainingKey<'_> {
 
     fn fixes(&self) -> Vec<Fix> {
         match self.trace.state {
+            _ if self.cleaner.policy == Policy::Other && self.cleaner.log.is_served() => {
+                vec![Fix::advice(
+                    "The topic is not compacted, so a tombstone erases nothing. Wait until retention deletes the records.",
+                )]
+            }
             KeyState::Live => Vec::new(),
             _ if !self.cleaner.log.is_served() => {
                 vec![Fix::advice(

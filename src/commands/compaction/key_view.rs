@@ -71,10 +71,7 @@ fn of_one(report: &Report, proof: &KeyProof) -> String {
             format!("Key {key} is erased in {names}: no value is left, only its tombstone.")
         }
         KeyState::Absent if proof.complete => {
-            format!(
-                "No record has the key {key}, in {}.",
-                count(report.partitions.len(), "partition")
-            )
+            format!("No record has the key {key}, in {}.", count(report.searched, "partition"))
         }
         _ => format!("The part that was examined has no value of the key {key}."),
     }

@@ -31,7 +31,7 @@ use crate::findings::{self, Conclusion, Finding, Severity, Unchecked};
 use crate::format::names::{DirState, Stage as FileStage};
 use crate::ingest::replay::{Faults, has_files};
 use crate::rules::cleaner::{Barrier, dirty_ratio};
-use crate::settings::Certainty;
+use crate::settings::{Certainty, is_internal};
 use crate::source::Disk;
 use crate::state::cleaner::{CleanerStatus, CleanerView, Policy, stall};
 use crate::state::{BrokerView, Inputs, PartitionView};
@@ -58,6 +58,10 @@ pub struct Report {
     pub partitions: Vec<Compaction>,
     /// The partitions that were left out because they are not compacted.
     pub not_compacted: usize,
+    /// The partitions that were searched for keys. One that is not compacted is listed only if it
+    /// has a record of a key, or could not be read in full.
+    #[serde(skip)]
+    pub searched: usize,
     /// The keys that were followed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<KeyProof>,
@@ -115,6 +119,9 @@ pub struct Compaction {
     offsets: Option<(i64, i64)>,
     #[serde(skip)]
     is_served: bool,
+    /// It was read only because any topic can hold a key.
+    #[serde(skip)]
+    is_aside: bool,
     #[serde(skip)]
     cause: String,
     #[serde(skip)]
@@ -129,7 +136,10 @@ pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Fin
     let mut report = Report { now_ms: case.now_ms(), ..Report::default() };
     for node in &nodes {
         let (logs, others): (Vec<PartitionView<'_>>, Vec<_>) =
-            node.logs().into_iter().partition(|log| is_asked_for(node, log, options));
+            node.logs().into_iter().partition(|log| {
+                let is_users = log.partition.topic.as_deref().is_some_and(|it| !is_internal(it));
+                is_asked_for(node, log, options) || (options.keys.is_some() && is_users)
+            });
         report.not_compacted += others.iter().filter(|log| log.is_served()).count();
         let (mut partitions, mut found) = of_node(disk, node, &logs, options);
         found.iter_mut().for_each(|it| it.broker = node.broker.node_id.filter(|_| nodes.len() > 1));
@@ -147,8 +157,11 @@ pub fn report(disk: &Disk, case: &Inputs, options: &Options) -> (Report, Vec<Fin
         report.unchecked.extend(proof::missing_replicas(&nodes, &report.partitions));
         let skipped =
             (report.not_compacted > 0).then(|| count(report.not_compacted, "other partition"));
-        let why = "they are not compacted; --topic searches them";
+        let why = "they are Kafka's own; --topic searches them";
         report.unchecked.extend(skipped.map(|what| Unchecked::assumed(what, why)));
+        report.searched = report.partitions.len();
+        report.partitions.retain(|it| !it.is_aside || !it.has_no_trace());
+        report.not_compacted += report.searched - report.partitions.len();
     }
     (report, findings)
 }
@@ -182,7 +195,11 @@ fn of_node(
     }
     let key_bytes =
         options.key_bytes / cleaners.len().clamp(1, rayon::current_num_threads()) as u64;
-    let read = |cleaner| Compaction::of(cleaner).with_records(disk, cleaner, options, key_bytes);
+    let read = |cleaner: &CleanerView<'_>| {
+        let is_aside = !is_asked_for(node, cleaner.log, options);
+        Compaction { is_aside, ..Compaction::of(cleaner) }
+            .with_records(disk, cleaner, options, key_bytes)
+    };
     let partitions: Vec<Compaction> = cleaners.par_iter().map(read).collect();
     let damaged =
         |index: usize| partitions[index].faults.iter().flat_map(Faults::offsets).collect();
@@ -235,6 +252,7 @@ impl Compaction {
                 .map(|it| it.base_offset)
                 .zip(partition.log_end_offset()),
             is_served: log.is_served(),
+            is_aside: false,
             faults: None,
         }
     }
@@ -266,6 +284,10 @@ impl Compaction {
         }
     }
 
+    fn has_no_trace(&self) -> bool {
+        self.search.as_ref().is_some_and(|it| it.is_read && it.traces.is_empty())
+    }
+
     fn findings(&self, cleaner: &CleanerView<'_>, options: &Options) -> Vec<Finding> {
         let blocking =
             cleaner.open.as_ref().filter(|_| self.limited_by == Barrier::LastStableOffset);
@@ -287,17 +309,15 @@ impl Compaction {
             (self.search.as_ref(), self.standing != CleanerStatus::NotCompacted);
         let has_text = options.keys.iter().flat_map(|it| &it.asked).any(|key| key.is_text);
         let is_damaged = self.faults.as_ref().is_some_and(|faults| faults.count > 0);
+        let has_opaque_keys = has_text && search.is_some_and(|it| it.opaque_keys > 0);
+        let binary = "they are binary, and no schema decodes them; add _schemas or --schema, or use --key-hex";
         let gaps = [
             (
                 is_damaged || search.is_some_and(|it| !it.is_read),
                 "some records",
                 "a file is damaged or unreadable",
             ),
-            (
-                has_text && search.is_some_and(|it| it.opaque_keys > 0),
-                "some keys",
-                "they are binary, and no schema decodes them; add _schemas or --schema, or use --key-hex",
-            ),
+            (has_opaque_keys && !self.is_aside, "some keys", binary),
         ];
         let assumptions = [
             (
@@ -331,7 +351,9 @@ impl Compaction {
         let assumptions =
             assumptions.into_iter().filter(|it| it.0 && is_compacted && search.is_none());
         let entries = gaps.chain(assumptions.map(|(_, what, why)| Unchecked::assumed(what, why)));
-        entries.map(|entry| entry.in_partition(&self.name)).collect()
+        let aside =
+            (has_opaque_keys && self.is_aside).then(|| Unchecked::assumed("some keys", binary));
+        entries.chain(aside).map(|entry| entry.in_partition(&self.name)).collect()
     }
 }
 

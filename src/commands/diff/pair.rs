@@ -128,6 +128,9 @@ impl Pair {
                 pair.judge(Merge::new(disk, both, pair.from_offset), &mut suspects);
             }
             if !suspects.next_slice() {
+                // A file that could not be read may well be whole.
+                let is_unread = |it: &Difference| matches!(it.kind, Kind::Damaged { side } if pair.faults[side].is_only_unread());
+                pair.difference = pair.difference.filter(|it| !is_unread(it));
                 return pair;
             }
         }

@@ -23,7 +23,7 @@ pub fn draw(doc: &mut Doc, report: &Report<'_>, found: &[Finding]) {
     shown.sort_by_key(|comparison| comparison.first_divergent_offset.is_none());
     let rows: Vec<_> = shown.into_iter().flat_map(rows).collect();
     if !rows.is_empty() {
-        doc.gap();
+        doc.section("Replicas");
         let titles = ["replica", ">log start", ">log end", "compared with the others"];
         doc.add_table(Table::new(&titles, rows).first(MAX_ROWS, "replica"));
     }

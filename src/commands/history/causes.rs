@@ -94,10 +94,14 @@ pub fn link(entries: &mut [Entry]) -> Vec<Story> {
                     && has_limit
                     && entry.at_ms.saturating_sub(change.at_ms) <= EFFECT_MS
             };
-            let change = [&topic, &None]
-                .into_iter()
-                .filter_map(|whose| earlier(name(reason), whose))
-                .find(is_cause);
+            // A default changes nothing for a topic that has its own value, or that came later.
+            let own = earlier(name(reason), &topic);
+            let is_overridden = own.is_some_and(|index| {
+                matches!(entries[index].kind, Kind::ConfigChanged { new: Some(_), .. })
+            });
+            let default = earlier(name(reason), &None)
+                .filter(|index| !is_overridden && earlier("created", &topic) < Some(*index));
+            let change = own.into_iter().chain(default).find(is_cause);
             (
                 Some(if change.is_some() { Cause::RetentionLowered } else { Cause::Retention }),
                 change,
@@ -140,6 +144,7 @@ pub fn link(entries: &mut [Entry]) -> Vec<Story> {
             Kind::LogStartMoved { by: StartMover::DeleteRecords, .. } => {
                 Some(("request", partition))
             }
+            Kind::TopicCreated => Some(("created", topic.clone())),
             Kind::TopicDeleted { .. } => Some(("deleted", topic.clone())),
             Kind::LeaderChanged { unclean: Some(true), .. } => Some(("unclean", partition)),
             Kind::BrokerStopped { how: Stop::Killed | Stop::Failed | Stop::Fenced } => {
@@ -340,5 +345,54 @@ pub fn restoring(entries: &[Entry], change: &Entry) -> String {
             format!(" The setting was raised to {} at {at}.", value(key, raised))
         }
         _ => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::commands::history::event::Origin;
+
+    /// The cause of a deletion from `orders` by a limit of 1000 ms, after `events`.
+    fn cause_after(events: &[(Option<&str>, Kind)]) -> Cause {
+        let deletion = Kind::SegmentDeleted {
+            base_offset: 0,
+            last_offset: Some(9),
+            reason: Deletion::Time,
+            limit: Some(1000),
+            bytes: None,
+            remote_copy_kept: false,
+        };
+        let events = events.iter().cloned().chain([(Some("orders"), deletion)]);
+        let entry = |(id, (topic, kind)): (usize, (Option<&str>, Kind))| Entry {
+            id,
+            at_ms: id as i64,
+            kind,
+            topic: topic.map(str::to_owned),
+            partition: None,
+            broker: None,
+            source: Origin::BrokerLog,
+            place: None,
+            caused_by: None,
+            summary: String::new(),
+        };
+        link(&mut events.enumerate().map(entry).collect::<Vec<_>>())[0].cause
+    }
+
+    #[test]
+    fn a_lower_default_is_the_cause_only_for_a_topic_that_inherited_the_old_one() {
+        let set = |key: &str, at_creation| Kind::ConfigChanged {
+            key: key.to_owned(),
+            old: None,
+            new: Some("1000".to_owned()),
+            is_old_known: true,
+            at_creation,
+        };
+        let (created, own) =
+            ((Some("orders"), Kind::TopicCreated), (Some("orders"), set("retention.ms", true)));
+        let default = (None, set("log.retention.ms", false));
+        assert_eq!(cause_after(&[created.clone(), default.clone()]), Cause::RetentionLowered);
+        assert_eq!(cause_after(&[default.clone(), created.clone()]), Cause::Retention);
+        assert_eq!(cause_after(&[created, own, default]), Cause::Retention);
     }
 }

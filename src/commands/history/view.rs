@@ -11,6 +11,7 @@ use crate::base::units::{MINUTE, SECOND, short_time, time};
 use crate::doc::drawing::{Clock, Paint, Row, Timeline};
 use crate::doc::{Doc, Table};
 use crate::findings::Finding;
+use crate::findings::cluster::lost_metadata;
 use crate::model::history::{StartMover, Stop};
 
 /// The causes after the first, and the rows of events, that text shows by default.
@@ -29,7 +30,11 @@ struct Line<'a> {
 
 /// Draws the report. `is_page` adds the drawing.
 pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], is_page: bool) {
+    // A metadata log that began again has no record of what went before.
+    let lost = found.iter().find(|it| it.code == &lost_metadata::CODE);
+    let leads = lost.is_some_and(|it| doc.lead_with(std::slice::from_ref(it)));
     match report.causes.first() {
+        _ if leads => {}
         Some(story) => {
             doc.verdict(&story.headline);
             doc.line("Cause", &story.summary);
@@ -47,7 +52,7 @@ pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], is_page: bool) {
     if is_page {
         drawing(doc, report);
     }
-    let others = report.causes.get(1..).unwrap_or_default();
+    let others = report.causes.get(usize::from(!leads)..).unwrap_or_default();
     if !others.is_empty() {
         doc.heading("Other deletions");
         let shown = doc.limit(MAX_CAUSES);

@@ -28,6 +28,7 @@ pub fn of(
         |plan: &TopicPlan, test: fn(Basis) -> bool| plan.profile.is_some_and(|it| test(it.basis));
     let outlook = |plan: &TopicPlan| plan.partition.outlook;
     let has_disk = broker.capacity_bytes(goals).is_some();
+    let compounds = goals.growth.is_some_and(|it| it.every_ms.is_some());
     let compacted =
         format!("assumed to be under {} of writes; give --live-size", duration(COMPACTED_HOLDS_MS));
     let entries = [
@@ -65,6 +66,10 @@ pub fn of(
         ),
         about("the disk use", "no replica is on the disks that were read", &|topic, _| {
             topic.elsewhere
+        }),
+        (compounds && broker.soonest_full_ms().is_none_or(|ms| ms > goals.horizon() as u64) && has_disk).then(|| {
+            let why = "traffic is taken to stay level from then on, so the disk can fill sooner; raise --horizon";
+            Unchecked::assumed(format!("growth after {}", duration(goals.horizon())), why)
         }),
         (workload.brokers_assumed && has_disk).then(|| {
             Unchecked::assumed(

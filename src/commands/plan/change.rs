@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use super::broker::BrokerPlan;
+use super::goals::Limit;
 use super::limits;
 use super::loss::{LogsByTopic, Loss};
 use super::stored::Deleted;
 use super::topic::TopicPlan;
 use super::workload::Topic;
 use crate::base::amount::Amount;
-use crate::findings::plan::{ChangeDeletesData, ChangeRefused, Deletion};
+use crate::findings::plan::{ChangeDeletesData, ChangeRefused, Deletion, RetentionTooShort};
 use crate::findings::{Finding, Unchecked};
 use crate::rules::alter;
 use crate::settings::{Level, Setting};
@@ -114,8 +115,21 @@ impl TopicChange {
             let records = self.deleted_at_once.and_then(|it| it.offsets.get()).filter(|it| *it > 0);
             Finding { bytes: loss.bytes.and_then(Amount::get), records, ..finding }
         });
+        let removed = old.filter(|_| new.is_none() && has_data).and_then(|(_, before)| {
+            let needed_ms = before.goals.get(Limit::KeepAtLeast)?;
+            let limit = &before.goals.flag(Limit::KeepAtLeast);
+            let (kept_ms, key) = (Amount::from(0_u64), "Removing the topic");
+            Some(Finding::of(&RetentionTooShort {
+                topic,
+                limit,
+                needed_ms,
+                kept_ms,
+                key,
+                spike: None,
+            }))
+        });
         let placed = |finding| Some(limits::of_topic(new.or(old)?.0, finding));
-        refused.chain(deletes).filter_map(placed).collect()
+        refused.chain(deletes).chain(removed).filter_map(placed).collect()
     }
 
     /// The entry of `unchecked`, if the input does not show all that the change deletes.

@@ -18,7 +18,9 @@ pub fn gaps(node: &BrokerView<'_>) -> Vec<Unchecked> {
         let gone = dir.missing_partitions.iter().filter(|it| dir.whole && is_expected(node, it));
         let why = "the checkpoint files list it, but its directory is not in the input";
         gaps.extend(gone.map(|it| Unchecked::gap(it.name(), why).in_partition(it.name())));
-        for partition in dir.partitions.iter().filter(|it| it.state == DirState::Live) {
+        for partition in
+            dir.partitions.iter().filter(|it| it.state == DirState::Live && it.problems.is_empty())
+        {
             let gap = missing_segment(partition)
                 .or_else(|| missing_end(dir, partition))
                 .or_else(|| hole(&today, node, dir, partition));

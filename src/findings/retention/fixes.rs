@@ -46,11 +46,12 @@ pub fn refuse_future_records(log: &PartitionView<'_>) -> Option<Fix> {
         || (release.oldest < AFTER_MAX_MS && release.newest <= KafkaVersion::LAST_WITH_ZOOKEEPER);
     if needs_older_key {
         let summary = "Refuse new records dated more than 1d from the broker's clock. This also \
-                       refuses old records, so do not use it on a topic that gets replays.";
+                       refuses old records, so do not use it on a topic that gets replays. \
+                       Records that are already held back stay.";
         return set(log, summary, "message.timestamp.difference.max.ms", DAY);
     }
     let summary = "Refuse new records dated more than 1h ahead. The producer gets errors until its \
-                   timestamps are fixed.";
+                   timestamps are fixed. Records that are already held back stay.";
     set(log, summary, KEY, HOUR)
 }
 

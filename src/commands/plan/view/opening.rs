@@ -127,7 +127,9 @@ fn cause_of_overflow(doc: &mut Doc, report: &Report) {
             broker.peak_disk_bytes_sparse.size()
         ));
     }
-    doc.line("Cause", sentences.join(" "));
+    if !sentences.is_empty() {
+        doc.line("Cause", sentences.join(" "));
+    }
 }
 
 /// How much a change adds to the busiest broker, and through which topics.
@@ -221,7 +223,12 @@ fn full(report: &Report, broker: &BrokerPlan, ms: u64) -> String {
     };
     let on = broker.name.as_ref().filter(|_| report.brokers.len() > 1);
     let on = on.map_or(String::new(), |name| format!(", on {name}"));
+    let compounds = report.goals.growth.is_some_and(|it| it.every_ms.is_some());
     match broker.now {
+        _ if in_ms > report.goals.horizon().into() && compounds => format!(
+            "Not within {}{on}. Raise --horizon to follow the growth further.",
+            duration(report.goals.horizon())
+        ),
         _ if in_ms > report.goals.horizon().into() => format!(
             "{when}{on}, which is after the horizon. The logs grow by {}.",
             rate(broker.growth_bytes_per_second)
