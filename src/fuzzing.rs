@@ -247,7 +247,7 @@ pub fn record_lines(path: &Path, renumber: bool) {
 
 /// Reads what `plan --rates` takes.
 pub fn rates(path: &Path) {
-    black_box(explain(plan::Rates::read(path)).map(|rates| rates.of("orders")));
+    black_box(explain(plan::Rates::read(path)).map(|rates| rates.of("orders").is_some()));
 }
 
 /// Reads a file as `--schema` does, and decodes `bytes` as a key and as a value.

@@ -54,9 +54,10 @@ impl Drop for TempFolder {
 /// `nohup` does.
 fn handle_signals() {
     #[cfg(unix)]
-    // SAFETY: the default action is valid for each of these signals.
     let ignored = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP].map(|signal| {
-        (unsafe { libc::signal(signal, libc::SIG_DFL) } == libc::SIG_IGN).then_some(signal)
+        // SAFETY: the default action is valid for each of these signals.
+        let earlier = unsafe { libc::signal(signal, libc::SIG_DFL) };
+        (earlier == libc::SIG_IGN).then_some(signal)
     });
     let _ = ctrlc::set_handler(remove_all_and_exit);
     #[cfg(unix)]

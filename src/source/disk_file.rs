@@ -84,14 +84,14 @@ impl<'a> DiskFile<'a> {
     }
 
     /// The same file, with the length and mtime that it had earlier.
-    pub(super) fn as_it_was(self, length: u64, mtime_ms: Option<i64>) -> Self {
+    pub(super) fn with_earlier_state(self, length: u64, mtime_ms: Option<i64>) -> Self {
         Self { length, mtime_ms, ..self }
     }
 
     /// The same file, with the length and mtime that it has now.
     pub fn as_it_is(&self) -> io::Result<Self> {
         let metadata = self.metadata()?;
-        Ok(self.clone().as_it_was(metadata.len(), mtime_ms(&metadata)))
+        Ok(self.clone().with_earlier_state(metadata.len(), mtime_ms(&metadata)))
     }
 
     pub(super) fn into_file(self) -> Arc<File> {

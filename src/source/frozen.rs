@@ -143,7 +143,11 @@ impl Frozen {
                 .open(&path)
                 .and_then(|file| Some(file).filter(is_same).ok_or(io::ErrorKind::NotFound.into())),
         };
-        Some(file.map(|file| file.as_it_was(member.entry.size_bytes, member.entry.mtime_ms)))
+        Some(
+            file.map(|file| {
+                file.with_earlier_state(member.entry.size_bytes, member.entry.mtime_ms)
+            }),
+        )
     }
 
     /// The size and mtime that a file of the log had.

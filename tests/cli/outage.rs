@@ -100,7 +100,7 @@ fn the_old_leader_loses_its_acknowledged_records_and_can_save_them() {
 
     let commands = found["fixes"][0]["command"].as_str().unwrap().lines();
     let runs = commands.map(|it| sandbox.run(it.strip_prefix("klogscan ").unwrap()).exits(0));
-    assert_eq!(runs.last().unwrap().stdout.matches("acked-then-lost").count(), 500);
+    assert_eq!(runs.next_back().unwrap().stdout.matches("acked-then-lost").count(), 500);
 }
 
 #[test]

@@ -225,5 +225,5 @@ fn notes(doc: &mut Doc, report: &Report) {
     }
     let name =
         topic.name.as_deref().filter(|name| report.topics.len() == 1 && *name != METADATA_TOPIC);
-    doc.command(&Action::describe_configs(name).command());
+    doc.command(Action::describe_configs(name).command());
 }

@@ -11,6 +11,9 @@ use crate::format::names::DirState;
 use crate::model::Partition;
 use crate::state::Inputs;
 
+/// The last deleted offset of each partition, where the data shows it.
+type LastOffsets<'a> = BTreeMap<&'a str, Option<i64>>;
+
 /// A story for each topic whose logs have lost their start, unless `told` has one.
 pub fn stories(inputs: &Inputs, entries: &[Entry], told: &[Story]) -> Vec<Story> {
     let told: HashSet<&str> = told.iter().map(|story| story.topic.as_str()).collect();
@@ -19,8 +22,7 @@ pub fn stories(inputs: &Inputs, entries: &[Entry], told: &[Story]) -> Vec<Story>
         .iter()
         .filter(|it| may_lower(&it.kind))
         .for_each(|it| lowerings.entry(it.topic.as_deref()).or_default().push(it));
-    let mut found: BTreeMap<(Cause, Option<usize>, &str), BTreeMap<&str, Option<i64>>> =
-        BTreeMap::new();
+    let mut found: BTreeMap<(Cause, Option<usize>, &str), LastOffsets<'_>> = BTreeMap::new();
     for log in inputs.nodes().iter().flat_map(|node| node.logs()) {
         let partition = log.partition;
         let Some(topic) = partition
@@ -54,7 +56,7 @@ pub fn stories(inputs: &Inputs, entries: &[Entry], told: &[Story]) -> Vec<Story>
     }
     let story = |((cause, event, topic), partitions): (
         (Cause, Option<usize>, &str),
-        BTreeMap<&str, Option<i64>>,
+        LastOffsets<'_>,
     )| {
         let deleted = |(name, last_offset): (&str, _)| Deleted {
             partition: name.to_owned(),

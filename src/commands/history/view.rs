@@ -186,9 +186,12 @@ fn events(doc: &mut Doc, report: &Report, is_page: bool) {
     }
 }
 
+/// The name of a source, its brokers, its first and last times, and a remark.
+type SourceRow = (String, Vec<Option<i32>>, Option<i64>, Option<i64>, String);
+
 fn sources(doc: &mut Doc, report: &Report) {
     // By default one row stands for all the copies of the metadata log, and one for all logs alike.
-    let mut rows: Vec<(String, Vec<Option<i32>>, Option<i64>, Option<i64>, String)> = Vec::new();
+    let mut rows: Vec<SourceRow> = Vec::new();
     for source in &report.sources {
         let name = match (&source.path, source.source) {
             (Some(path), _) if doc.shows_all() => path.clone(),

@@ -39,7 +39,7 @@ pub fn written(doc: &mut Doc, report: &Report, found: &[Finding], out: &Path, no
 
     doc.gap();
     doc.text("To look at it:");
-    doc.command(&next_command(report, first, out, now_ms));
+    doc.command(next_command(report, first, out, now_ms));
 }
 
 fn offsets(partition: &WrittenPartition) -> String {

@@ -74,9 +74,10 @@ impl Container {
             .filter_map(|key| node.get(key))
             .flat_map(Node::items);
         let mut paths = mounts.flat_map(|mount| {
-            mount.entries().filter_map(|(_, value)| value.text().map(str::to_owned)).chain(
-                mount.text().and_then(|it| Some(it.split(':').nth(1).unwrap_or(it).to_owned())),
-            )
+            mount
+                .entries()
+                .filter_map(|(_, value)| value.text().map(str::to_owned))
+                .chain(mount.text().map(|it| it.split(':').nth(1).unwrap_or(it).to_owned()))
         });
         Some(Self {
             image: Image::find(image),

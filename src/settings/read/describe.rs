@@ -206,7 +206,7 @@ pub fn entry(intake: &mut Intake<'_>, node: &Node, topic: &str) -> bool {
     };
     let listed = node.get("synonyms").map_or(&[][..], Node::items).iter();
     let mut synonyms: Vec<_> =
-        listed.filter_map(|item| parts(item)).filter_map(|(s, pair)| Some((s?, pair))).collect();
+        listed.filter_map(parts).filter_map(|(s, pair)| Some((s?, pair))).collect();
     if let Some(source) = source.filter(|source| synonyms.is_empty() && source.ends_with("_CONFIG"))
     {
         let inherited = key.synonym.is_none() && source != "DYNAMIC_TOPIC_CONFIG";
