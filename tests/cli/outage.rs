@@ -99,8 +99,9 @@ fn the_old_leader_loses_its_acknowledged_records_and_can_save_them() {
     assert_eq!(report["starts"].as_array().unwrap().len(), 4);
 
     let commands = found["fixes"][0]["command"].as_str().unwrap().lines();
-    let runs = commands.map(|it| sandbox.run(it.strip_prefix("klogscan ").unwrap()).exits(0));
-    assert_eq!(runs.next_back().unwrap().stdout.matches("acked-then-lost").count(), 500);
+    let runs: Vec<_> =
+        commands.map(|it| sandbox.run(it.strip_prefix("klogscan ").unwrap()).exits(0)).collect();
+    assert_eq!(runs.last().unwrap().stdout.matches("acked-then-lost").count(), 500);
 }
 
 #[test]
