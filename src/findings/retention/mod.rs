@@ -16,6 +16,7 @@ mod unchecked;
 pub mod uploads;
 mod watermark;
 
+pub use fixes::ask_broker;
 pub use unchecked::unchecked;
 
 use super::{Code, Evidence, Finding, Severity};

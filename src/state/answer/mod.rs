@@ -112,7 +112,10 @@ impl Answer<'_> {
 
     /// The verdict and its lines as one paragraph.
     pub fn paragraph(&self) -> String {
-        let lines = self.lines().into_iter().map(|(label, text)| format!(" {label}: {text}"));
+        let lines = self
+            .lines()
+            .into_iter()
+            .map(|(label, text)| format!(" {label}: {}.", text.trim_end_matches('.')));
         self.verdict() + &lines.collect::<String>()
     }
 }

@@ -4,7 +4,8 @@ use crate::sandbox::Sandbox;
 
 #[test]
 fn from_settings() {
-    let plan = "plan --set retention.ms=12h --rate 2MiB/s --partitions 9 --replicas 3 --brokers 3";
+    let plan = "plan --set retention.ms=12h --rate 2MiB/s --partitions 9 --replicas 3 --brokers 3 \
+                --now 2026-12-25";
     Sandbox::new()
         .pin_text_and_json("settings", plan)
         .pin("settings.md", &format!("{plan} --markdown"))
@@ -35,7 +36,7 @@ fn review() {
              spec:\n  partitions: 3\n  replicas: 1\n  config:\n    retention.ms: {retention_ms}\n"
         )
     };
-    let review = "plan --from old --to new --rates rates.txt --disk 1TiB";
+    let review = "plan --from old --to new --rates rates.txt --disk 1TiB --now 2026-12-25";
     Sandbox::new()
         .write("old/orders.yaml", topic(2_592_000_000))
         .write("new/orders.yaml", topic(604_800_000))

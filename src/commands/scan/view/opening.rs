@@ -5,8 +5,9 @@ use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::doc::{Doc, worst};
 use crate::findings::overview::{Overview, TopicSummary};
+use crate::findings::retention::ask_broker;
 use crate::findings::scan::is_about_retention;
-use crate::findings::{Finding, Severity};
+use crate::findings::{Finding, Fix, Severity};
 use crate::format::names::DirState;
 use crate::model::ListedSizes;
 use crate::settings::Certainty;
@@ -25,6 +26,20 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
     listing_limits(doc, report);
     if let [only] = &report.partitions[..] {
         compaction_hint(doc, only);
+        if report.listing.is_none() {
+            confirmation(doc, only, problem);
+        }
+    }
+}
+
+/// Says how to confirm a deletion that follows only from assumed settings.
+fn confirmation(doc: &mut Doc, Assessment { log, .. }: &Assessment<'_>, problem: Option<&Finding>) {
+    let is_assumed = log.is_served() && log.certainty() != Certainty::Known && log.due_count() > 0;
+    let is_offered = |ask: &Fix| {
+        problem.and_then(|it| it.fixes.first()).is_some_and(|it| it.action == ask.action)
+    };
+    if let Some(ask) = ask_broker(log).filter(|ask| is_assumed && !is_offered(ask)) {
+        doc.next_step(&ask);
     }
 }
 
