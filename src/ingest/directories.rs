@@ -76,10 +76,16 @@ fn add_other_volumes(mount: &Mount<'_>, dirs: &mut Vec<Listed>) {
         let listed =
             assemble::list(mount, &Place { dir, chosen: Some(Vec::new()) }, &Options::default());
         // Without a directory id, a backup of a volume looks like another volume. It must not stand
-        // in for a partition that the volume has lost.
+        // in for a partition or a metadata log that the volume has lost.
+        let is_emptied_original = |known: &Listed| {
+            Path::new(&known.dir.path).file_name() == Path::new(&listed.dir.path).file_name()
+                && known.partition_names.is_empty()
+                && !known.dir.has_checkpoints
+        };
         let mut lost = dirs.iter().flat_map(|known| &known.dir.missing_partitions);
         let is_backup = listed.dir.directory_id().is_none()
-            && lost.any(|it| listed.partition_names.contains(&it.name()));
+            && (lost.any(|it| listed.partition_names.contains(&it.name()))
+                || (listed.has_metadata_log() && dirs.iter().any(is_emptied_original)));
         if !is_backup
             && dirs
                 .iter()
