@@ -46,7 +46,7 @@ pub const PAST_END: Code = Code {
     summary: "A consumer group has committed an offset past the end of the leader's log",
     meaning: "The group has read records that the leader does not have. An unclean leader \
               election, a truncation or a recreated topic causes this. If the group fetches now, \
-              auto.offset.reset decides where it goes on. If producers first write past the \
+              auto.offset.reset decides where it resumes. If producers first write past the \
               commit, the group skips the new records below the commit, with no error. In a copy \
               of a running broker, a commit up to an hour newer than the partition's files is not \
               reported.",

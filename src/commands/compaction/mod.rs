@@ -285,7 +285,9 @@ impl Compaction {
     }
 
     fn has_no_trace(&self) -> bool {
-        self.search.as_ref().is_some_and(|it| it.is_read && it.traces.is_empty())
+        self.search
+            .as_ref()
+            .is_some_and(|it| it.is_read && it.opaque_keys == 0 && it.traces.is_empty())
     }
 
     fn findings(&self, cleaner: &CleanerView<'_>, options: &Options) -> Vec<Finding> {
@@ -317,7 +319,7 @@ impl Compaction {
                 "some records",
                 "a file is damaged or unreadable",
             ),
-            (has_opaque_keys && !self.is_aside, "some keys", binary),
+            (has_opaque_keys, "some keys", binary),
         ];
         let assumptions = [
             (
@@ -351,9 +353,7 @@ impl Compaction {
         let assumptions =
             assumptions.into_iter().filter(|it| it.0 && is_compacted && search.is_none());
         let entries = gaps.chain(assumptions.map(|(_, what, why)| Unchecked::assumed(what, why)));
-        let aside =
-            (has_opaque_keys && self.is_aside).then(|| Unchecked::assumed("some keys", binary));
-        entries.chain(aside).map(|entry| entry.in_partition(&self.name)).collect()
+        entries.map(|entry| entry.in_partition(&self.name)).collect()
     }
 }
 

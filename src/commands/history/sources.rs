@@ -21,7 +21,7 @@ pub struct Source {
     pub path: Option<String>,
     pub from_ms: Option<i64>,
     pub until_ms: Option<i64>,
-    /// For the metadata log: it goes back to the cluster's start, so no snapshot ends the history.
+    /// For the metadata log: it begins at the cluster's start, so no snapshot ends the history.
     pub is_from_start: Option<bool>,
     /// For a broker's log: the offset from UTC that was taken off its times, and how that is known.
     pub utc_offset_ms: Option<i64>,
