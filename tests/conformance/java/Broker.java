@@ -132,6 +132,18 @@ final class Broker {
 
     void start() throws Exception {
         Harness.require(starts(), "the broker did not start:\n" + log());
+        awaitTopics();
+    }
+
+    /** Under ZooKeeper, a broker logs that it has started before the controller has told it of any topic. */
+    void awaitTopics() throws Exception {
+        if (!ZOOKEEPER) return;
+        try (Admin admin = admin()) {
+            for (int tries = 0; !admin.listTopics().names().get().containsAll(topicIds.keySet()); tries++) {
+                Harness.require(tries < 5 * PATIENCE_SECONDS, "the broker does not learn of its topics:\n" + lastLines());
+                Thread.sleep(200);
+            }
+        }
     }
 
     /** False if the broker exits instead. */

@@ -92,6 +92,7 @@ final class FailedStartCheck {
         boolean starts = broker.starts() && !(code.equals("volume-full") && broker.exitsAtItsFirstWrites());
         Harness.require(starts != outcome.equals("refuses"), "Kafka disagrees with: " + start.get("summary") + "\n" + broker.lastLines());
         if (starts) {
+            broker.awaitTopics();
             Harness.requireEqual(RECORDS - readableRecords(), start.get("lost_records").asLong(), "the records lost to " + code);
             broker.stop();
         }
