@@ -266,6 +266,13 @@ impl Spelling {
         &KEYS[self.index]
     }
 
+    /// The strongest broker key of the same setting. `None` if only a topic can set it.
+    pub fn first_broker_key(self) -> Option<Self> {
+        let key = self.key();
+        let name = if key.topic { key.synonyms.first()? } else { &key.name };
+        Some(Self { name, index: self.index, synonym: Some(0) })
+    }
+
     /// Whether a release has the key under this name.
     pub fn exists_in(self, version: KafkaVersion) -> bool {
         self.key().exists_in(version)

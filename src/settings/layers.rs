@@ -139,7 +139,8 @@ pub struct Topic {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub(super) flags: Vec<Arc<Candidate>>,
-    pub(super) topics: BTreeMap<String, Topic>,
+    /// The brokers of a cluster share these until one of them differs.
+    pub(super) topics: Arc<BTreeMap<String, Topic>>,
     pub(super) unnamed_topic: Layer,
     pub(super) brokers: BTreeMap<Option<i32>, Layer>,
     pub(super) cluster: Layer,
@@ -276,7 +277,7 @@ impl Settings {
     }
 
     pub(super) fn topic_mut(&mut self, name: &str) -> &mut Topic {
-        self.topics.entry(name.to_owned()).or_default()
+        Arc::make_mut(&mut self.topics).entry(name.to_owned()).or_default()
     }
 
     pub(super) fn layer(&mut self, scope: Scope<'_>) -> &mut Layer {

@@ -140,10 +140,13 @@ impl Resolved {
     /// The same settings, in less memory: those that equal one of `other` are stored only once.
     pub fn sharing(mut self, other: &Self) -> Self {
         for (own, theirs) in self.settings.iter_mut().zip(&other.settings) {
-            let addresses =
-                |it: &Setting| it.candidates().map(std::ptr::from_ref).collect::<Vec<_>>();
+            if Arc::ptr_eq(own, theirs) {
+                continue;
+            }
             let facts = |it: &Setting| (it.certainty, it.changed_ms, it.unreadable_at.clone());
-            if facts(own) == facts(theirs) && addresses(own) == addresses(theirs) {
+            let has_same_candidates =
+                own.candidates().map(Arc::as_ptr).eq(theirs.candidates().map(Arc::as_ptr));
+            if has_same_candidates && facts(own) == facts(theirs) {
                 *own = theirs.clone();
             }
         }
@@ -193,7 +196,7 @@ impl Settings {
         let stack = self.stack(topic, broker);
         let layers = stack.layers().chain([&self.defaults]);
         let mut candidates: Vec<_> =
-            layers.flat_map(|layer| &layer.values).chain(&self.flags).cloned().collect();
+            layers.flat_map(|layer| &layer.values).chain(&self.flags).collect();
         let is_metadata_log = topic == Some(internal::METADATA_TOPIC);
         if is_metadata_log {
             candidates.retain(|candidate| !candidate.key.key().topic);
@@ -209,16 +212,18 @@ impl Settings {
         let version = self.version();
         let applies =
             |c: &&Arc<Candidate>| c.key.key().exists_in(version) || given.contains(&c.key.index);
-        candidates.extend(defaults(version).iter().filter(applies).cloned());
+        let defaults = Defaults::of(version);
+        candidates.extend(defaults.candidates().filter(applies));
         candidates.sort_by_key(|candidate| candidate.rank());
+        let own;
         if let Some(topic) = topic.filter(|topic| internal::is_internal(topic)) {
-            let own = internal::settings(topic, &candidates);
-            candidates.extend(own.into_iter().filter(|own| !stack.shows_topic(own.key.index)));
+            own = internal::settings(topic, &Vec::from_iter(candidates.iter().copied().cloned()));
+            candidates.extend(own.iter().filter(|own| !stack.shows_topic(own.key.index)));
             candidates.sort_by_key(|candidate| candidate.rank());
         }
         let by_setting = candidates.chunk_by(|a, b| a.key.index == b.key.index);
         let mut settings: Vec<_> =
-            by_setting.map(|all| Arc::new(stack.setting(all, topic))).collect();
+            by_setting.map(|all| stack.setting(all, topic, defaults)).collect();
         settings.shrink_to_fit();
         let log = LogConfig::from_values(settings.iter().map(|s| (s.key().name, s.value())));
         Resolved { log, release, settings, is_metadata_log }
@@ -272,10 +277,15 @@ impl<'a> Stack<'a> {
     }
 
     /// Settles one setting from all its candidates, strongest first.
-    fn setting(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Setting {
+    fn setting(
+        &self,
+        all: &[&Arc<Candidate>],
+        topic: Option<&str>,
+        defaults: &Defaults,
+    ) -> Arc<Setting> {
         let mut unusable = self.layers().flat_map(|layer| &layer.unusable);
         let unreadable =
-            unusable.find(|it| it.hides(&all[0]) && topic != Some(internal::METADATA_TOPIC));
+            unusable.find(|it| it.hides(all[0]) && topic != Some(internal::METADATA_TOPIC));
         let unreadable_at = unreadable.map(|it| it.origin.clone());
         let certainty =
             if unreadable.is_some() { Certainty::Unknown } else { self.certainty(all, topic) };
@@ -284,17 +294,21 @@ impl<'a> Stack<'a> {
         let agrees =
             |at: &usize| all[*at].value == all[0].value && all[*at].origin != Origin::BuiltIn;
         let all = &all[sourced.filter(agrees).unwrap_or(0)..];
-        let winner = all[0].clone();
+        let winner = all[0];
         let index = winner.key.index;
         let removals = self.layers().flat_map(|layer| &layer.removed_ms);
         let removed_ms = removals.filter(|(key, _)| *key == index).map(|(_, at_ms)| *at_ms).max();
         // A file that repeats the disk's value does not hide when that was set.
         let alike = all.iter().take_while(|other| other.value == winner.value);
         let changed_ms = alike.filter_map(|other| other.changed_ms).next().max(removed_ms);
-        Setting { winner, beaten: all[1..].to_vec(), certainty, changed_ms, unreadable_at }
+        let is_untouched = all.len() == 1 && changed_ms.is_none() && unreadable_at.is_none();
+        is_untouched.then(|| defaults.untouched(winner, certainty)).flatten().unwrap_or_else(|| {
+            let (winner, beaten) = (winner.clone(), all[1..].iter().copied().cloned().collect());
+            Arc::new(Setting { winner, beaten, certainty, changed_ms, unreadable_at })
+        })
     }
 
-    fn certainty(&self, all: &[Arc<Candidate>], topic: Option<&str>) -> Certainty {
+    fn certainty(&self, all: &[&Arc<Candidate>], topic: Option<&str>) -> Certainty {
         let winner = &all[0];
         let (key, level) = (winner.key.key(), winner.level);
         let metadata_log = topic == Some(internal::METADATA_TOPIC);
@@ -304,7 +318,7 @@ impl<'a> Stack<'a> {
         let shown = |layers: &[&Layer]| {
             layers.iter().any(|layer| layer.whole || layer.unset.contains(&winner.key.index))
         };
-        let broker_key = Spelling::of_broker(key.synonyms.first().unwrap_or(&key.name));
+        let broker_key = winner.key.first_broker_key();
         let reported = all.iter().any(|c| c.origin.standing() == Some(Attestation::Reported));
         let topic_seen = !key.topic || topic.is_none() || shown(&self.topic);
         let dynamic_seen = level >= Level::Broker
@@ -321,18 +335,38 @@ impl<'a> Stack<'a> {
     }
 }
 
-/// The table's defaults in one release, made once.
-fn defaults(version: KafkaVersion) -> Arc<[Arc<Candidate>]> {
-    static MADE: Mutex<BTreeMap<KafkaVersion, Arc<[Arc<Candidate>]>>> = Mutex::new(BTreeMap::new());
-    let default = |key: &Key| {
-        let value = key.default_in(version)?.to_owned();
-        Some(Arc::new(Candidate::new(
-            Spelling::of(key.name)?,
-            value,
-            Level::Default,
-            Origin::BuiltIn,
-        )))
-    };
-    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
-    made.entry(version).or_insert_with(|| KEYS.iter().filter_map(default).collect()).clone()
+/// The table's defaults in one release, by the index of the key. Most settings of most topics are
+/// these, so each is made once for each degree of certainty.
+struct Defaults(Vec<Option<[Arc<Setting>; 3]>>);
+
+impl Defaults {
+    fn of(version: KafkaVersion) -> &'static Self {
+        static MADE: Mutex<BTreeMap<KafkaVersion, &Defaults>> = Mutex::new(BTreeMap::new());
+        let default = |key: &Key| {
+            let (spelling, value) = (Spelling::of(key.name)?, key.default_in(version)?.to_owned());
+            let winner = Arc::new(Candidate::new(spelling, value, Level::Default, Origin::BuiltIn));
+            Some([Certainty::Known, Certainty::Assumed, Certainty::Unknown].map(|certainty| {
+                let (winner, beaten) = (winner.clone(), Vec::new());
+                Arc::new(Setting {
+                    winner,
+                    beaten,
+                    certainty,
+                    changed_ms: None,
+                    unreadable_at: None,
+                })
+            }))
+        };
+        let make = || &*Box::leak(Box::new(Self(KEYS.iter().map(default).collect())));
+        MADE.lock().unwrap_or_else(PoisonError::into_inner).entry(version).or_insert_with(make)
+    }
+
+    fn candidates(&self) -> impl Iterator<Item = &Arc<Candidate>> {
+        self.0.iter().flatten().map(|[setting, ..]| &setting.winner)
+    }
+
+    /// The setting that has only `winner`, if that is one of these defaults.
+    fn untouched(&self, winner: &Arc<Candidate>, certainty: Certainty) -> Option<Arc<Setting>> {
+        let mut alike = self.0[winner.key.index].iter().flatten();
+        alike.find(|it| it.certainty == certainty && Arc::ptr_eq(&it.winner, winner)).cloned()
+    }
 }

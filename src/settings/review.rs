@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::keys::Spelling;
 use super::layers::Layer;
 use super::unusable::{Fault, Unusable};
@@ -38,14 +40,18 @@ impl Settings {
         }
         remarks.extend(self.overridden_by_topics(&inherited));
 
-        for name in self.topics_with_proposals() {
+        let of_topic = |name: &&str| {
             let resolved = self.resolve(Some(name), broker);
-            remarks.extend(conflicts(&resolved, Some(name)).filter(|_| shared_conflict.is_none()));
+            let conflict = conflicts(&resolved, Some(name)).filter(|_| shared_conflict.is_none());
+            let mut remarks = Vec::from_iter(conflict);
             for setting in resolved.all() {
                 remarks.extend(overruled(setting, Level::Topic..=Level::Topic, broker));
                 remarks.extend(not_running(setting, Level::Topic..=Level::Topic, Some(name)));
             }
-        }
+            remarks
+        };
+        let topics: Vec<&str> = self.topics_with_proposals().collect();
+        remarks.par_extend(topics.par_iter().flat_map_iter(of_topic));
         remarks
     }
 
