@@ -220,7 +220,7 @@ pub fn listing(bytes: &[u8], now_ms: i64) {
 /// Reads a broker's log or a paste, as a PATH.
 pub fn paste(mut bytes: &[u8]) {
     let options = ingest::Options { events: true, now_ms: Some(1 << 40), ..Default::default() };
-    explain(ingest::attachments::text::read(Path::new("paste"), &mut bytes, &options));
+    explain(ingest::attachments::text::read(Path::new("paste"), &mut bytes, None, &options));
 }
 
 /// Reads the output of `kafka-consumer-groups --describe`.

@@ -31,6 +31,6 @@ pub fn report<'a>(
     unchecked.extend(unread.map(|why| Unchecked::assumed("consumer groups", why)));
     unchecked.extend(producers::transactions::unsearched(logs));
     report.findings.to_mut().extend(groups::find(&commits, &lags));
-    report.findings.to_mut().sort_by_key(Finding::rank);
+    Finding::sort(report.findings.to_mut());
     (report, lags, unchecked)
 }

@@ -1,5 +1,7 @@
 //! The parts of a document, which each back end renders.
 
+use std::collections::BTreeSet;
+
 use super::Table;
 use super::drawing::{Areas, Paint, Timeline};
 use crate::base::text::count;
@@ -115,8 +117,7 @@ pub fn more(hidden: usize, noun: &str, about: &str, flag: &str) -> String {
 /// The findings of one code and severity, the largest first.
 pub struct Group {
     pub(super) findings: Vec<Finding>,
-    /// The partition and the bytes of each further finding.
-    pub(super) counted: Vec<(Option<Box<str>>, Option<u64>)>,
+    pub(super) counted: Counted,
     /// What the opening has already said about the first finding.
     pub(super) told: Told,
 }
@@ -127,4 +128,12 @@ pub struct Told {
     pub message: bool,
     pub quote: bool,
     pub first_fix: bool,
+}
+
+/// The findings of a group that are only counted.
+#[derive(Default)]
+pub(super) struct Counted {
+    pub findings: usize,
+    pub bytes: u64,
+    pub partitions: BTreeSet<Box<str>>,
 }

@@ -21,7 +21,12 @@ pub fn open_with(doc: &mut Doc, verdict: &str, finding: &Finding) {
 /// Adds the order in which to start the nodes, if the order matters.
 pub fn start_order(doc: &mut Doc, summary: &ClusterSummary<'_>) {
     if summary.start_order.len() > 1 && summary.cluster.metadata.lost.is_none() {
-        let ids: Vec<String> = summary.start_order.iter().map(i32::to_string).collect();
+        let runs = summary.start_order.chunk_by(|id, next| id.checked_add(1) == Some(*next));
+        let words = |run: &[i32]| match run {
+            [first, _, _, .., last] => vec![format!("{first} to {last}")],
+            few => few.iter().map(i32::to_string).collect(),
+        };
+        let ids: Vec<String> = runs.flat_map(words).collect();
         let first = if summary.voters.is_empty() { "" } else { "the controllers, then " };
         doc.line("Order", format!("Start {first}brokers {}, one at a time.", ids.join(", ")));
     }

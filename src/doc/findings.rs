@@ -1,6 +1,8 @@
 //! Turns findings and fixes into blocks, once for all back ends.
 
-use super::block::{Block, Emphasis, Group, Told, more};
+use std::collections::HashSet;
+
+use super::block::{Block, Counted, Emphasis, Group, Told, more};
 use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::findings::{Code, Finding, Fix, Severity};
@@ -37,17 +39,25 @@ pub fn grouped<'a>(findings: impl IntoIterator<Item = &'a Finding>, in_full: usi
     for finding in ranked {
         match groups.iter_mut().find(|group| kind(&group.findings[0]) == kind(finding)) {
             Some(group) if group.findings.len() < in_full => group.findings.push(finding.clone()),
-            Some(group) => {
-                group.counted.push((finding.partition.as_deref().map(Into::into), finding.bytes))
-            }
+            Some(group) => group.counted.add(finding),
             None => groups.push(Group {
                 findings: vec![finding.clone()],
-                counted: Vec::new(),
+                counted: Counted::default(),
                 told: Told::default(),
             }),
         }
     }
     groups
+}
+
+impl Counted {
+    fn add(&mut self, finding: &Finding) {
+        self.findings += 1;
+        self.bytes = self.bytes.saturating_add(finding.bytes.unwrap_or(0));
+        let is_new = |name: &&str| !self.partitions.contains(*name);
+        let name = finding.partition.as_deref().filter(is_new);
+        self.partitions.extend(name.map(Box::from));
+    }
 }
 
 impl Group {
@@ -63,7 +73,7 @@ impl Group {
 
     /// The number of findings, which is at least 1.
     pub fn size(&self) -> usize {
-        self.findings.len() + self.counted.len()
+        self.findings.len() + self.counted.findings
     }
 
     /// Whether `extent` leaves out a message or a fix of the first finding that the opening lacks.
@@ -93,18 +103,16 @@ impl Group {
         }
     }
 
-    /// The partition and the bytes of each finding from position `first` on.
-    fn after(&self, first: usize) -> impl Iterator<Item = (Option<&str>, Option<u64>)> {
-        let whole = self.findings.iter().skip(first).map(|it| (it.partition.as_deref(), it.bytes));
-        whole.chain(self.counted.iter().map(|(name, bytes)| (name.as_deref(), *bytes)))
-    }
-
     /// The partitions of the findings from position `first` on, as ` in a, b and 7 more`.
     pub fn places(&self, first: usize) -> String {
-        let mut names: Vec<&str> = self.after(first).filter_map(|(name, _)| name).collect();
-        let mut seen = std::collections::HashSet::new();
-        names.retain(|name| seen.insert(*name));
-        if names.is_empty() { String::new() } else { format!(" in {}", list(names, 2)) }
+        const NAMED: usize = 2;
+        let (mut seen, counted) = (HashSet::new(), &self.counted.partitions);
+        let whole = self.findings.iter().skip(first).filter_map(|it| it.partition.as_deref());
+        let mut names: Vec<&str> = whole.filter(|name| seen.insert(*name)).collect();
+        let total = counted.len() + names.iter().filter(|name| !counted.contains(**name)).count();
+        names.extend(counted.iter().map(|it| &**it).filter(|it| !seen.contains(it)).take(NAMED));
+        let names = names.into_iter().chain(std::iter::repeat("")).take(total);
+        if total == 0 { String::new() } else { format!(" in {}", list(names, NAMED)) }
     }
 
     /// The blocks of each finding that is shown.
@@ -130,8 +138,10 @@ impl Group {
 
     /// The note on the findings after the first `shown`. `flag` shows them.
     pub fn rest(&self, shown: usize, flag: &str) -> Option<Block> {
-        let rest = Some(self.after(shown).count()).filter(|rest| *rest > 0)?;
-        let bytes = self.after(shown).filter_map(|(_, bytes)| bytes).fold(0, u64::saturating_add);
+        let whole = self.findings.get(shown..).unwrap_or_default();
+        let rest = Some(whole.len() + self.counted.findings).filter(|rest| *rest > 0)?;
+        let bytes = whole.iter().filter_map(|it| it.bytes);
+        let bytes = bytes.fold(self.counted.bytes, u64::saturating_add);
         let held = if bytes > 0 { format!(" ({})", size(bytes)) } else { String::new() };
         let text = more(rest, "finding", &(held + &self.places(shown)), flag);
         Some(Block::Item { subject: None, text: String::new(), detail: Some(text) })

@@ -224,6 +224,10 @@ impl Doc {
         self.sections.last_mut().expect("the opening always exists").blocks.push(block);
     }
 
+    fn is_all_clear(&self) -> bool {
+        self.verdict.as_ref().is_some_and(|headline| headline.is_all_clear)
+    }
+
     fn verdict_text(&self) -> &str {
         self.verdict.as_ref().map_or("", |headline| &headline.text)
     }

@@ -27,7 +27,7 @@ pub struct Conclusion {
 impl Conclusion {
     /// Ends a command that read no log directory.
     pub fn new(mut findings: Vec<Finding>) -> Self {
-        findings.sort_by_key(Finding::rank);
+        Finding::sort(&mut findings);
         let gaps: Vec<Unchecked> = findings.iter().filter_map(Finding::unchecked).collect();
         Self { findings, unchecked: Vec::new(), failing: Severity::Warning }.with_unchecked(gaps)
     }

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::Fix;
+use super::action::Fixes;
 use super::verdict::Unchecked;
 use crate::model::broker_log::Quote;
 
@@ -105,7 +106,7 @@ pub struct Finding {
     /// The lines of a broker's log that show it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<Quote>,
-    pub fixes: Vec<Fix>,
+    pub fixes: Fixes,
     /// What was left unexamined, if this finding reports a gap in the evidence.
     #[serde(skip)]
     pub gap: Option<Box<Unchecked>>,
@@ -131,7 +132,7 @@ impl Finding {
             ends_at_ms: None,
             records: None,
             quote: None,
-            fixes: Vec::new(),
+            fixes: Fixes::default(),
             gap: None,
             degree: 0,
         }
@@ -139,9 +140,10 @@ impl Finding {
 
     /// Words the evidence, as a finding that is not yet tied to a place.
     pub fn of(evidence: &impl Evidence) -> Self {
-        let finding = Self::new(evidence.code(), evidence.severity(), evidence.message());
+        // A copy has no spare room, which counts in a report with 400,000 findings.
+        let finding = Self::new(evidence.code(), evidence.severity(), evidence.message().as_str());
         let (gap, degree) = (evidence.gap().map(Box::new), evidence.degree());
-        Self { fixes: evidence.fixes(), gap, degree, ..finding }
+        Self { fixes: evidence.fixes().into(), gap, degree, ..finding }
     }
 
     /// The entry of `unchecked` for this finding, if it reports a gap.
@@ -194,6 +196,13 @@ impl Finding {
             .cloned()
             .chain(broker)
             .reduce(|partition, broker| format!("{partition} on {broker}"))
+    }
+
+    /// Sorts by [`Self::rank`], without the copy of half the list that a plain stable sort makes.
+    pub fn sort(findings: &mut [Self]) {
+        if !findings.is_sorted_by_key(Self::rank) {
+            findings.sort_by_cached_key(Self::rank);
+        }
     }
 
     /// A sort key: the gravest first, then by the bytes at stake.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::action::FixesPool;
 use super::files::abandoned;
 use super::{Finding, Unchecked, retention, scan};
 use crate::format::names::DirState;
@@ -70,19 +71,29 @@ pub struct TopicSummary<'a> {
 impl<'a> Overview<'a> {
     /// Judges all of a case. `nodes` are the case's own.
     pub fn new(case: &'a Inputs, nodes: &[BrokerView<'a>], question: Option<Question>) -> Self {
+        let pool = FixesPool::default();
         let judge = |node: &BrokerView<'a>| {
             let verdicts = node.assessments(question);
             let mut found = scan::of_node(node, &verdicts);
             let broker = node.broker.node_id.filter(|_| nodes.len() > 1);
-            found.iter_mut().for_each(|finding| finding.broker = broker);
+            for finding in &mut found {
+                finding.broker = broker;
+                pool.share(&mut finding.fixes);
+            }
             (verdicts, found)
         };
-        let (verdicts, found): (Vec<_>, Vec<_>) = nodes.par_iter().map(judge).unzip();
-        let partitions = joined(verdicts);
-        let mut findings = joined(found);
+        let (mut partitions, mut findings) = (Vec::new(), Vec::new());
+        partitions.reserve_exact(nodes.iter().map(|node| node.broker.partitions().count()).sum());
+        // A few nodes at a time, so that the next ones use the memory of the last ones' lists.
+        for some in nodes.chunks(4 * rayon::current_num_threads()) {
+            for (verdicts, found) in some.par_iter().map(judge).collect::<Vec<_>>() {
+                partitions.extend(verdicts);
+                findings.extend(found);
+            }
+        }
         findings.extend(scan::of_case(case, nodes));
         findings.extend(abandoned::find(nodes));
-        findings.sort_by_key(Finding::rank);
+        Finding::sort(&mut findings);
 
         let dirs = |node: &BrokerView<'a>| {
             let (broker, asked) =
@@ -176,11 +187,4 @@ fn topics<'a>(partitions: &[Assessment<'a>]) -> Vec<TopicSummary<'a>> {
     let mut topics: Vec<_> = topics.into_values().collect();
     topics.sort_by_key(|topic| std::cmp::Reverse(topic.log_bytes));
     topics
-}
-
-/// Joins lists without the spare room that collecting them would leave.
-fn joined<T>(lists: Vec<Vec<T>>) -> Vec<T> {
-    let mut all = Vec::with_capacity(lists.iter().map(Vec::len).sum());
-    lists.into_iter().for_each(|list| all.extend(list));
-    all
 }

@@ -13,6 +13,11 @@ pub const REMOTE_INDEX_CACHE: &str = "remote-log-index-cache";
 /// Ends the name of a metadata log that the printed recovery steps have set aside.
 pub const OLD_METADATA_ENDING: &str = ".old-metadata";
 
+/// Whether Confluent's tiered storage writes a file of this name into a partition.
+pub fn is_tier_state(name: &str) -> bool {
+    name.ends_with(".tierstate")
+}
+
 /// The kinds of file that a broker keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

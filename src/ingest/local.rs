@@ -1,6 +1,6 @@
 //! The local filesystem as a [`Tree`].
 
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ use crate::model::{
 };
 use crate::source::folder::{self, Folder};
 use crate::source::index_file::{IndexEntry, IndexFile};
-use crate::source::window::Window;
+use crate::source::window::{CHUNK, Window};
 use crate::source::{Mount, PartitionFiles};
 
 /// How far into a file of unknown kind to look for a good batch.
@@ -124,6 +124,12 @@ impl Tree for Mount<'_> {
                 .header_at(0)
                 .map_or(0, |header| header.size_bytes as u64);
             let length = length.min(SNIFFED_BYTES + if first <= length { first } else { 0 });
+            // The header of every batch has a zero byte, and text has none.
+            let mut bytes = BufReader::with_capacity(CHUNK / 4, file.clone().reader().take(length));
+            let before_zero = bytes.skip_until(0).ok()? as u64;
+            if before_zero == length {
+                return None;
+            }
             let mut walker = Walker::new(Window::new(file, length), length, None);
             while !matches!(walker.next_event()?, Event::Batch(_)) {}
             Some(())

@@ -7,7 +7,7 @@ use super::locate::{Chosen, name_of};
 use super::tree::{Tree, read_small};
 use crate::format::damage::Cause;
 use crate::format::index::{Entry, OffsetEntry, TimeEntry};
-use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
+use crate::format::names::{DirName, DirState, FileKind, FileName, Stage, is_tier_state};
 use crate::format::{checkpoint, snapshot};
 use crate::model::{FileProblem, IndexFacts, Leftover, MetadataSnapshot, Partition, Segment};
 use crate::source::folder::{FileEntry, Folder, live_offset};
@@ -18,6 +18,8 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
     let mut partition = Partition { location: tree.location(), ..named(dir) };
     let mtimes = || folder.files.iter().filter_map(|file| file.mtime_ms);
     partition.mtime_range_ms = mtimes().min().zip(mtimes().max());
+    partition.file_owner =
+        folder.owners.first().filter(|_| folder.owners.len() == 1).and_then(|it| *it);
     let unreadable =
         |(name, why): &(String, String)| FileProblem::unreadable(&dir.join(name), None, why);
     partition.problems.extend(folder.failures.iter().map(unreadable));
@@ -41,8 +43,7 @@ pub fn list(tree: &dyn Tree, chosen: &Chosen, mut folder: Folder) -> Partition {
         partition.segments = folder.files.iter().map(|file| segment(file, None)).collect();
         return partition;
     }
-    partition.has_confluent_tier_state =
-        folder.files.iter().any(|file| file.name.ends_with(".tierstate"));
+    partition.has_confluent_tier_state = folder.files.iter().any(|file| is_tier_state(&file.name));
     let offset = |name: &String| FileName::parse(name)?.offset;
     partition.only_segments =
         chosen.files.as_ref().map(|names| names.iter().filter_map(offset).collect());
@@ -119,6 +120,7 @@ pub fn named(dir: &Path) -> Partition {
         leftovers: Vec::new(),
         usage: Default::default(),
         mtime_range_ms: None,
+        file_owner: None,
         problems: Vec::new(),
     }
 }

@@ -57,6 +57,9 @@ pub struct Partition {
     pub usage: Usage,
     /// The oldest and the newest mtime of its files.
     pub mtime_range_ms: Option<(i64, i64)>,
+    /// The user who owns all of its files on the local disk, and may read and write them.
+    #[serde(skip)]
+    pub file_owner: Option<u32>,
     pub problems: Vec<FileProblem>,
 }
 

@@ -9,7 +9,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::format::names::{FileKind, FileName};
-use crate::model::LogDir;
+use crate::model::{LogDir, Partition};
 
 const ROOT: u32 = 0;
 const READ: u32 = 0o4;
@@ -49,10 +49,16 @@ struct Alike<'d> {
 /// Examines a log directory on the local disk.
 pub fn denied(dir: &LogDir) -> Option<Denied> {
     let root = Path::new(&dir.path);
-    let mut all = survey(root, None, dir.whole);
-    let partitions = dir.partitions.par_iter();
-    all.par_extend(partitions.flat_map_iter(|it| survey(it.path.as_ref(), Some(&it.name), true)));
-    let user = broker_user(root, &all)?;
+    // The listing has shown who owns the files of most partitions, so those are not examined again.
+    let survey_unless = |is_known: &(dyn Fn(u32) -> bool + Sync)| {
+        let mut all = survey(root, None, dir.whole);
+        all.par_extend(dir.partitions.par_iter().flat_map_iter(|it| {
+            survey(it.path.as_ref(), Some(&it.name), !it.file_owner.is_some_and(is_known))
+        }));
+        all
+    };
+    let user = broker_user(dir, || survey_unless(&|_| true))?;
+    let all = survey_unless(&|owner| owner == user);
     let own = || all.iter().map(|it| &it.example).filter(|it| it.uid == user);
     let groups: BTreeSet<u32> = own().map(|it| it.gid).collect();
     let is_denied = |it: &&Alike<'_>| {
@@ -79,18 +85,27 @@ pub fn denied(dir: &LogDir) -> Option<Denied> {
 
 /// The owner of `meta.properties` or of the log directory, or else of most files. `None` if all of
 /// those are root, which may use any file.
-fn broker_user(root: &Path, all: &[Alike<'_>]) -> Option<u32> {
-    let mut paths_by_user = BTreeMap::new();
-    all.iter().for_each(|it| *paths_by_user.entry(it.example.uid).or_insert(0) += it.paths);
-    let commonest = paths_by_user.into_iter().max_by_key(|(_, paths)| *paths).map(|(uid, _)| uid);
-    let owner = |path: &Path| owned(path).map(|it| it.uid);
-    let candidates = [owner(&root.join(FileKind::MetaProperties.name())), owner(root), commonest];
-    candidates.into_iter().flatten().find(|uid| *uid != ROOT)
+fn broker_user<'d>(dir: &LogDir, other_paths: impl FnOnce() -> Vec<Alike<'d>>) -> Option<u32> {
+    const FILES_OF_SEGMENT: u64 = 3;
+    let commonest = || {
+        let files =
+            |it: &Partition| Some((it.file_owner?, FILES_OF_SEGMENT * it.segments.len() as u64));
+        let others = other_paths().into_iter().map(|it| (it.example.uid, it.paths));
+        let mut paths_by_user = BTreeMap::new();
+        for (uid, paths) in dir.partitions.iter().filter_map(files).chain(others) {
+            *paths_by_user.entry(uid).or_insert(0) += paths;
+        }
+        paths_by_user.into_iter().max_by_key(|(_, paths)| *paths).map(|(uid, _)| uid)
+    };
+    let root = Path::new(&dir.path);
+    let owners = [&root.join(FileKind::MetaProperties.name()), root].map(owned);
+    let owner = owners.into_iter().flatten().map(|it| it.uid).find(|uid| *uid != ROOT);
+    owner.or_else(commonest).filter(|uid| *uid != ROOT)
 }
 
 /// A directory, and with `has_files` the files of Kafka's in it.
 fn survey<'d>(dir: &Path, entry: Option<&'d str>, has_files: bool) -> Vec<Alike<'d>> {
-    let files = fs::read_dir(dir).into_iter().flatten().flatten().filter(|_| has_files);
+    let files = has_files.then(|| fs::read_dir(dir).ok()).flatten().into_iter().flatten().flatten();
     let files = files.filter_map(|file| {
         let needs = match FileName::parse(file.file_name().to_str()?)?.kind {
             FileKind::Log

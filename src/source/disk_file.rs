@@ -115,15 +115,15 @@ impl<'a> DiskFile<'a> {
         Walker::new(Window::new(self, length).with_read_ahead(read_ahead), length, base_offset)
     }
 
-    /// Reads it from start to end.
-    pub fn reader(self) -> impl io::Read + use<'a> {
+    /// Reads it from start to end, without a buffer.
+    pub fn reader(self) -> impl io::Read + Send + use<'a> {
         struct Reader<'a>(DiskFile<'a>, u64);
         impl io::Read for Reader<'_> {
             fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
                 self.0.read_at(buffer, self.1).inspect(|read| self.1 += *read as u64)
             }
         }
-        io::BufReader::with_capacity(CHUNK, Reader(self, 0))
+        Reader(self, 0)
     }
 
     /// Reads the whole of a checkpoint file, a producer snapshot or the like.

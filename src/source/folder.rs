@@ -1,5 +1,6 @@
 //! The content of one directory, without the content of its files.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::Path;
@@ -25,6 +26,9 @@ pub struct Folder {
     pub failures: Vec<(String, String)>,
     /// The name and cause of each of Kafka's files in `files` that this user may not read.
     pub denied: Vec<(String, String)>,
+    /// The owner of each local file in `files`, or `None` for a file that its owner may not both
+    /// read and write.
+    pub owners: BTreeSet<Option<u32>>,
 }
 
 impl Folder {
@@ -124,6 +128,7 @@ pub(super) fn list_where(
             folder.dirs.append(&mut part.dirs);
             folder.failures.append(&mut part.failures);
             folder.denied.append(&mut part.denied);
+            folder.owners.extend(part.owners);
         }
         if some.len() < ENTRIES_AT_ONCE {
             folder.failures.sort();
@@ -167,6 +172,7 @@ impl Folder {
             Ok(metadata) if metadata.is_dir() => self.dirs.push(name),
             Ok(metadata) if metadata.is_file() => {
                 self.denied.extend(denial(entry, &name, &metadata).map(|why| (name.clone(), why)));
+                self.owners.insert(writing_owner(&metadata));
                 self.files.push(FileEntry::on_disk(name, &metadata));
             }
             // Opening a pipe or a device could block.
@@ -212,6 +218,18 @@ fn denial(entry: &DirEntry, name: &str, metadata: &Metadata) -> Option<String> {
 
 #[cfg(not(unix))]
 fn denial(_: &DirEntry, _: &str, _: &Metadata) -> Option<String> {
+    None
+}
+
+#[cfg(unix)]
+fn writing_owner(metadata: &Metadata) -> Option<u32> {
+    use std::os::unix::fs::MetadataExt;
+    const OWNER_READS_AND_WRITES: u32 = 0o600;
+    (metadata.mode() & OWNER_READS_AND_WRITES == OWNER_READS_AND_WRITES).then(|| metadata.uid())
+}
+
+#[cfg(not(unix))]
+fn writing_owner(_: &Metadata) -> Option<u32> {
     None
 }
 

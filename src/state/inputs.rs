@@ -67,11 +67,23 @@ impl Inputs {
             .flat_map(|capture| capture.brokers.iter().map(move |broker| (capture, broker)))
             .collect();
         let nodes: Vec<&Broker> = brokers.iter().map(|(_, broker)| *broker).collect();
-        let node = |((capture, broker), metadata): ((&'a Capture, &'a Broker), _)| {
-            let settings = with_captured(settings.clone(), capture, broker, metadata);
+        let logs = best_logs(&nodes);
+        // Most brokers of a cluster have the same metadata log and the same saved settings.
+        let sources = |at: usize| (logs[at].map(std::ptr::from_ref), &brokers[at].0.settings);
+        let first_alike = |at: usize| (0..at).find(|it| sources(*it) == sources(at)).unwrap_or(at);
+        let firsts: Vec<usize> = (0..nodes.len()).map(first_alike).collect();
+        let captured = |at: usize| (at, with_captured(settings.clone(), brokers[at].0, logs[at]));
+        let captured: HashMap<usize, Settings> = (0..nodes.len())
+            .into_par_iter()
+            .filter(|at| firsts[*at] == *at)
+            .map(captured)
+            .collect();
+        let node = |at: usize| {
+            let ((capture, broker), metadata) = (brokers[at], logs[at]);
+            let settings = with_own_disk(captured[&firsts[at]].clone(), broker, metadata);
             BrokerView { capture, broker, metadata, now_ms: self.now_of(capture), settings }
         };
-        brokers.into_par_iter().zip(best_logs(&nodes)).map(node).collect()
+        (0..nodes.len()).into_par_iter().map(node).collect()
     }
 
     fn now_of(&self, capture: &Capture) -> i64 {
@@ -137,11 +149,10 @@ impl<'a> BrokerView<'a> {
     }
 }
 
-/// Adds what a bundle has kept, and what a broker's disk says, to the user's settings.
+/// Adds what a bundle has kept, and what the metadata log says, to the user's settings.
 fn with_captured(
     mut settings: Settings,
     capture: &Capture,
-    broker: &Broker,
     metadata: Option<&ClusterMetadata>,
 ) -> Settings {
     if let Some(saved) = &capture.settings {
@@ -149,7 +160,17 @@ fn with_captured(
     }
     if let Some(metadata) = metadata {
         add_metadata(&mut settings, metadata);
-    } else if broker.metadata.is_some() {
+    }
+    settings
+}
+
+/// Adds what only this broker's disk shows. `metadata` is the log that its settings came from.
+fn with_own_disk(
+    mut settings: Settings,
+    broker: &Broker,
+    metadata: Option<&ClusterMetadata>,
+) -> Settings {
+    if metadata.is_none() && broker.metadata.is_some() {
         // The controllers have lost the history that this node's partitions belong to.
         settings.set_disk(DiskSettings::Unreadable);
     }

@@ -58,6 +58,18 @@ fn keys_that_cannot_be_decoded_prove_nothing() {
 }
 
 #[test]
+fn keys_that_cannot_be_decoded_count_in_a_topic_that_is_not_compacted() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_as("broker-4.4", "data").copy_as("schemas/data/members-0", "data/signups-0");
+    let report = sandbox.run("compaction data --key member-77 --json").json();
+    assert_eq!(
+        json!([report["verdict"], report["keys"][0]["complete"]]),
+        json!(["unknown", false])
+    );
+    assert!(report["unchecked"].to_string().contains("signups-0"));
+}
+
+#[test]
 fn directories_that_were_set_aside_are_searched() {
     for suffix in ["stray", "delete"] {
         let sandbox = sandbox();

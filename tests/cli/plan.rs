@@ -484,3 +484,17 @@ fn removing_a_topic_breaks_the_retention_that_the_policy_requires() {
     let report = sandbox.run(&format!("{review} --fail-on error --json")).exits(1).json();
     assert_eq!(findings(&report, "history-too-short")[0]["topic"], "ledger");
 }
+
+#[test]
+fn an_edit_that_keeps_more_than_the_deployed_retention_deletes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("topics");
+    let review =
+        "plan --from topics/main --to topics/pr --rates topics/rates.txt --brokers 3 --all";
+    // The deployed 3d of orders need 822 GiB on each broker.
+    for (disk, deletes) in [("2TiB", false), ("600GiB", true)] {
+        let text = sandbox.run(&format!("{review} --disk {disk}")).stdout;
+        assert!(text.contains("orders: Set retention.ms"), "{text}");
+        assert_eq!(text.contains("MAY DELETE DATA"), deletes, "{text}");
+    }
+}

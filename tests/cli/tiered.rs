@@ -85,3 +85,15 @@ fn a_topic_filter_on_an_archive_keeps_the_broker_and_its_remote_tier() {
     assert_eq!(partition(&report, "audit-trail-0")["remote"]["last_offset"], 599);
     assert_eq!(findings(&report, "upload-stalled").len(), 1);
 }
+
+#[test]
+fn a_search_says_that_it_did_not_read_the_remote_tier() {
+    let sandbox = Sandbox::new();
+    sandbox.recorded("tiered-4.4").copy("broker-4.4");
+    for pattern in [".", "no-such-text"] {
+        let search =
+            |dir: &str| sandbox.run(&format!("dump {dir} --count --grep {pattern}")).stderr;
+        assert!(search("tiered-4.4 --topic clicks").contains("older records of clicks-0"));
+        assert!(!search("broker-4.4").contains("remote storage"));
+    }
+}

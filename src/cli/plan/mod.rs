@@ -118,11 +118,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     // A fix to a pull request is an edit to its new definitions.
     let settings = definitions.as_ref().map_or(&settings, |[_, new]| new);
     let nodes = inputs.as_ref().map(|it| it.nodes_under(settings)).unwrap_or_default();
-    let conclusion =
-        report.conclude(&Advisor::new(&nodes).with_settings(settings), |findings| match &inputs {
-            Some(inputs) => Conclusion::of(inputs, &nodes, findings),
-            None => Conclusion::new(findings),
-        });
+    let deployed = definitions.as_ref().map(|[old, _]| old);
+    let advisor = Advisor::new(&nodes).with_settings(settings).with_deployed(deployed);
+    let conclusion = report.conclude(&advisor, |findings| match &inputs {
+        Some(inputs) => Conclusion::of(inputs, &nodes, findings),
+        None => Conclusion::new(findings),
+    });
     if args.explain {
         report.explain();
     }

@@ -78,7 +78,7 @@ fn explain_damage(
     let after = log.bytes_of(index..partition.segments.len()).saturating_sub(position);
     finding.message +=
         &format!(" The next start keeps the damage. A cut there would lose {}.", size(after));
-    finding.fixes = remedy::for_damage(start, partition);
+    finding.fixes = remedy::for_damage(start, partition).into();
     let cause = match lost {
         Some((first, _)) => format!("consumers of {} will fail at offset {first}", partition.name),
         None => format!("{} stays damaged", partition.name),
@@ -103,10 +103,11 @@ fn explain_index(
         finding.fixes.clear();
         return None;
     }
-    finding.fixes = match segment.log.damage.is_empty() {
+    let fixes = match segment.log.damage.is_empty() {
         true => remedy::for_indexes(partition, segment.base_offset),
         false => remedy::for_damage(start, partition),
     };
+    finding.fixes = fixes.into();
     let name = &partition.name;
     Some(match finding.bytes.is_some() && finding.severity == Severity::Error {
         true => (Outcome::LosesRecords, format!("a false time index expires {name} too early")),

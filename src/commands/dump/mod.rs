@@ -27,10 +27,10 @@ pub use self::lines::Template;
 use self::log::LogReader;
 pub use self::sink::Sink;
 use self::sink::{Flow, Stop};
-use self::target::Target;
 pub use self::target::Targets;
+use self::target::{Log, Target};
 use crate::base::error::Result;
-use crate::base::text::count;
+use crate::base::text::{count, list};
 use crate::format::schema::InternalTopic;
 use crate::format::schema_registry::{DecodeError, SchemaRegistry};
 use crate::ingest::schemas::Schemas;
@@ -180,6 +180,14 @@ fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<S
     } else if options.form.is_text() && (tally.lines, tally.faults) == (0, 0) {
         notes.push("There is nothing to show: the input is empty, or no line matches.".to_owned());
     }
+    let late = || targets.logs().filter(|log| log.starts_late() && !log.is_one_file);
+    if options.is_search() && late().next().is_some() && targets.may_be_tiered() {
+        let names = list(late().filter_map(|log| log.partition.as_deref()), 3);
+        notes.push(format!(
+            "Not searched: remote storage. The broker has a remote tier, which may hold older \
+             records of {names}."
+        ));
+    }
     if options.is_search() && targets.left_out.set_aside > 0 {
         let dirs = count(targets.left_out.set_aside, "directory");
         notes.push(format!(
@@ -191,9 +199,7 @@ fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<S
 
 fn no_match(targets: &Targets<'_>) -> String {
     let segments = count(targets.logs().map(|log| log.segments.len()).sum::<usize>(), "segment");
-    let starts_late =
-        targets.logs().any(|log| log.segments.first().and_then(|it| it.base_offset) > Some(0));
-    let caveat = match starts_late {
+    let caveat = match targets.logs().any(Log::starts_late) {
         true => {
             " Older records, which were deleted or moved to a remote tier, are not in the input."
         }

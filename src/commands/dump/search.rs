@@ -10,11 +10,13 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
+use memchr::memchr_iter;
+
 use super::lines::Scratch;
 use super::log::{LogReader, OpenSegment};
 use super::sink::{Flow, Lines, Sink, Stop};
 use super::target::File;
-use crate::format::batch::Batch;
+use crate::format::batch::{Batch, MAGIC_POSITION};
 use crate::format::codec::Codec;
 use crate::format::damage::Cause;
 use crate::format::walker::{Event, Step, Walker};
@@ -25,6 +27,9 @@ const PART_BYTES: u64 = 16 << 20;
 const STEP_BYTES: u64 = 2 << 20;
 /// A worker looks this far for its first batch. Kafka's default limit on a batch is a quarter of this.
 const FIRST_BATCH_BYTES: u64 = 4 << 20;
+/// It first looks this far for a batch of format v2, at this many places.
+const SMALL_BATCH_BYTES: usize = 64 << 10;
+const MAX_GUESSES: usize = 2000;
 /// A worker tries again after a false header only this close to the start of its part.
 const MAX_FALSE_START: u64 = 4;
 /// The most that a worker decompresses.
@@ -118,6 +123,21 @@ fn search_part(segment: &OpenSegment<'_>, part: Range<u64>) -> Found {
 
 /// The position of the first bytes from `position` on that look like an intact batch.
 fn first_batch(segment: &OpenSegment<'_>, position: u64) -> Option<u64> {
+    small_batch(segment, position).or_else(|| any_batch(segment, position))
+}
+
+/// The common case, which wastes no time on the long batches that false headers claim.
+fn small_batch(segment: &OpenSegment<'_>, position: u64) -> Option<u64> {
+    let bytes = segment.file.read_range(position, SMALL_BATCH_BYTES).ok()?;
+    let is_intact = |start: &usize| {
+        let batch = Batch::parse(&bytes[*start..], 0);
+        batch.is_some_and(|it| it.header.checksum(it.bytes) == it.header.crc)
+    };
+    let starts = memchr_iter(2, &bytes).filter_map(|magic| magic.checked_sub(MAGIC_POSITION));
+    Some(position + starts.take(MAX_GUESSES).find(is_intact)? as u64)
+}
+
+fn any_batch(segment: &OpenSegment<'_>, position: u64) -> Option<u64> {
     let length = segment.file.length().min(position + FIRST_BATCH_BYTES);
     let window = Window::new(segment.file.clone(), length).with_read_ahead(32 << 10);
     let mut walker = Walker::new(window, length, segment.source.base_offset);
@@ -150,6 +170,9 @@ impl Worker<'_> {
             _ if self.gave_up_at.is_some() => {}
             Step::Run(run) => {
                 let skips_plain = self.segment.printer.can_skip(run.bytes());
+                if skips_plain && !run.has_compressed() {
+                    return;
+                }
                 for batch in run.batches() {
                     if !(skips_plain && batch.header.codec() == Some(Codec::None)) {
                         self.batch(&{ batch });

@@ -9,7 +9,10 @@ use super::stream::Blocking;
 use crate::base::error::{Error, Result};
 use crate::base::input::is_stdin;
 use crate::base::temp_folder::TempFolder;
-use crate::format::names::{DirName, DirState, FileKind, FileName, Stage};
+use crate::format::names::{
+    DirName, DirState, FileKind, FileName, REMOTE_INDEX_CACHE, Stage, is_tier_state,
+};
+use crate::format::schema::InternalTopic;
 use crate::ingest::locate::{Places, name_of};
 use crate::ingest::schemas::Schemas;
 use crate::ingest::sniff::{SNIFFED_BYTES, recognises};
@@ -57,6 +60,13 @@ pub struct Log<'a> {
     pub is_one_file: bool,
 }
 
+impl Log<'_> {
+    /// Whether the log once had records before its first segment.
+    pub fn starts_late(&self) -> bool {
+        self.segments.first().and_then(|it| it.base_offset) > Some(0)
+    }
+}
+
 /// Something to dump.
 #[derive(Debug)]
 pub enum Target<'a> {
@@ -73,6 +83,8 @@ pub struct LeftOut {
     pub swap_files: Vec<PathBuf>,
     /// The number of directories that end in `-delete`, `-future` or `-stray`.
     pub set_aside: usize,
+    /// A partition has `.tierstate` files, so its older segments may be in Confluent's remote tier.
+    has_confluent_tier_state: bool,
 }
 
 /// All that the paths stand for, in their order.
@@ -117,6 +129,15 @@ impl<'a> Targets<'a> {
     /// The logs among the targets.
     pub fn logs(&self) -> impl Iterator<Item = &Log<'a>> {
         self.all.iter().filter_map(|it| if let Target::Log(log) = it { Some(log) } else { None })
+    }
+
+    /// Whether a broker of the input has a remote tier, Kafka's own or Confluent's.
+    pub fn may_be_tiered(&self) -> bool {
+        let is_of_tiering = |dir: &String| {
+            dir == REMOTE_INDEX_CACHE || dir.starts_with(InternalTopic::RemoteLogMetadata.name())
+        };
+        let mut listed = self.log_dirs.iter().filter_map(|(mount, dir)| mount.outline(dir).ok());
+        self.left_out.has_confluent_tier_state || listed.any(|it| it.dirs.iter().any(is_of_tiering))
     }
 
     /// The newest mtime of any segment.
@@ -297,6 +318,7 @@ pub fn segments_in<'a>(
     for (name, why) in folder.failures.iter().filter(|(name, _)| log_name(name).is_some()) {
         unreadable(&shown.join(name), why);
     }
+    left_out.has_confluent_tier_state |= folder.files.iter().any(|it| is_tier_state(&it.name));
     let mut segments = Vec::new();
     for FileEntry { name, .. } in &folder.files {
         let Some(FileName { stage, offset, .. }) = log_name(name) else { continue };

@@ -163,8 +163,8 @@ impl Report {
         let advice: BTreeMap<_, _> = advice.map(|advice| (&advice.name, &advice.fix)).collect();
         for finding in &mut findings {
             if let Some(fix) = advice.get(&finding.topic) {
-                finding.fixes.clear();
-                finding.fixes.extend(is_missed_limit(finding).then(|| (*fix).clone()));
+                finding.fixes =
+                    Vec::from_iter(is_missed_limit(finding).then(|| (*fix).clone())).into();
             }
         }
         let collisions = recommendation.iter().flat_map(|it| &it.collisions);

@@ -8,6 +8,7 @@ use crate::format::names::FileKind;
 use crate::ingest::audit::metadata::{quorum_state_fault, snapshot_damage, snapshot_names};
 use crate::rules::recovery::broker::METADATA_TOPIC_ID;
 use crate::source::PartitionFiles;
+use crate::source::window::CHUNK;
 
 /// The partition's own topic id; or, if it has lost that, the one that the metadata gives its topic.
 pub fn topic_id(job: &Job<'_>) -> Option<String> {
@@ -30,7 +31,7 @@ pub fn copy_metadata_files(from: &PartitionFiles<'_>, to: &Path) -> Result<()> {
         let (source, target) = (from.path_of(&name), to.join(&name));
         let mut input = from
             .open(&name)
-            .map(|file| file.reader())
+            .map(|file| std::io::BufReader::with_capacity(CHUNK, file.reader()))
             .map_err(|cause| Error::io("read", &source, cause))?;
         let copied = std::fs::File::create_new(&target)
             .and_then(|mut out| std::io::copy(&mut input, &mut out));

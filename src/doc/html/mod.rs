@@ -55,7 +55,9 @@ impl Doc {
         sections.into_iter().for_each(|section| body.section(section));
 
         let tone = match (conclusion.verdict(), conclusion.severity()) {
-            (Verdict::Pass, None | Some(Severity::Info)) | (_, None) => "fine",
+            (Verdict::Pass, None | Some(Severity::Info)) if self.is_all_clear() => "fine",
+            (Verdict::Pass, None) => Severity::Info.name(),
+            (_, None) => Severity::Warning.name(),
             (_, Some(severity)) => severity.name(),
         };
         let cut = if body.is_cut { "This page is cut short. --json has the rest. " } else { "" };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::wording::Audience;
-use super::{Action, Cost, Fix, archived};
+use super::{Action, Cost, Fix, Fixes, archived};
 use crate::findings::Finding;
 use crate::settings::{Release, Resolved, Settings};
 use crate::state::{BrokerView, PartitionView};
@@ -20,6 +20,8 @@ pub struct Advisor<'a> {
     nodes: &'a [BrokerView<'a>],
     /// The settings in force, if no broker has them.
     settings: Option<&'a Settings>,
+    /// The settings that the brokers still run with, if those above are only proposed.
+    pub(super) deployed: Option<&'a Settings>,
     replicas_by_topic: OnceLock<HashMap<&'a str, Vec<Replica<'a>>>>,
     /// Every partition of a topic proposes the same change to the topic.
     costs: Mutex<HashMap<Action, Cost>>,
@@ -29,12 +31,19 @@ impl<'a> Advisor<'a> {
     /// An advisor for these brokers. Without any, a change that can delete records has an unknown
     /// loss.
     pub fn new(nodes: &'a [BrokerView<'a>]) -> Self {
-        Self { nodes, settings: None, replicas_by_topic: OnceLock::new(), costs: Mutex::default() }
+        let (replicas_by_topic, costs) = Default::default();
+        Self { nodes, settings: None, deployed: None, replicas_by_topic, costs }
     }
 
     /// Gives the settings in force, for a command that may have read only config files.
     pub fn with_settings(self, settings: &'a Settings) -> Self {
         Self { settings: Some(settings), ..self }
+    }
+
+    /// Gives the settings from before a change that is under review. An edit to that change deletes
+    /// nothing if it keeps at least as much as they do.
+    pub fn with_deployed(self, deployed: Option<&'a Settings>) -> Self {
+        Self { deployed, ..self }
     }
 
     fn settings(&self) -> Option<&'a Settings> {
@@ -71,10 +80,23 @@ impl<'a> Advisor<'a> {
     pub fn settle_all(&self, findings: &mut [Finding]) {
         let audience = self.audience();
         let is_allowed = |it: &Action| audience.supports(it) && !self.cuts_protected_topic(it);
-        for finding in findings {
-            finding.fixes.retain(|fix| fix.action.as_ref().is_none_or(is_allowed));
-            finding.fixes.iter_mut().for_each(|fix| self.settle(fix));
-            finding.fixes.sort_by_key(|fix| fix.risk == super::Risk::LosesData);
+        let settled = |old: &Fixes| {
+            let allowed = old.iter().filter(|fix| fix.action.as_ref().is_none_or(is_allowed));
+            let mut fixes: Vec<Fix> = allowed.cloned().collect();
+            fixes.iter_mut().for_each(|fix| self.settle(fix));
+            fixes.sort_by_key(|fix| fix.risk == super::Risk::LosesData);
+            fixes.shrink_to_fit();
+            Fixes::from(fixes)
+        };
+        // The old list is kept, so that no other list can take its identity.
+        let mut shared = HashMap::new();
+        for Finding { fixes, .. } in findings.iter_mut().filter(|it| !it.fixes.is_empty()) {
+            *fixes = if fixes.is_shared() {
+                let entry = shared.entry(fixes.identity());
+                entry.or_insert_with(|| (fixes.clone(), settled(fixes))).1.clone()
+            } else {
+                settled(fixes)
+            };
         }
     }
 

@@ -6,7 +6,7 @@ use super::{Action, Advisor, Change};
 use crate::base::text::count;
 
 /// The worst that an action can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     None,

@@ -9,7 +9,7 @@ use super::{Action, Cost, Patch, Risk};
 ///
 /// Until [`super::Advisor::settle`] has seen a fix, its command is for the latest release, and an
 /// action that can delete records counts as losing an unknown number of them.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Fix {
     /// What to do and what to expect. The loss is not part of it: see `warning`.
     pub summary: String,

@@ -9,7 +9,7 @@ use crate::base::text::{count, list};
 use crate::format::names::{DirState, FileKind};
 use crate::rules::retention::Limits;
 use crate::rules::tiering;
-use crate::settings::{Certainty, Level, LogConfig, Resolved, is_internal};
+use crate::settings::{Certainty, Level, LogConfig, Resolved, Settings, is_internal};
 use crate::state::PartitionView;
 
 /// The topic keys that decide which records a log keeps.
@@ -26,7 +26,9 @@ impl Advisor<'_> {
             changes,
             [(key, Some(value))] if key == "cleanup.policy" && value == "compact"
         );
-        if restores_compaction && is_internal(topic) {
+        let keeps_as_much =
+            |it: &Settings| !keeps_less(&it.resolve(Some(topic), None), Level::Topic, changes);
+        if (restores_compaction && is_internal(topic)) || self.deployed.is_some_and(keeps_as_much) {
             return Cost::lossless(Risk::ChangesBehavior);
         }
         let replicas: Vec<_> = self.served_replicas_of(topic).collect();

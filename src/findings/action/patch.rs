@@ -8,7 +8,7 @@ use crate::base::text::printable;
 use crate::settings::{ManagedBy, Tool};
 
 /// An edit to a file that an operator or Terraform applies.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Patch {
     /// A sentence that names the file and says why a command will not do.
     pub instruction: String,

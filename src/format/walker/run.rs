@@ -13,6 +13,7 @@ use std::ops::Range;
 use crate::format::batch::{
     Batch, Header, MAGIC_POSITION, V2_CHECKSUMMED_FROM as FRONT, castagnoli,
 };
+use crate::format::codec::Codec;
 
 /// A run is short enough to stay in the processor's cache until its headers are read again.
 const MAX_BATCHES: usize = 96;
@@ -27,6 +28,7 @@ pub struct Run<'data> {
     bytes: &'data [u8],
     /// Where the last batch starts in `bytes`.
     last_start: usize,
+    has_compressed: bool,
 }
 
 impl<'data> Run<'data> {
@@ -58,6 +60,12 @@ impl<'data> Run<'data> {
     #[inline]
     pub fn last(&self) -> Header {
         self.header_at(self.position + self.last_start as u64)
+    }
+
+    /// Whether any of its batches is compressed.
+    #[inline]
+    pub fn has_compressed(&self) -> bool {
+        self.has_compressed
     }
 
     /// All its batches, as they are in the file.
@@ -96,6 +104,7 @@ impl Checker {
     ) -> Result<Run<'data>, usize> {
         let room = bytes.len().min(MAX_BYTES);
         let (mut length, mut count, mut crc) = (0, 0, 0u32);
+        let mut has_compressed = false;
         while let Some(saved) = self.fronts.get_mut(count)
             && let Some(head) = bytes[length..room].first_chunk_mut()
             && let Some(header) = Header::parse_v2(head)
@@ -110,6 +119,7 @@ impl Checker {
             head[4..FRONT].copy_from_slice(&SEAM);
             (length, count, crc) = (length + header.size_bytes, count + 1, header.crc);
             offsets.start = header.last_offset + 1;
+            has_compressed |= header.codec() != Some(Codec::None);
         }
         let fronts = &self.fronts[..count];
         let last_start = fronts.last().ok_or(0usize)?.0 as usize;
@@ -118,7 +128,7 @@ impl Checker {
             bytes[*start as usize..][..FRONT].copy_from_slice(front);
         }
         if is_intact {
-            Ok(Run { position, bytes: &bytes[..length], last_start })
+            Ok(Run { position, bytes: &bytes[..length], last_start, has_compressed })
         } else {
             Err(length)
         }

@@ -30,7 +30,7 @@ pub fn of_found(path: &Path, reader: &mut dyn Read, options: &Options) -> Vec<At
     let mut found = match open_text(reader) {
         Err(cause) => one(Content::Unreadable { why: cause.to_string() }),
         Ok(None) => unused("it is not text; an archive or a bundle is read only as a PATH"),
-        Ok(Some(mut reader)) => match text::read(path, &mut reader, options) {
+        Ok(Some(mut reader)) => match text::read(path, &mut reader, None, options) {
             Err(error) if error.io_kind().is_some() => {
                 one(Content::Unreadable { why: error.to_string() })
             }

@@ -13,9 +13,9 @@ use crate::base::units::{MIB, size};
 use crate::ingest::{Options, broker_log, listing};
 use crate::model::Capture;
 use crate::model::attachment::{Attachment, Content};
-use crate::source::broker_log::{Line, is_log, without_messages};
-use crate::source::consumer_groups;
+use crate::source::broker_log::{Line, Text, is_log, without_messages};
 use crate::source::output::{self, df, open_files};
+use crate::source::{DiskFile, consumer_groups};
 
 /// A text up to this size may be a paste of several things. The start of a longer one decides.
 const MAX_PASTE_BYTES: u64 = MIB;
@@ -31,21 +31,35 @@ pub struct Parts {
 }
 
 /// Reads the text called `name`. A log is streamed, and anything else is held in memory.
-pub fn read(name: &Path, reader: &mut dyn BufRead, options: &Options) -> Result<Parts> {
+///
+/// `file` has the same bytes as `reader`, if they come straight from a file. Several threads can
+/// read a long log from there.
+pub fn read(
+    name: &Path,
+    reader: &mut dyn BufRead,
+    file: Option<DiskFile<'_>>,
+    options: &Options,
+) -> Result<Parts> {
     let failed = |cause| Error::io("read", name, cause);
     let path = &name.display().to_string();
-    skip_hole(reader).map_err(failed)?;
+    let has_hole = skip_hole(reader).map_err(failed)?;
     let mut bytes = Vec::new();
     let failure = reader.take(MAX_PASTE_BYTES).read_to_end(&mut bytes).err();
     let is_whole = failure.is_none() && (bytes.len() as u64) < MAX_PASTE_BYTES;
     if !is_whole && is_log(&decode(&bytes)) {
         let is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        if let Some(file) = file.filter(|_| !is_utf16 && !has_hole) {
+            let attachments = broker_log::read(path, Text::File(&mut file.reader()), options);
+            return Ok(Parts { listing: None, attachments });
+        }
         let rest: Box<dyn Read> =
             if failure.is_some() { Box::new(io::empty()) } else { Box::new(reader) };
         let mut whole = Cursor::new(bytes).chain(rest);
         let mut attachments = match is_utf16 {
-            true => broker_log::read(path, &mut DecodeReaderBytes::new(whole), options),
-            false => broker_log::read(path, &mut whole, options),
+            true => {
+                broker_log::read(path, Text::Stream(&mut DecodeReaderBytes::new(whole)), options)
+            }
+            false => broker_log::read(path, Text::Stream(&mut whole), options),
         };
         attachments.extend(failure.map(|cause| broker_log::cut_off(path, &cause)));
         return Ok(Parts { listing: None, attachments });
@@ -69,10 +83,11 @@ pub fn starts_log(head: &[u8]) -> bool {
     decode(head).lines().any(|line| Line::parse(line).level.is_some())
 }
 
-/// `logrotate` with `copytruncate` leaves zeros before the first line of a log.
-fn skip_hole(reader: &mut dyn BufRead) -> io::Result<()> {
+/// `logrotate` with `copytruncate` leaves zeros before the first line of a log. Returns whether there
+/// were any.
+fn skip_hole(reader: &mut dyn BufRead) -> io::Result<bool> {
     if !reader.fill_buf()?.starts_with(&[0, 0]) {
-        return Ok(());
+        return Ok(false);
     }
     let mut skipped = 0;
     // A device such as /dev/zero never ends.
@@ -84,7 +99,7 @@ fn skip_hole(reader: &mut dyn BufRead) -> io::Result<()> {
         reader.consume(zeros);
         skipped += zeros as u64;
     }
-    Ok(())
+    Ok(true)
 }
 
 fn of_paste(name: &Path, text: &str, options: &Options) -> Result<Parts> {
@@ -93,7 +108,7 @@ fn of_paste(name: &Path, text: &str, options: &Options) -> Result<Parts> {
     let has_log = is_log(text);
     let rest = if has_log { &without_messages(text) } else { text };
     if has_log {
-        parts.attachments = broker_log::read(path, &mut text.as_bytes(), options);
+        parts.attachments = broker_log::read(path, Text::Stream(&mut text.as_bytes()), options);
     }
     if let Some(files) = open_files::parse(rest) {
         parts.attachments.push(Attachment::new(path, Content::OpenFiles(files)));

@@ -6,24 +6,24 @@ mod errors;
 mod events;
 mod process;
 
-use std::io::{self, Read};
+use std::io;
 
 use self::config_dump::ConfigDump;
 use self::process::Process;
 use super::Options;
 use crate::model::attachment::{Attachment, Content};
-use crate::source::broker_log::{self, Hit, LogTime, Problem, Visitor};
+use crate::source::broker_log::{self, Hit, LogTime, Problem, Text, Visitor};
 
 /// The lines of further containers are treated as one stream.
 const MAX_STREAMS: usize = 64;
 
 /// Reads the log at `path` to its end or to its first read error. Each container in it gives one log,
 /// and the settings that it last logged.
-pub fn read(path: &str, reader: &mut dyn Read, options: &Options) -> Vec<Attachment> {
+pub fn read(path: &str, text: Text<'_>, options: &Options) -> Vec<Attachment> {
     let of_events = if options.events { events::ANCHORS } else { &[] };
     let anchors = [process::ANCHORS, &[config_dump::ANCHOR], of_events].concat();
     let mut file = LogFile { options, streams: Vec::new(), first: None, last: None };
-    let (lines, failure) = broker_log::scan(reader, &anchors, &mut file);
+    let (lines, failure) = broker_log::scan(text, &anchors, &mut file);
     if file.streams.is_empty() {
         file.stream("");
     }

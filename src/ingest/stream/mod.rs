@@ -10,7 +10,7 @@ mod unpacked;
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use super::attachments::text::Parts;
@@ -43,18 +43,23 @@ pub fn read(
     let counted = BufReader::with_capacity(CHUNK / 4, Counted { inner: reader, disk, total });
     let mut content = sniff::open(counted).map_err(|cause| unreadable(name, cause))?;
     let (source, reader) = (Source { name, disk, options }, &mut content.reader);
+    let in_place = length.is_some() && !content.was_compressed;
     let mut captures = match content.form {
         Form::Bundle => source.bundle(reader)?,
         Form::Tar => vec![source.archive(|visit| tar::read(reader, visit))?],
         Form::Zip => {
-            let in_place = length.is_some() && !content.was_compressed;
             let file = if in_place { File::open(path) } else { seekable(reader) };
             let file =
                 Counted { inner: file.map_err(|cause| unreadable(name, cause))?, disk, total };
             vec![source.archive(|visit| zip::read(file, visit))?]
         }
         Form::Segment => vec![source.segment(reader)?],
-        Form::Text | Form::Unknown => vec![text(name, content.form, reader, options)?],
+        Form::Text | Form::Unknown => {
+            let file = in_place.then(|| disk.open(path).ok()).flatten();
+            let parts = attachments::text::read(name, reader, file, options)?;
+            total.set(length.filter(|_| in_place).unwrap_or(total.get()));
+            vec![of_text(name, content.form, parts)?]
+        }
         other => return Err(refusal(name, other)),
     };
     for capture in &mut captures {
@@ -96,8 +101,8 @@ fn seekable(reader: &mut dyn Read) -> io::Result<File> {
     Ok(file)
 }
 
-fn text(name: &Path, form: Form, reader: &mut dyn BufRead, options: &Options) -> Result<Capture> {
-    match attachments::text::read(name, reader, options)? {
+fn of_text(name: &Path, form: Form, parts: Parts) -> Result<Capture> {
+    match parts {
         Parts { listing: Some(listing), attachments } => Ok(Capture { attachments, ..listing }),
         Parts { attachments, .. } if attachments.is_empty() => Err(refusal(name, form)),
         Parts { attachments, .. } => Ok(Capture::of_attachments(attachments)),

@@ -1,17 +1,25 @@
-//! Cuts a log into blocks of whole lines, and finds the lines of interest on a second thread.
+//! Cuts a log into blocks of whole lines, and finds the lines of interest in them.
 
 use std::io::{self, Read};
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 
 use aho_corasick::AhoCorasick;
 use memchr::{memchr, memchr_iter, memrchr};
 
 /// The size of one read. It fits in the CPU's cache, since each byte is searched twice.
-const READ_BYTES: usize = 256 << 10;
+const READ_BYTES: usize = 512 << 10;
 /// The rest of a longer line is skipped. A line that lists 30,000 deleted segments still fits.
 const MAX_LINE_BYTES: usize = 4 << 20;
-/// The blocks that are being searched, or are waiting for it.
-const BLOCKS_AHEAD: usize = 3;
+/// Reading and parsing take turns, and are about half of the work, so more threads gain nothing.
+const MAX_THREADS: usize = 4;
+
+/// Where a log's text comes from.
+pub enum Text<'a> {
+    /// Only the calling thread can read it.
+    Stream(&'a mut dyn Read),
+    /// Any thread can read it.
+    File(&'a mut (dyn Read + Send)),
+}
 
 /// Some whole lines of a log.
 #[derive(Default)]
@@ -49,34 +57,57 @@ impl Block {
 
 /// Gives `each` the blocks of a log in order. Returns the read error that ended it, if any.
 pub fn for_each(
-    reader: &mut dyn Read,
+    text: Text<'_>,
     anchors: &AhoCorasick,
-    mut each: impl FnMut(&Block),
+    mut each: impl FnMut(&Block) + Send,
 ) -> Option<io::Error> {
-    let mut cutter =
-        Cutter { reader, rest: Vec::new(), is_skipping: false, has_ended: false, failure: None };
-    let ((send, unmarked), (give_back, marked)) = (mpsc::channel::<Block>(), mpsc::channel());
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            for mut block in unmarked {
+    match text {
+        Text::File(reader) => on_all_threads(Cutter::new(reader), anchors, each),
+        Text::Stream(reader) => {
+            let (mut cutter, mut block) = (Cutter::new(reader), Block::default());
+            while cutter.fill(&mut block) {
                 block.mark(anchors);
-                _ = give_back.send(block);
+                each(&block);
             }
-        });
-        let mut fresh = std::iter::repeat_with(Block::default).take(BLOCKS_AHEAD);
-        while let Some(mut block) = fresh.next().or_else(|| marked.recv().ok().inspect(&mut each))
-            && cutter.fill(&mut block)
-        {
-            _ = send.send(block);
+            cutter.failure
         }
-        drop(send);
-        marked.iter().for_each(|block| each(&block));
-    });
-    cutter.failure
+    }
 }
 
-struct Cutter<'a> {
-    reader: &'a mut dyn Read,
+/// One thread reads, searches and passes on a block, which so stays in the cache of one core.
+fn on_all_threads(
+    cutter: Cutter<impl Read + Send>,
+    anchors: &AhoCorasick,
+    each: impl FnMut(&Block) + Send,
+) -> Option<io::Error> {
+    // Each block has a channel, which closes once the block has been passed on.
+    let (reading, each) = (Mutex::new((cutter, mpsc::channel::<()>().1)), Mutex::new(each));
+    let step = |block: &mut Block| {
+        let (_open_until_done, done) = mpsc::channel();
+        let previous = {
+            let (cutter, last) = &mut *reading.lock().ok()?;
+            cutter.fill(block).then(|| std::mem::replace(last, done))?
+        };
+        block.mark(anchors);
+        _ = previous.recv();
+        each.lock().ok().map(|mut each| each(block))
+    };
+    let work = || {
+        let mut block = Block::default();
+        while step(&mut block).is_some() {}
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..rayon::current_num_threads().min(MAX_THREADS) {
+            // A container may limit its threads. The ones that did start then do all the work.
+            _ = std::thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    reading.into_inner().ok()?.0.failure
+}
+
+struct Cutter<R> {
+    reader: R,
     /// The start of the line that the last block ended before.
     rest: Vec<u8>,
     /// The bytes up to the next line end belong to a line that was too long.
@@ -85,7 +116,11 @@ struct Cutter<'a> {
     failure: Option<io::Error>,
 }
 
-impl Cutter<'_> {
+impl<R: Read> Cutter<R> {
+    fn new(reader: R) -> Self {
+        Self { reader, rest: Vec::new(), is_skipping: false, has_ended: false, failure: None }
+    }
+
     /// Reads the next block. False at the end of the log.
     fn fill(&mut self, Block { buffer, length, .. }: &mut Block) -> bool {
         buffer.resize(buffer.len().max(READ_BYTES).max(2 * self.rest.len()).min(MAX_LINE_BYTES), 0);

@@ -77,6 +77,13 @@ pub(super) fn is_exception(text: &str) -> bool {
 /// The level and the time of a line that starts a message.
 fn header(text: &str) -> Option<(Level, Option<LogTime>)> {
     let head = &text[..text.floor_char_boundary(HEADER_BYTES)];
+    // The stock layout needs no search.
+    if let Some((before, after)) = head.split_at_checked("[2025-02-11 04:10:07,000]".len())
+        && after.starts_with(" INFO ")
+        && let time @ Some(_) = LogTime::all_in(before).next()
+    {
+        return Some((Level::Info, time));
+    }
     let word =
         pattern!(r"(?-u:\b)(TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)(?-u:\b)").find(head)?;
     let (level, before) = (Level::named(word.as_str()), &head[..word.start()]);

@@ -10,12 +10,13 @@ mod parts;
 mod secrets;
 mod time;
 
-use std::io::{self, Read};
+use std::io;
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use memchr::memchr;
+use memchr::{memchr, memrchr_iter};
 
 use self::blocks::Block;
+pub use self::blocks::Text;
 pub use self::parts::{Level, Line};
 pub use self::secrets::quotable;
 pub use self::time::{LogTime, zone_between};
@@ -132,7 +133,8 @@ fn first_time<'a>(lines: impl Iterator<Item = &'a [u8]>, stream: Option<&str>) -
     let counts =
         |line: &Line<'_>| line.level.is_some() && stream.is_none_or(|it| it == line.stream);
     let time = |raw| Some(Line::parse(&String::from_utf8_lossy(raw))).filter(counts)?.time;
-    lines.take(MAX_UNTIMED_LINES).find_map(time)
+    // Stack frames and dumped settings are indented, and can fill most of a log.
+    lines.take(MAX_UNTIMED_LINES).filter(|raw| !raw.starts_with(b"\t")).find_map(time)
 }
 
 /// The time of the first message in `text`.
@@ -142,14 +144,18 @@ pub fn earliest_time(text: &[u8]) -> Option<LogTime> {
 
 /// The time of the last message in `text`, in `stream` or with `None` in any stream.
 pub fn latest_time(text: &[u8], stream: Option<&str>) -> Option<LogTime> {
-    first_time(text.rsplit(|byte| *byte == b'\n'), stream)
+    let starts = memrchr_iter(b'\n', text).map(|line_end| line_end + 1).chain([0]);
+    let lines = starts.scan(text.len(), |end, start| {
+        Some(&text[start..std::mem::replace(end, start.saturating_sub(1))])
+    });
+    first_time(lines, stream)
 }
 
 /// Reads a log to its end or to its first read error. Returns the number of lines, and that error.
 pub fn scan(
-    reader: &mut dyn Read,
+    text: Text<'_>,
     anchors: &[&str],
-    visitor: &mut impl Visitor,
+    visitor: &mut (impl Visitor + Send),
 ) -> (u64, Option<io::Error>) {
     let mut builder = AhoCorasick::builder();
     let anchors =
@@ -159,7 +165,7 @@ pub fn scan(
     let open = Some(Problem { line: 1, ..Problem::default() });
     let mut scanner = Scanner { anchors, visitor, open, lines: 0 };
     let mut is_unended = false;
-    let failure = blocks::for_each(reader, anchors, |block| {
+    let failure = blocks::for_each(text, anchors, |block| {
         scanner.block(block);
         is_unended = !block.text().ends_with(b"\n");
     });

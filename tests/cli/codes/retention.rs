@@ -131,4 +131,5 @@ fn abandoned_log_dir() {
             .exits(0);
     }
     sandbox.raises("abandoned-log-dir", "scan all --now newest");
+    sandbox.run("scan all --now newest").says("Cluster 1 broker");
 }

@@ -1,6 +1,7 @@
 //! The brokers of a cluster, and the replicas that differ.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use crate::base::text::{count, grouped, list};
 use crate::base::units::{DAY, MINUTE, SECOND, duration, short_time, size};
@@ -19,12 +20,15 @@ pub fn answer(cluster: &ClusterSummary<'_>) -> Vec<String> {
     let total = brokers.iter().map(|load| load.log_bytes).fold(0, u64::saturating_add);
     let of_cluster = cluster.cluster_id.map_or(String::new(), |id| format!(" of cluster {id}"));
     let partitions = count(cluster.partitions.len(), "partition");
-    let mut sentences = vec![match brokers.len() {
+    // A node that has abandoned a log directory has a row for each directory.
+    let ids: BTreeSet<i32> = brokers.iter().filter_map(|load| load.node_id).collect();
+    let nodes = ids.len() + brokers.iter().filter(|load| load.node_id.is_none()).count();
+    let mut sentences = vec![match nodes {
         0 => format!("The metadata{of_cluster} has {partitions}. No broker's disk was given."),
         _ => format!(
             "{}{of_cluster} {} {}, in {} of {partitions}.",
-            count(brokers.len(), "broker"),
-            if brokers.len() == 1 { "holds" } else { "hold" },
+            count(nodes, "broker"),
+            if nodes == 1 { "holds" } else { "hold" },
             size(total),
             count(brokers.iter().map(|load| load.replicas).sum::<usize>(), "replica"),
         ),
