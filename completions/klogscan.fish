@@ -405,7 +405,7 @@ complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l markdown -d '
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -s q -l quiet -d 'Print only the verdict'
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -l all -d 'Show every row and finding, however long the report gets'
 complete -c klogscan -n "__fish_klogscan_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l since -d 'Only events at or after this time: RFC 3339, or epoch ms' -r
+complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l since -d 'Only events at or after this time: RFC 3339, epoch ms, or an age such as 2h' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l until -d 'Only events at or before this time' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l utc-offset -d 'The time zone of logs that do not show theirs, as in +02:00' -r
 complete -c klogscan -n "__fish_klogscan_using_subcommand history" -l now -d 'Evaluate at this time: RFC 3339, epoch ms, or `newest` for the newest mtime' -r

@@ -8,15 +8,15 @@ use super::html;
 use super::input::{InputArgs, with_progress};
 use super::output::{FailOn, Outcome, OutputArgs};
 use crate::base::error::{Error, Result};
-use crate::base::units::{HOUR, MINUTE, parse_time};
-use crate::commands::history::{self, Report, view};
+use crate::base::units::{HOUR, MINUTE, Moment};
+use crate::commands::history::{self, Question, Report, view};
 use crate::doc::html::Masthead;
-use crate::findings::Conclusion;
-use crate::findings::cluster::lost_metadata;
+use crate::findings::cluster::{lost_metadata, rejoin};
+use crate::findings::{Conclusion, Finding};
 use crate::ingest::{Options, journal};
 use crate::model::Depth;
 use crate::settings::Settings;
-use crate::state::cluster::Clusters;
+use crate::state::cluster::{Cluster, Clusters};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -28,13 +28,13 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Only events at or after this time: RFC 3339, or epoch ms
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    since: Option<i64>,
+    /// Only events at or after this time: RFC 3339, epoch ms, or an age such as 2h
+    #[arg(long, value_name = "TIME", value_parser = Moment::parse)]
+    since: Option<Moment>,
 
     /// Only events at or before this time
-    #[arg(long, value_name = "TIME", value_parser = parse_time)]
-    until: Option<i64>,
+    #[arg(long, value_name = "TIME", value_parser = Moment::parse)]
+    until: Option<Moment>,
 
     /// The time zone of logs that do not show theirs, as in +02:00
     #[arg(long, value_name = "OFFSET", value_parser = parse_offset, allow_hyphen_values = true)]
@@ -53,10 +53,6 @@ pub struct Args {
 
 /// Runs the command.
 pub fn run(args: Args) -> Result<Outcome> {
-    let period = args.since.unwrap_or(i64::MIN)..=args.until.unwrap_or(i64::MAX);
-    if period.is_empty() {
-        return Err(Error::new("--since is later than --until"));
-    }
     let disk = args.input.read.disk();
     let options = Options {
         depth: Some(Depth::Edges),
@@ -67,6 +63,11 @@ pub fn run(args: Args) -> Result<Outcome> {
         ..Options::default()
     };
     let mut case = args.input.load(&disk, &args.paths, options.clone(), Settings::default())?;
+    let [since, until] = [args.since, args.until].map(|it| Some(it?.at(case.now_ms())));
+    let period = since.unwrap_or(i64::MIN)..=until.unwrap_or(i64::MAX);
+    if period.is_empty() {
+        return Err(Error::new("--since is later than --until"));
+    }
     let epochs = with_progress(&disk, || {
         journal::add(&disk, &mut case.captures, &options);
         let brokers = case.captures.iter().flat_map(|capture| &capture.brokers);
@@ -78,10 +79,12 @@ pub fn run(args: Args) -> Result<Outcome> {
             .collect()
     });
     let zones = history::settle_zones(&mut case.captures, args.utc_offset);
-    let report = Report::new(&case, epochs, &zones, &period);
     let nodes = case.nodes();
-    let lost = Clusters::of(&nodes).0.iter().filter_map(lost_metadata::find).collect();
-    let conclusion = Conclusion::of(&case, &nodes, lost).with_unchecked(report.unchecked.clone());
+    let mut found: Vec<Finding> = Clusters::of(&nodes).0.iter().flat_map(coming_losses).collect();
+    Finding::sort(&mut found);
+    let topics = args.input.topic.iter().map(|glob| glob.glob()).collect();
+    let report = Report::new(&case, epochs, &zones, &found, &Question { period, topics });
+    let conclusion = Conclusion::of(&case, &nodes, found).with_unchecked(report.unchecked.clone());
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");
         let masthead =
@@ -93,6 +96,14 @@ pub fn run(args: Args) -> Result<Outcome> {
     args.output.finish(&report, &conclusion, FailOn::Never, |doc| {
         view::draw(doc, &report, conclusion.findings(), false)
     })
+}
+
+/// The findings on records that the next start of a broker deletes or sets aside.
+fn coming_losses(cluster: &Cluster<'_>) -> Vec<Finding> {
+    match lost_metadata::find(cluster) {
+        Some(lost) => vec![lost],
+        None => rejoin::find(cluster, &cluster.restart(&|_| None)),
+    }
 }
 
 fn parse_offset(text: &str) -> Result<i64, String> {

@@ -1,9 +1,10 @@
 //! The parts of a report on a cluster that `scan` and `check` share.
 
 use super::{Doc, Table};
-use crate::base::text::list;
+use crate::base::text::{count, list};
 use crate::base::units::{duration, time};
 use crate::findings::Finding;
+use crate::findings::cluster::rejoin;
 use crate::state::cluster::{Cluster, ClusterSummary, Replicated};
 
 /// The most partitions in the table of troubled partitions, without `--all`.
@@ -16,6 +17,26 @@ pub fn open_with(doc: &mut Doc, verdict: &str, finding: &Finding) {
     let subject = finding.subject().map_or(String::new(), |subject| format!("{subject}: "));
     doc.line("Cause", format!("{subject}{cause}"));
     doc.fix_of(finding);
+}
+
+/// Adds the commands that save the records of the truncations among `findings`, except those of the
+/// partition that the opening is about.
+pub fn other_losses(doc: &mut Doc, lead: &Finding, findings: &[Finding]) {
+    let is_told = |it: &Finding| {
+        it.partition == lead.partition && (lead.code != it.code || lead.broker == it.broker)
+    };
+    let others = findings.iter().filter(|it| it.code == &rejoin::CODE && !is_told(it));
+    let (others, shown): (Vec<&Finding>, _) = (others.collect(), doc.limit(1));
+    for loss in others.iter().take(shown) {
+        let records = count(loss.records.unwrap_or(0), "record");
+        let subject = loss.subject().unwrap_or_default();
+        doc.line("Also", format!("Save {subject} before any start. It loses {records}."));
+        loss.fixes.iter().take(1).flat_map(|fix| &fix.command).for_each(|it| doc.command(it));
+    }
+    if others.len() > shown {
+        let more = count(others.len() - shown, "more replica");
+        doc.line("Also", format!("Save {more} too. --all shows the commands."));
+    }
 }
 
 /// Adds the order in which to start the nodes, if the order matters.

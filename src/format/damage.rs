@@ -94,7 +94,10 @@ impl fmt::Display for Damage {
                 write!(f, "The {batch} does not match its checksum.")
             }
             Cause::CrcMismatch { stored, computed } => {
-                write!(f, "The {batch} has the checksum {stored}, but its bytes give {computed}.")
+                write!(
+                    f,
+                    "The {batch} is corrupt. It has the checksum {stored}, but its bytes give {computed}."
+                )
             }
             Cause::TornTail => write!(f, "The last {batch} is cut short; {bytes} are left over."),
             Cause::BadLength { claimed_bytes } => {

@@ -50,6 +50,10 @@ pub enum Content {
     Unreadable {
         why: String,
     },
+    /// The rest of a compressed file that is cut off or corrupt.
+    CutOff {
+        why: String,
+    },
 }
 
 /// One row of `df`.
@@ -152,6 +156,9 @@ impl Attachment {
 
     /// Whether anything was learnt from it.
     pub fn is_used(&self) -> bool {
-        !matches!(self.content, Content::Unused { .. } | Content::Unreadable { .. })
+        !matches!(
+            self.content,
+            Content::Unused { .. } | Content::Unreadable { .. } | Content::CutOff { .. }
+        )
     }
 }

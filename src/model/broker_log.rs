@@ -196,6 +196,9 @@ pub struct UnrecognizedError {
     pub exception: Option<String>,
     /// The message only reports the effect of an earlier failure, which this file does not show.
     pub is_effect: bool,
+    /// The process crashed or was killed.
+    #[serde(default)]
+    pub is_death: bool,
     pub seen: Occurrences,
 }
 

@@ -83,8 +83,11 @@ fn named_group(line: &str) -> Option<&str> {
 
 /// Without titles, only a row whose log end offset and lag bear out its commit is believed.
 fn untitled_row(line: &str) -> Result<Option<ListedCommit>, String> {
-    let numbers: Vec<i64> = cells(line, None).iter().skip(3).map_while(|c| number(c)).collect();
+    let cells = cells(line, None);
+    let numbers: Vec<i64> = cells.iter().skip(3).map_while(|c| number(c)).collect();
     let (skipped, offset, end, lag) = match numbers[..] {
+        // The rows of `kafka-metadata-quorum` start with a node id, and can add up by chance.
+        _ if cells.first().is_some_and(|group| number(group).is_some()) => return Ok(None),
         [offset, end, lag] => (0, offset, end, lag),
         [_leader_epoch, offset, end, lag] => (1, offset, end, lag),
         _ => return Ok(None),

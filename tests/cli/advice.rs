@@ -117,3 +117,11 @@ fn every_kind_of_action_has_a_conformance_case() {
     let missing: Vec<_> = variants.iter().filter(|name| !has_case(name)).collect();
     assert!(missing.is_empty(), "Add Advice.ofKind(..) in tests/conformance/java for {missing:?}");
 }
+
+#[test]
+fn segments_that_are_overdue_only_by_assumption_call_for_the_real_settings_first() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.recorded("zk-2.8").run("zk-2.8/audit-0 --now newest").stdout;
+    let first_command = text.lines().find(|line| line.contains("kafka-configs.sh")).unwrap();
+    assert!(first_command.contains("--describe"), "{text}");
+}

@@ -105,3 +105,44 @@ fn secrets_are_masked_and_a_bundle_has_no_lines() {
     let report = sandbox.run("case.klogscan --json").json();
     assert_eq!(findings(&report, "log-error-unrecognized").len(), 1);
 }
+
+#[test]
+fn an_ending_that_is_no_known_fault_of_storage_is_listed() {
+    let (sandbox, _) = recorded();
+    let read = |name| fs::read_to_string(sandbox.path(name)).unwrap();
+    let (healthy, full) = (read("failures/4.4.0/healthy.log"), read(DISK_FULL));
+    let running = &healthy[..healthy.find("Kafka Server started").unwrap() + 20];
+    let error = "[2026-12-26 09:29:00,000] ERROR";
+    let exit = format!("{error} Exiting Kafka due to fatal exception\n");
+    for (start, ending, quoted) in [
+        (running, "# A fatal error has been detected by the Java Runtime Environment:".into(), "fatal"),
+        (running, "kafka-1 exited with code 137".into(), "137"),
+        (running, "Dec 26 09:29:00 h systemd[1]: kafka.service: Main process exited, code=killed, status=9/KILL".into(), "KILL"),
+        (running, format!("{exit}java.net.BindException: Permission denied"), "BindException"),
+        (&full, format!("{error} Bad keystore"), "keystore"),
+    ] {
+        sandbox.write("server.log", format!("{start}\n{ending}\n"));
+        let report = sandbox.run("server.log --json").json();
+        let listed = findings(&report, "log-error-unrecognized");
+        assert!(listed.iter().any(|it| it["quote"].to_string().contains(quoted)), "{ending}");
+        assert_eq!(report["verdict"], "fail", "{ending}");
+        assert!(findings(&report, "permission-denied").is_empty());
+    }
+}
+
+#[test]
+fn a_long_log_gives_the_same_findings_from_a_file_and_from_a_pipe() {
+    let (sandbox, _) = recorded();
+    let read = |name| fs::read_to_string(sandbox.path(name)).unwrap();
+    let healthy = read("failures/4.4.0/healthy.log");
+    let before = healthy.repeat((3 << 20) / healthy.len());
+    let long = [before.as_str(), &read(DISK_FULL), &before].concat();
+    sandbox.write("server.log", &long);
+    let of_file = sandbox.run("server.log --json").json();
+    let of_pipe = crate::support::run(&["-", "--json"], long.as_bytes()).json();
+    let line =
+        |report: &Value| findings(report, "volume-full")[0]["quote"]["line"].as_u64().unwrap();
+    assert_eq!(line(&of_file), line(&of_pipe));
+    assert!(long.lines().nth(line(&of_file) as usize - 1).unwrap().contains("ERROR"));
+    assert_eq!(problems(&of_file), problems(&of_pipe));
+}

@@ -255,10 +255,7 @@ fn damage_is_named_and_passed_over() {
     let size = log.len() / 5;
     edit(&dir.join(FIRST_LOG), |bytes| bytes[3 * size - 2] ^= 1);
     let run = dump(&dir, "--json").exits(1);
-    run.says(&format!(
-        "{FIRST_LOG}, position {}: The batch at offset 2 has the checksum",
-        2 * size
-    ));
+    run.says(&format!("{FIRST_LOG}, position {}: The batch at offset 2 is corrupt", 2 * size));
     assert_eq!(offsets_of(&run.lines()), [0, 1, 3, 4]);
     assert_eq!(offsets(&dir, "--from-offset 3"), [3, 4]);
     assert_eq!(offsets(&dir, "--limit 2"), [0, 1]);

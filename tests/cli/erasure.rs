@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use klogscan::fixture::{Partition, Record};
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
@@ -111,4 +112,24 @@ fn a_topic_that_is_not_compacted_is_searched_without_being_named() {
         report["keys"][0]["found_in"].as_array().unwrap().contains(&"./data/payments-0".into())
     );
     sandbox.run("compaction data --key key-33").says("a tombstone erases nothing");
+}
+
+#[test]
+fn a_key_in_an_encoding_that_looks_like_text_is_never_absent() {
+    const ID: &str = "123e4567-e89b-12d3-a456-426614174000";
+    // In Avro, 36 and 42 are the bytes 72 and 84.
+    for (stored, asked, state, complete) in [
+        (format!("H{ID}"), ID, "absent", false),
+        ("T".into(), "42", "absent", false),
+        ("Struct{id=user-1,shop=7}".into(), "user-1", "live", true),
+        (r#"{"id":{"base64":"Ej5FZ+ibEtOkVkJmFBdAAA=="}}"#.into(), ID, "live", true),
+        ("user-10".into(), "user-1", "absent", true),
+    ] {
+        let sandbox = Sandbox::new();
+        let record = Record::new(1).key(&stored).value("value");
+        Partition::new("t", 0).batch([record]).write(sandbox.path("data")).unwrap();
+        let key =
+            sandbox.run(&format!("compaction data --key {asked} --json")).json()["keys"][0].take();
+        assert_eq!(json!([key["state"], key["complete"]]), json!([state, complete]), "{stored}");
+    }
 }

@@ -68,3 +68,18 @@ fn a_metadata_log_that_began_again_is_no_all_clear() {
     let run = Sandbox::new().copy("outage").run("history outage/controller-lost.tar.zst");
     assert!(run.stdout.starts_with("The controllers have lost the metadata"), "{}", run.stdout);
 }
+
+#[test]
+fn no_deletion_is_a_pass_only_if_a_source_could_have_shown_one() {
+    let sandbox = Sandbox::new();
+    sandbox.unpack("outage/diverged.tar.zst", "");
+    for (arguments, gap) in [
+        ("controller-0 --topic sessions", "brokers 2 and 3"),
+        ("broker-3 --topic payments", "unclean election of payments-0"),
+        ("broker-2 --topic sesions", "--topic sesions"),
+    ] {
+        let report = sandbox.run(&format!("history diverged/{arguments} --json")).json();
+        assert_eq!(report["verdict"], "unknown", "{arguments}");
+        assert!(report["unchecked"].to_string().contains(gap), "{}", report["unchecked"]);
+    }
+}

@@ -202,3 +202,29 @@ fn one_broker_alone_does_not_show_what_it_truncates() {
     sandbox.run("check --startup offline/broker-2 --all").says(note);
     assert!(!sandbox.run("check --startup offline --all").stdout.contains(note));
 }
+
+#[test]
+fn the_first_screen_has_a_step_for_every_loss() {
+    let offline = unpacked("offline").run("check . --now newest").stdout;
+    let opening = offline.split("\n\n").next().unwrap();
+    assert!(opening.contains("deletes 100 records of ledger-1"), "{offline}");
+    assert!(opening.contains("--topic ledger --partition 1"), "{offline}");
+
+    let diverged = unpacked("diverged");
+    for command in ["check", "scan", "history"] {
+        let text = diverged.run(&format!("{command} . --now newest")).stdout;
+        let opening = text.split("\n\n").next().unwrap();
+        assert!(opening.contains("--from-offset 1000") && opening.contains("--from-offset 200"));
+    }
+    let table = diverged.run("check . --now newest --all");
+    table.says("payments-0 on 1 truncated to the leader 1500 1000 500");
+}
+
+#[test]
+fn a_recovery_of_the_metadata_is_never_given_for_some_topics_only() {
+    let report = unpacked("controller-lost").run("history . --topic payments --json").json();
+    let fix = &findings(&report, "controller-metadata-lost")[0]["fixes"][0];
+    assert!(fix["command"].is_null() && fix["summary"].to_string().contains("without --topic"));
+    let alone = unpacked("all-stray").run("history . --topic payments --json").json();
+    assert_ne!(alone["verdict"], "pass");
+}

@@ -8,6 +8,7 @@ use regex::Regex;
 use tempfile::tempdir;
 
 use crate::dump::{FIRST_LOG, batch, dump, offsets, offsets_of, partition, records};
+use crate::sandbox::Sandbox;
 use crate::support::{copy_of, edit, testdata};
 
 const HOUR: i64 = 3_600_000;
@@ -137,4 +138,19 @@ fn a_bad_pattern_is_refused_with_advice() {
         .exits(2)
         .says("unclosed group")
         .says("-F");
+}
+
+#[test]
+fn no_match_names_what_was_not_searched() {
+    let sandbox = Sandbox::new();
+    sandbox.run(
+        "write data --log-dir --duration 10m --every 1m --value-bytes 9 --set segment.ms=150000",
+    );
+    let search = || sandbox.run("dump data --grep absent").stderr;
+    assert!(search().contains("No record matches"));
+    let second = sandbox.path("data/scenario-0/00000000000000000003.log");
+    fs::rename(&second, second.with_extension("log.deleted")).unwrap();
+    assert!(search().contains("1 file ending in .log.deleted"));
+    fs::remove_file(second.with_extension("log.deleted")).unwrap();
+    assert!(search().contains("incomplete") && !search().contains("No record matches"));
 }

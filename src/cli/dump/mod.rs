@@ -15,8 +15,12 @@ use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::base::units::clock_ms;
 use crate::commands::dump::{self, Form, Sink, Targets, Template, compat, stream};
+use crate::findings::Unchecked;
+use crate::findings::files::missing;
 use crate::ingest;
 use crate::ingest::schemas::Schemas;
+use crate::model::Depth;
+use crate::settings::Settings;
 use crate::source::Disk;
 use crate::state::Now;
 
@@ -132,6 +136,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     Ok(if damaged { Outcome::Findings } else { Outcome::Clean })
 }
 
+/// The partitions and segments that other files refer to, and that the input lacks.
+fn missing_parts(input: &InputArgs, disk: &Disk, paths: &[PathBuf]) -> Vec<Unchecked> {
+    let options = ingest::Options { depth: Some(Depth::Edges), ..Default::default() };
+    match input.load(disk, paths, options, Settings::default()) {
+        Ok(case) => case.nodes().iter().flat_map(missing::gaps).collect(),
+        Err(error) => vec![Unchecked::gap("for missing segments", error.to_string())],
+    }
+}
+
 fn unless_pipe_closed(result: Result<()>) -> Result<()> {
     result.or_else(
         |error| if error.io_kind() == Some(ErrorKind::BrokenPipe) { Ok(()) } else { Err(error) },
@@ -168,7 +181,13 @@ impl Args {
         };
         let mut schemas = given.filter(|_| options.needs_schemas());
         schemas.iter_mut().for_each(|schemas| targets.add_schemas_to(schemas));
-        unless_pipe_closed(dump::run(&targets, schemas.as_ref(), &options, &mut sink))?;
+        // One segment shows no hole, and a pipe cannot be read again.
+        let has_several = targets.logs().flat_map(|log| &log.segments).nth(1).is_some();
+        let is_stored = paths.iter().all(|path| path.is_dir() || path.is_file());
+        let missing = || {
+            if has_several && is_stored { missing_parts(&input, disk, paths) } else { Vec::new() }
+        };
+        unless_pipe_closed(dump::run(&targets, schemas.as_ref(), &options, missing, &mut sink))?;
         if sink.tally.withheld > 0 {
             let values = count(sink.tally.withheld, "value");
             return Err(Error::new(format_args!(

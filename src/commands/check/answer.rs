@@ -113,7 +113,9 @@ fn cause_of(worst: &Obstacle<'_>, obstacles: &[Obstacle<'_>]) -> String {
     let others: BTreeSet<_> =
         names.filter(|it| **it != worst.finding.partition).flatten().collect();
     match worst.outcome == Outcome::LosesRecords && worst.finding.partition.is_some() {
-        true if !others.is_empty() => format!("{}, and also cuts {}", worst.cause, list(others, 2)),
+        true if !others.is_empty() => {
+            format!("{}, and also shortens {}", worst.cause, list(others, 2))
+        }
         _ => worst.cause.clone(),
     }
 }

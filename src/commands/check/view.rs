@@ -1,11 +1,15 @@
 //! A check as text: the verdict, the action, each node, the partitions at stake, and the findings.
 
+use std::collections::HashMap;
+
 use super::{Answer, Checked, Report};
 use crate::base::text::{count, grouped};
 use crate::base::units::size;
-use crate::doc::cluster::{metadata_source, open_with, start_order, troubled_partitions};
+use crate::doc::cluster::{
+    metadata_source, open_with, other_losses, start_order, troubled_partitions,
+};
 use crate::doc::{Doc, Table};
-use crate::findings::cluster::{Headline, lost_metadata};
+use crate::findings::cluster::{Headline, lost_metadata, rejoin};
 use crate::findings::start::Outcome;
 use crate::findings::{Finding, Severity};
 use crate::format::names::DirState;
@@ -22,6 +26,7 @@ pub fn draw(doc: &mut Doc, report: &Report<'_>, findings: &[Finding], all: bool)
         doc.section("Nodes");
         let row = |it: &Answer| match it.status {
             NodeStatus::Unknown => format!("{} {}.", it.name, it.prospect),
+            NodeStatus::Live => format!("{} is live. If restarted, it {}.", it.name, it.prospect),
             status => format!("{} ({}) {}.", it.name, status.label(), it.prospect),
         };
         let shown = doc.limit(MAX_ROWS);
@@ -29,7 +34,7 @@ pub fn draw(doc: &mut Doc, report: &Report<'_>, findings: &[Finding], all: bool)
         doc.more(report.starts.len(), shown, "node");
     }
     report.clusters.iter().for_each(|summary| troubled_partitions(doc, summary.cluster));
-    table(doc, report, all);
+    table(doc, report, findings, all);
     doc.findings(findings);
     doc.footer();
     doc.text(verified(report));
@@ -57,7 +62,9 @@ fn opening(doc: &mut Doc, report: &Report<'_>, findings: &[Finding]) {
     let headline = Headline::of(findings).filter(|it| {
         it.first.code == &lost_metadata::CODE || (!is_grave && !report.clusters.is_empty())
     });
-    match (headline, findings.iter().find(is_cause)) {
+    let cause = findings.iter().find(is_cause);
+    let lead = headline.as_ref().map(|it| it.first).or(cause);
+    match (headline, cause) {
         (Some(headline), _) => open_with(doc, &headline.text, headline.first),
         (None, Some(cause)) => open_with(doc, &worst.summary, cause),
         (None, None) if worst.outcome > Outcome::Starts => {
@@ -69,6 +76,7 @@ fn opening(doc: &mut Doc, report: &Report<'_>, findings: &[Finding]) {
         }
         (None, None) => doc.all_clear(&worst.summary),
     }
+    lead.into_iter().for_each(|lead| other_losses(doc, lead, findings));
     report.clusters.iter().for_each(|summary| start_order(doc, summary));
 }
 
@@ -152,7 +160,9 @@ fn event(checked: &Checked<'_>) -> Option<&'static str> {
     })
 }
 
-fn table(doc: &mut Doc, report: &Report<'_>, all: bool) {
+fn table(doc: &mut Doc, report: &Report<'_>, findings: &[Finding], all: bool) {
+    let truncations = findings.iter().filter(|it| it.code == &rejoin::CODE);
+    let truncations: HashMap<_, _> = truncations.map(|it| (it.file.as_ref(), it)).collect();
     let exits = |it: &Checked<'_>| {
         report.starts.iter().any(|own| own.broker == it.node_id && own.outcome == Outcome::Refuses)
     };
@@ -160,18 +170,21 @@ fn table(doc: &mut Doc, report: &Report<'_>, all: bool) {
         let (partition, start) = (checked.log().partition, checked.next_start.as_ref()?);
         // A node that exits never gets as far as its strays.
         let event = event(checked).filter(|_| start.stray.is_none() || !exits(checked));
+        let truncation = truncations.get(&Some(&partition.path));
+        let event = truncation.map(|_| "truncated to the leader").or(event);
         let event = event.or(all.then_some("loaded")).filter(|_| partition.topic.is_some())?;
         let offset = |offset: Option<i64>| offset.map_or("-".to_owned(), |it| it.to_string());
         let after_crash = checked.recovery.as_ref().map_or("-".to_owned(), |recovery| {
             recovery.end_offset().map_or("not loaded".to_owned(), |end| end.to_string())
         });
         let node = checked.node_id.filter(|_| report.starts.len() > 1);
-        let lost = start.loss.unwrap_or_default().records();
+        let truncated = truncation.and_then(|it| it.records).unwrap_or(0);
+        let lost = start.loss.unwrap_or_default().records().saturating_add(truncated);
         let cells = vec![
             partition.name.clone() + &node.map_or(String::new(), |id| format!(" on {id}")),
             event.to_owned(),
             offset(partition.log_end_offset()),
-            offset(start.end_offset()),
+            offset(truncation.and_then(|it| it.offset).or(start.end_offset())),
             grouped(lost),
             after_crash,
         ];

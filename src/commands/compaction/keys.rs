@@ -34,7 +34,7 @@ pub struct Relation {
     pub is: Vec<usize>,
     /// The keys that are only a part of its text.
     pub contains: Vec<usize>,
-    /// It is binary, and no schema decodes it.
+    /// It is or may be binary, and no schema decodes it.
     pub is_opaque: bool,
 }
 
@@ -63,7 +63,8 @@ impl KeySet {
         let decoded = self.registry.decode(topic, record, Field::Key);
         let looks_like_json = matches!(stored.first(), Some(b'{' | b'[' | b'"'));
         let parts = (decoded.as_ref().and_then(KeyParts::of))
-            .or_else(|| KeyParts::of_json(stored).filter(|_| looks_like_json));
+            .or_else(|| KeyParts::of_json(stored).filter(|_| looks_like_json))
+            .or_else(|| KeyParts::of_struct(str::from_utf8(stored).ok()?));
         let is_text = str::from_utf8(stored).is_ok_and(|text| !text.contains(char::is_control));
         let number = as_number(stored).filter(|_| !is_text && parts.is_none());
         let texts = parts.iter().flat_map(|it| it.scalars.iter().chain([&it.whole]));
@@ -78,7 +79,20 @@ impl KeySet {
         let mut contains: Vec<usize> = found.filter(|it| is.binary_search(it).is_err()).collect();
         contains.sort_unstable();
         contains.dedup();
-        Relation { is, contains, is_opaque: parts.is_none() && !is_text }
+        let is_opaque = parts.is_none() && (!is_text || self.may_be_bare_avro(stored));
+        Relation { is, contains, is_opaque }
+    }
+
+    /// Whether a key that looks like text would be one of the set if it were Avro without a schema
+    /// id. The byte for a small number, or for the length of a long string, is a printable one.
+    fn may_be_bare_avro(&self, stored: &[u8]) -> bool {
+        let small_number = |byte: u8| (byte % 2 == 0).then_some(usize::from(byte / 2));
+        let is_asked = |number: usize| self.places.contains_key(number.to_string().as_bytes());
+        let follows_its_length = |found: aho_corasick::Match| {
+            stored[..found.start()].last().copied().and_then(small_number) == Some(found.len())
+        };
+        matches!(stored, [only] if small_number(*only).is_some_and(is_asked) && !only.is_ascii_digit())
+            || self.texts.find_overlapping_iter(stored).any(follows_its_length)
     }
 }
 

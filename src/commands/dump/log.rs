@@ -13,6 +13,7 @@ use crate::base::error::Error;
 use crate::format::batch::Header;
 use crate::format::damage::Cause;
 use crate::format::index::{OffsetEntry, TimeEntry};
+use crate::format::record::Record;
 use crate::format::schema_registry::{DecodeError, SchemaRegistry};
 use crate::format::walker::Event;
 use crate::source::{DiskFile, LogWalker};
@@ -145,6 +146,18 @@ impl OpenSegment<'_> {
         let lacks_schemas = self.reader.registry.is_some_and(SchemaRegistry::is_empty);
         if lacks_schemas && self.printer.decoded_as().is_none() && sink.tally.undecoded.is_none() {
             sink.tally.undecoded = recognise::schema_id(&self.file).map(DecodeError::UnknownSchema);
+        }
+        let content = &self.reader.options.filter.content;
+        let is_unseen = content.looks_at_decoded() && !sink.tally.has_binary;
+        if is_unseen && self.printer.decoded_as().is_none() {
+            let is_raw = |record: &Record<'_>| {
+                let value = record.value.filter(|_| content.pattern().is_some());
+                let mut searched = [record.key, value].into_iter().flatten();
+                !self.reader.registry.is_some_and(|it| it.may_decode(record))
+                    && searched.any(|bytes| str::from_utf8(bytes).is_err())
+            };
+            let found = recognise::in_first_batch(&self.file, |it| is_raw(it).then_some(()));
+            sink.tally.has_binary = found.is_some();
         }
     }
 

@@ -31,6 +31,7 @@ pub use self::target::Targets;
 use self::target::{Log, Target};
 use crate::base::error::Result;
 use crate::base::text::{count, list};
+use crate::findings::Unchecked;
 use crate::format::schema::InternalTopic;
 use crate::format::schema_registry::{DecodeError, SchemaRegistry};
 use crate::ingest::schemas::Schemas;
@@ -99,11 +100,13 @@ impl Options {
 }
 
 /// Writes the content of `targets` to `sink`, which keeps the tally. Without `schemas`, no
-/// application's record is decoded.
+/// application's record is decoded. `missing` gives the parts that the logs lack, and is called only
+/// if a search finds nothing.
 pub fn run(
     targets: &Targets<'_>,
     schemas: Option<&Schemas>,
     options: &Options,
+    missing: impl FnOnce() -> Vec<Unchecked>,
     sink: &mut Sink,
 ) -> Result<()> {
     for problem in &targets.left_out.unreadable {
@@ -121,6 +124,12 @@ pub fn run(
     match write_lines(targets, schemas.map(|schemas| &schemas.registry), options, sink) {
         Ok(()) | Err(Stop::Enough) => {}
         Err(Stop::Failed(error)) => return Err(error),
+    }
+    if options.is_search() && sink.tally.lines == 0 {
+        for Unchecked { what, partition, why, .. } in missing() {
+            let of = partition.filter(|name| *name != what).map(|name| format!(" of {name}"));
+            sink.skipped(&format!("Could not search {what}{}: {why}.", of.unwrap_or_default()));
+        }
     }
     if let Form::Count = options.form {
         sink.write_count()?;
@@ -176,7 +185,9 @@ fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<S
         let places = count(gaps, "place");
         notes.push(format!("The search is incomplete: data was skipped in {places}, named above."));
     } else if options.is_search() && options.form.is_text() && tally.lines == 0 {
-        notes.extend(tally.undecoded.is_none().then(|| no_match(targets)));
+        notes.extend(
+            tally.undecoded.is_none().then(|| no_match(targets, tally.has_binary && is_blind)),
+        );
     } else if options.form.is_text() && (tally.lines, tally.faults) == (0, 0) {
         notes.push("There is nothing to show: the input is empty, or no line matches.".to_owned());
     }
@@ -188,6 +199,12 @@ fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<S
              records of {names}."
         ));
     }
+    if options.is_search() && targets.left_out.deleted_files > 0 {
+        let files = count(targets.left_out.deleted_files, "file");
+        notes.push(format!(
+            "Not searched: {files} ending in .log.deleted. Name a file to search it."
+        ));
+    }
     if options.is_search() && targets.left_out.set_aside > 0 {
         let dirs = count(targets.left_out.set_aside, "directory");
         notes.push(format!(
@@ -197,13 +214,17 @@ fn closing_notes(targets: &Targets<'_>, options: &Options, sink: &Sink) -> Vec<S
     notes
 }
 
-fn no_match(targets: &Targets<'_>) -> String {
+fn no_match(targets: &Targets<'_>, has_binary: bool) -> String {
     let segments = count(targets.logs().map(|log| log.segments.len()).sum::<usize>(), "segment");
     let caveat = match targets.logs().any(Log::starts_late) {
+        true => " Older records were deleted or moved to a remote tier, and were not searched.",
+        false => "",
+    };
+    let binary = match has_binary {
         true => {
-            " Older records, which were deleted or moved to a remote tier, are not in the input."
+            " Some records are binary, so only their raw bytes were searched. --schema decodes them."
         }
         false => "",
     };
-    format!("No record matches in {segments}.{caveat}")
+    format!("No record matches in {segments}.{binary}{caveat}")
 }

@@ -38,14 +38,22 @@ pub fn topic(source: &File<'_>, file: &DiskFile<'_>) -> Option<InternalTopic> {
 /// The first schema that a record of the file's first batch names. A key of eight bytes is more
 /// likely a `long`.
 pub fn schema_id(file: &DiskFile<'_>) -> Option<SchemaId> {
+    in_first_batch(file, |record| {
+        let of_key = schema_registry::schema_id(record, Field::Key);
+        let of_key = of_key.filter(|_| record.key.is_some_and(|key| key.len() != 8));
+        schema_registry::schema_id(record, Field::Value).or(of_key)
+    })
+}
+
+/// The first answer of `find` for a data record of the file's first batch.
+pub fn in_first_batch<T>(
+    file: &DiskFile<'_>,
+    find: impl Fn(&Record<'_>) -> Option<T>,
+) -> Option<T> {
     let (mut walker, mut decoder) = (sample(file), file.disk().decoder());
     let Event::Batch(batch) = walker.next_event()? else { return None };
     let records = decoder.records(&batch).ok().filter(|_| !batch.header.is_control())?;
-    records.flatten().find_map(|record| {
-        let of_key = schema_registry::schema_id(&record, Field::Key);
-        let of_key = of_key.filter(|_| record.key.is_some_and(|key| key.len() != 8));
-        schema_registry::schema_id(&record, Field::Value).or(of_key)
-    })
+    records.flatten().find_map(|record| find(&record))
 }
 
 fn sample<'a>(file: &DiskFile<'a>) -> LogWalker<'a> {

@@ -106,6 +106,8 @@ pub struct Tally {
     pub faults: u64,
     /// Files that may hold records and were not read, though nothing is wrong with them.
     pub skipped: u64,
+    /// A sample has shown a key or a value that is not text, and that no schema decodes.
+    pub has_binary: bool,
     /// Raw values left out as secret.
     pub withheld: u64,
     /// The first failure to decode a record by its schema.

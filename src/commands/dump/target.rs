@@ -81,6 +81,8 @@ pub struct LeftOut {
     pub unreadable: Vec<FileProblem>,
     /// The cleaner's finished output, which may be the only copy of its records.
     pub swap_files: Vec<PathBuf>,
+    /// The number of segments that a broker has deleted, and whose files are still there.
+    pub deleted_files: usize,
     /// The number of directories that end in `-delete`, `-future` or `-stray`.
     pub set_aside: usize,
     /// A partition has `.tierstate` files, so its older segments may be in Confluent's remote tier.
@@ -332,6 +334,8 @@ pub fn segments_in<'a>(
         };
         if stage == Stage::Swap {
             left_out.swap_files.push(shown);
+        } else if stage == Stage::Deleted {
+            left_out.deleted_files += 1;
         } else if stage == Stage::Live
             && let Some(order) = offset.or_else(first_batch)
         {

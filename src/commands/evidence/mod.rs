@@ -60,7 +60,9 @@ impl<'a> Entry<'a> {
             Content::DumpText => ("dump_text", None),
             Content::OpenFiles(_) => ("open_files", None),
             Content::ApplicationLogs(_) | Content::EmptyLogDir(_) => ("listing", None),
-            Content::Unused { why } | Content::Unreadable { why } => ("other", Some(why.as_str())),
+            Content::Unused { why } | Content::Unreadable { why } | Content::CutOff { why } => {
+                ("other", Some(why.as_str()))
+            }
         };
         let log = attachment.log().map(|log| LogEntry {
             release: log.version.as_deref(),

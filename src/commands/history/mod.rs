@@ -1,5 +1,6 @@
 //! What happened, and when: one timeline from the metadata log, the partitions and brokers' logs.
 
+mod blind_spots;
 mod causes;
 mod configs;
 mod event;
@@ -18,7 +19,7 @@ use self::event::Entry;
 use self::sources::Source;
 use self::zones::Zones;
 pub use self::zones::settle as settle_zones;
-use crate::findings::{Action, Fix, Unchecked};
+use crate::findings::{Action, Finding, Fix, Unchecked};
 use crate::model::history::Event;
 use crate::state::Inputs;
 use crate::state::broker_logs::NodeLog;
@@ -37,23 +38,38 @@ pub struct Report {
     pub unchecked: Vec<Unchecked>,
 }
 
+/// What the user asks about.
+pub struct Question<'a> {
+    pub period: RangeInclusive<i64>,
+    /// The patterns of `--topic`, as they were typed.
+    pub topics: Vec<&'a str>,
+}
+
 impl Report {
-    /// Tells what happened within `period`. `epochs` are the dated leader epochs of all replicas.
+    /// Answers `question`. `epochs` are the dated leader epochs of all replicas, and `found` has the
+    /// losses that are still to come.
     pub fn new(
         inputs: &Inputs,
         epochs: Vec<Event>,
         zones: &Zones,
-        period: &RangeInclusive<i64>,
+        found: &[Finding],
+        question: &Question<'_>,
     ) -> Self {
+        let (period, nodes) = (&question.period, inputs.nodes());
         let logs = NodeLog::all(inputs);
         let mut events = merge::timeline(inputs, &logs, epochs);
         let mut causes = causes::link(&mut events);
         causes.extend(inferred::stories(inputs, &events, &causes));
+        let mut unchecked =
+            Vec::from_iter(blind_spots::unknown_topic(&nodes, &events, &question.topics));
+        unchecked.extend(blind_spots::unseen_partitions(&nodes, &logs));
+        unchecked.extend(blind_spots::set_aside(&nodes, found));
+        unchecked.extend(blind_spots::unclean_elections(&events, period, found));
         events.retain(|entry| period.contains(&entry.at_ms));
         causes.retain(|story| story.at_ms.is_none_or(|at_ms| period.contains(&at_ms)));
         causes.sort_by_key(|story| (story.cause, std::cmp::Reverse(story.at_ms)));
         let sources = sources::all(inputs, &logs, zones);
-        let unchecked = sources::unchecked(inputs, &logs, &sources, period);
+        unchecked.extend(sources::unchecked(inputs, &logs, &sources, period));
         let paths = |more: &str| Action::klogscan(["history", "LOG_DIR", more]);
         let next_step = match (logs.is_empty(), inputs.has_data()) {
             (true, _) => Some(

@@ -7,11 +7,12 @@ use super::causes::Cause;
 use super::event::{Entry, Kind, Origin, offsets};
 use super::merge::SAME_DELETION_MS;
 use crate::base::text::{count, list};
-use crate::base::units::{MINUTE, SECOND, short_time, time};
+use crate::base::units::{MINUTE, SECOND, short_time, size, time};
+use crate::doc::cluster::{open_with, other_losses};
 use crate::doc::drawing::{Clock, Paint, Row, Timeline};
 use crate::doc::{Doc, Table};
 use crate::findings::Finding;
-use crate::findings::cluster::lost_metadata;
+use crate::findings::cluster::{Headline, lost_metadata};
 use crate::model::history::{StartMover, Stop};
 
 /// The causes after the first, and the rows of events, that text shows by default.
@@ -30,9 +31,20 @@ struct Line<'a> {
 
 /// Draws the report. `is_page` adds the drawing.
 pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], is_page: bool) {
-    // A metadata log that began again has no record of what went before.
-    let lost = found.iter().find(|it| it.code == &lost_metadata::CODE);
-    let leads = lost.is_some_and(|it| doc.lead_with(std::slice::from_ref(it)));
+    // Records that can still be saved come before those that are gone.
+    let urgent = Headline::of(found);
+    let leads = urgent.is_some();
+    if let Some(Headline { text, first }) = urgent {
+        open_with(doc, &text, first);
+        other_losses(doc, first, found);
+        if first.code == &lost_metadata::CODE {
+            let held = size(first.bytes.unwrap_or(0));
+            doc.line(
+                "Data",
+                format!("No client deleted these topics. The given disks still hold {held}."),
+            );
+        }
+    }
     match report.causes.first() {
         _ if leads => {}
         Some(story) => {
@@ -44,9 +56,14 @@ pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], is_page: bool) {
             doc.all_clear(format!("No deletion among {}.", count(report.events.len(), "event")))
         }
     }
-    if report.causes.iter().any(|story| {
-        matches!(story.cause, Cause::RetentionLowered | Cause::DeleteRecords | Cause::TopicDeleted)
-    }) {
+    if !leads
+        && report.causes.iter().any(|story| {
+            matches!(
+                story.cause,
+                Cause::RetentionLowered | Cause::DeleteRecords | Cause::TopicDeleted
+            )
+        })
+    {
         doc.line("Who", "Kafka records the client only in kafka-authorizer.log, at DEBUG level.");
     }
     if is_page {
@@ -54,7 +71,7 @@ pub fn draw(doc: &mut Doc, report: &Report, found: &[Finding], is_page: bool) {
     }
     let others = report.causes.get(usize::from(!leads)..).unwrap_or_default();
     if !others.is_empty() {
-        doc.heading("Other deletions");
+        doc.heading(if leads { "Earlier deletions" } else { "Other deletions" });
         let shown = doc.limit(MAX_CAUSES);
         others.iter().take(shown).for_each(|story| doc.item(&story.summary, None));
         doc.more(others.len(), shown, "cause");
@@ -180,8 +197,8 @@ fn events(doc: &mut Doc, report: &Report, is_page: bool) {
     doc.add_table(Table::new(&["time", "subject", "~event"], lines.iter().map(row)).ordered());
     if total > shown {
         doc.note(format!(
-            "And {}. Narrow them with --topic, --since or --until, or add --all.",
-            count(total - shown, "more row")
+            "The history has {}. Narrow them with --topic, --since or --until, or add --all.",
+            count(total, "row")
         ));
     }
 }

@@ -47,8 +47,14 @@ pub fn draw(doc: &mut Doc, report: &Report, conclusion: &Conclusion) {
     if !is_complete {
         return doc.alarm("Do not replace a partition with this copy: records may be missing.");
     }
+    if report.partitions.iter().all(|it| it.lost.is_empty() && it.repaired.is_empty()) {
+        doc.text(
+            "No batch was damaged. If you made the copy to save records from a truncation, keep it \
+             outside log.dirs.",
+        );
+    }
     doc.note(
-        "With the broker stopped, move each damaged partition out of the log directory, put its \
+        "To repair a partition, stop the broker, move the partition out of the log directory, put its \
          copy in its place, and give it to the broker's user. Keep the original until the broker \
          has started.",
     );

@@ -1,7 +1,7 @@
 //! Errors in a broker's log that match no known cause.
 
 use crate::base::text::count;
-use crate::findings::{Code, Evidence, Finding, Severity, Unchecked};
+use crate::findings::{Code, Evidence, Finding, Fix, Severity, Unchecked};
 use crate::model::broker_log::UnrecognizedError;
 use crate::state::broker_logs::{LogFile, NodeLog};
 
@@ -51,7 +51,12 @@ impl Evidence for Unrecognized<'_> {
     }
 
     fn message(&self) -> String {
-        let UnrecognizedError { exception, is_effect, seen } = self.error;
+        let UnrecognizedError { exception, is_effect, is_death, seen } = self.error;
+        if *is_death {
+            return "The broker's process crashed or was killed. Kafka's own log does not say why. \
+                    A kill usually comes from a memory limit or a failed probe."
+                .to_owned();
+        }
         let class = exception.as_deref().and_then(|name| name.rsplit('.').next());
         let class = class.map_or(String::new(), |name| format!(" ({name})"));
         let first = seen
@@ -68,6 +73,12 @@ impl Evidence for Unrecognized<'_> {
             (false, false) => format!("The log has an unrecognized error{class}"),
         };
         format!("{what}. It was logged {}{first}.", count(seen.count, "time"))
+    }
+
+    fn fixes(&self) -> Vec<Fix> {
+        let summary = "Look for the reason in dmesg, in kubectl describe pod, or in the JVM's \
+                       hs_err_pid file.";
+        Vec::from_iter(self.error.is_death.then(|| Fix::advice(summary)))
     }
 
     fn gap(&self) -> Option<Unchecked> {

@@ -28,8 +28,20 @@ impl<'f> Headline<'f> {
         kinds.into_iter().find_map(|(code, least)| {
             let same: Vec<&Finding> = findings.iter().filter(|it| it.code == code).collect();
             let first = *same.first().filter(|first| first.severity >= least)?;
-            Some(Self { text: sentence(code, &same), first })
+            let plain = Self { text: sentence(code, &same), first };
+            Some(if code == &PARTITION_OFFLINE { plain.with_loss(&same, findings) } else { plain })
         })
+    }
+
+    /// Puts first an `offline` partition that loses records if its brokers are simply started.
+    fn with_loss(self, offline: &[&'f Finding], findings: &'f [Finding]) -> Self {
+        let at_risk = |loss: &Finding| {
+            let first = *offline.iter().find(|it| it.partition == loss.partition)?;
+            let (records, name) = (count(loss.records?, "record"), loss.partition.as_ref()?);
+            let text = format!("{} A plain start deletes {records} of {name}.", self.text);
+            Some(Self { text, first })
+        };
+        findings.iter().filter(|it| it.code == &rejoin::CODE).find_map(at_risk).unwrap_or(self)
     }
 }
 

@@ -52,6 +52,13 @@ pub fn drop_leftovers(cluster: &Cluster<'_>, findings: &mut Vec<Finding>) {
     findings.retain(|finding| finding.code != &leftovers::CODE || !is_stray(finding));
 }
 
+impl Lost<'_, '_> {
+    /// Whether `--topic` has hidden some of the partitions.
+    fn is_narrowed(&self) -> bool {
+        self.cluster.nodes.iter().any(|node| node.broker.topic_filter.is_some())
+    }
+}
+
 impl Evidence for Lost<'_, '_> {
     fn code(&self) -> &'static Code {
         &CODE
@@ -64,16 +71,23 @@ impl Evidence for Lost<'_, '_> {
     fn message(&self) -> String {
         let topics =
             format!("{} ({})", count(self.lost.topics.len(), "topic"), list(&self.lost.topics, 2));
+        let topics = if self.is_narrowed() { format!("at least {topics}") } else { topics };
         let cause = match self.lost.restarted_ms {
             Some(at) => {
                 format!("Their metadata log began again at {}, and lacks {topics}.", time(at))
             }
             None => format!("Their metadata log lacks {topics}."),
         };
-        let partitions = self.cluster.nodes.iter().flat_map(|node| node.broker.partitions());
-        let strays = match partitions.filter(|(_, it)| it.state == DirState::Stray).count() {
+        let count_strays = |node: &Node<'_>| {
+            node.broker.partitions().filter(|(_, it)| it.state == DirState::Stray).count()
+        };
+        let started = self.cluster.nodes.iter().filter(|node| count_strays(node) > 0);
+        let strays = match self.cluster.nodes.iter().map(count_strays).sum::<usize>() {
             0 => String::new(),
-            _ => " Keep every *-stray directory: they can be real data.".to_owned(),
+            all => format!(
+                " Keep every *-stray directory ({all} on {}): they can be real data.",
+                list(started.map(Node::name), 3)
+            ),
         };
         let oldest = self.cluster.nodes.iter().map(|node| node.release).min_by_key(|it| it.newest);
         let fate = gives_up(oldest.unwrap_or(Release::ANY), "their partitions");
@@ -91,6 +105,12 @@ impl Evidence for Lost<'_, '_> {
     }
 
     fn fixes(&self) -> Vec<Fix> {
+        if self.is_narrowed() {
+            return vec![Fix::advice(
+                "Stop every node, and remove no directory. The recovery covers all topics, so run \
+                 klogscan check on all nodes without --topic for its commands.",
+            )];
+        }
         let best = self.cluster.metadata.best_log();
         let Some((source, copy)) = best.and_then(|copy| copy.path()).zip(best) else {
             return vec![Fix::advice(

@@ -7,7 +7,7 @@ mod fixes;
 pub mod future;
 pub mod ignored_limit;
 mod no_timestamp;
-mod overdue;
+pub mod overdue;
 mod repartition;
 mod siblings;
 mod size_limit;

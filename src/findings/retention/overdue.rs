@@ -88,7 +88,7 @@ fn due_since_ms(log: &PartitionView<'_>) -> Option<i64> {
 }
 
 /// Whether some source gives the retention, even if an override might beat it.
-fn is_stated(log: &PartitionView<'_>) -> bool {
+pub fn is_stated(log: &PartitionView<'_>) -> bool {
     let given =
         |key| log.settings.get(key).is_some_and(|setting| setting.winner.level != Level::Default);
     log.certainty() == Certainty::Known

@@ -3,6 +3,8 @@
 //! `member-9` is stored as those bytes, as an Avro string, or as a field of a record, and under any
 //! version of the key's schema. Each of these is the key. `member-90` is not.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value as Json;
 
 use super::{Field, Payload, SchemaRegistry};
@@ -36,6 +38,19 @@ impl SoughtKey {
     }
 }
 
+/// What a field of bytes stands for, given its base64: its text, or else a UUID.
+fn in_base64(field: &str) -> Option<String> {
+    let bytes = STANDARD.decode(field).ok().filter(|it| !it.is_empty())?;
+    match (String::from_utf8(bytes.clone()), <[u8; 16]>::try_from(bytes)) {
+        (Ok(text), _) if !text.contains(char::is_control) => Some(text),
+        (_, Ok(id)) => {
+            let hex = format!("{:032x}", u128::from_be_bytes(id));
+            Some([0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &hex[part]).join("-"))
+        }
+        _ => None,
+    }
+}
+
 /// The content of a stored key.
 #[derive(Clone, Debug)]
 pub struct KeyParts {
@@ -60,12 +75,29 @@ impl KeyParts {
         Some(parts)
     }
 
+    /// `None` unless the text is what Kafka Connect's `StringConverter` makes of a struct.
+    pub fn of_struct(text: &str) -> Option<Self> {
+        let fields = text.strip_prefix("Struct{")?.strip_suffix('}')?.split(',');
+        let values =
+            fields.filter_map(|field| Some(field.rsplit_once('=')?.1.trim_end_matches('}')));
+        Some(Self { whole: text.to_owned(), scalars: values.map(str::to_owned).collect() })
+    }
+
     fn add_scalars(&mut self, json: Json) {
         match json {
-            Json::String(text) => self.scalars.push(text),
+            Json::String(text) => {
+                // Protobuf's JSON does not mark bytes, but 16 of them always end like this.
+                let could_be_uuid = text.len() == 24 && text.ends_with("==");
+                self.scalars.extend(could_be_uuid.then(|| in_base64(&text)).flatten());
+                self.scalars.push(text);
+            }
             Json::Number(number) => self.scalars.push(number.to_string()),
             Json::Array(items) => items.into_iter().for_each(|item| self.add_scalars(item)),
-            Json::Object(fields) => fields.into_values().for_each(|it| self.add_scalars(it)),
+            Json::Object(fields) => {
+                self.scalars
+                    .extend(fields.get("base64").and_then(Json::as_str).and_then(in_base64));
+                fields.into_values().for_each(|it| self.add_scalars(it));
+            }
             Json::Null | Json::Bool(_) => {}
         }
     }

@@ -124,12 +124,14 @@ pub fn gather(captures: &mut Vec<Capture>, options: &Options) -> Result<()> {
 /// only listed.
 fn report_unreadable(capture: &mut Capture) {
     for Attachment { path, content, was_found, .. } in &mut capture.attachments {
-        let Content::Unreadable { why } = content else { continue };
+        let unreadable = matches!(content, Content::Unreadable { .. });
+        let (Content::Unreadable { why } | Content::CutOff { why }) = content else { continue };
         let name = path.rsplit('/').next().unwrap_or(path);
         if !*was_found
             || pattern!(r"^(server|kafka|broker|controller).*\.(log|properties)").is_match(name)
         {
-            capture.problems.push(FileProblem::unreadable(Path::new(path), None, &why));
+            let problem = FileProblem::unreadable(Path::new(path), None, &why);
+            capture.problems.push(FileProblem { unreadable, ..problem });
         }
         *content = Content::Unused { why: std::mem::take(why) };
     }

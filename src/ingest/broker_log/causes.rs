@@ -25,7 +25,7 @@ pub fn of(problem: &Problem, text: &str) -> Option<FaultCause> {
     let is_error = problem.level != Some(Level::Warn);
     // Most warnings are about connections, and a busy broker logs millions of them.
     let of_note = pattern!(
-        r"space|quota|open files|process|uncleanable|future timestamp|runcating|during recovery|Map failed"
+        r"space|quota|open files|process|uncleanable|future timestamp|runcating|during recovery|Map failed|output error"
     );
     if !is_error && !of_note.is_match(text) {
         return None;
@@ -47,9 +47,8 @@ fn of_system(text: &str, is_error: bool) -> Option<FaultCause> {
     let denied = pattern!(
         r"file\.AccessDeniedException|(IO|File\w+)Exception: .*(Permission denied|Operation not permitted|Access is denied)|is not a readable log directory|: Permission denied$"
     );
-    let broken = pattern!(
-        r"Input/output error|Read-only file system|Stale (NFS )?file handle|needs cleaning"
-    );
+    let not_of_data = pattern!(r"BindException|SocketException|(?i)(key|trust)store|keytab|jaas");
+    let broken = pattern!(r"Read-only file system|Stale (NFS )?file handle|needs cleaning");
     Some(match () {
         () if has(pattern!(
             r"No space left on device|Disk quota exceeded|not enough space on the disk"
@@ -60,9 +59,10 @@ fn of_system(text: &str, is_error: bool) -> Option<FaultCause> {
         () if text.contains("Too many open files") => FaultCause::TooManyFiles,
         () if has(maps) => FaultCause::TooManyMaps,
         () if has(on_windows) => FaultCause::WindowsFileLock,
+        () if text.contains("Input/output error") => FaultCause::DiskFailed,
         () if !is_error => return None,
         () if text.contains("unsafe memory access") => FaultCause::MappedWriteFailed,
-        () if has(denied) => FaultCause::PermissionDenied,
+        () if has(denied) && !has(not_of_data) => FaultCause::PermissionDenied,
         () if has(broken) => FaultCause::DiskFailed,
         () => return None,
     })
@@ -139,7 +139,7 @@ fn of_files(text: &str) -> Option<FaultCause> {
     );
     let missing = group(
         pattern!(
-            r"NoSuchFileException: (.*)|FileNotFoundException: (.*) \((?:No such|The system cannot)"
+            r"NoSuchFileException: (\S.*)|FileNotFoundException: (.*) \((?:No such|The system cannot)"
         ),
         text,
     );
@@ -238,6 +238,11 @@ pub fn is_effect(text: &str) -> bool {
         r"(?m)Shutdown broker because|(Exiting|Halting) Kafka\.|Halting broker because dir|KafkaStorageException|ClosedChannelException|(is|already) offline|KAFKA_STORAGE_ERROR"
     )
     .is_match(text)
+}
+
+/// Whether an error is of a kind that a process logs because it is stopping.
+pub fn is_of_shutdown(text: &str) -> bool {
+    pattern!(r"(?i)shut|clos|stop|start|interrupt|cancel|time ?d? ?out|exit|halt|fatal|fault|Killed|code=").is_match(text)
 }
 
 /// Whether a healthy broker logs this error. A KRaft broker logs the first whenever a reassignment

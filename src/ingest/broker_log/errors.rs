@@ -56,13 +56,15 @@ impl Errors {
         if cause.is_none() && (problem.level == Some(Level::Warn) || causes::is_routine(text)) {
             return false;
         }
-        let exits = !self.is_stopping && causes::is_exit(text);
+        let exits = !self.is_stopping && (causes::is_exit(text) || problem.is_death());
         let is_effect = cause.is_none() && causes::is_effect(text);
         let has_own_cause = !is_effect && problem.exceptions().next().is_some();
         let seen = match (cause, self.failure, self.unexplained) {
             (Some(cause), ..) => self.add_fault(log, causes::locate(cause, text), problem, when),
             (None, Some(index), _)
-                if is_effect || self.is_stopping || (exits && !has_own_cause) =>
+                if is_effect
+                    || (self.is_stopping && causes::is_of_shutdown(text))
+                    || (exits && !has_own_cause) =>
             {
                 log.faults[index].consequences += 1;
                 &mut log.faults[index].seen
@@ -128,7 +130,12 @@ impl Errors {
             .entry(if is_listed { key } else { String::new() })
             .or_insert_with(|| {
                 let (exception, seen) = (exception.map(str::to_owned), Occurrences::default());
-                log.unrecognized.push(UnrecognizedError { exception, is_effect, seen });
+                log.unrecognized.push(UnrecognizedError {
+                    exception,
+                    is_effect,
+                    is_death: problem.is_death(),
+                    seen,
+                });
                 log.unrecognized.len() - 1
             });
         self.unexplained = if is_effect { self.unexplained.or(Some(index)) } else { Some(index) };

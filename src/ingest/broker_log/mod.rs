@@ -44,7 +44,12 @@ pub fn read(path: &str, text: Text<'_>, options: &Options) -> Vec<Attachment> {
 
 /// Says that only the start of a log could be read.
 pub fn cut_off(path: &str, cause: &io::Error) -> Attachment {
-    Attachment::new(path, Content::Unreadable { why: format!("its end is missing ({cause})") })
+    let why = format!("its end is missing ({cause})");
+    let is_of_system = cause.raw_os_error().is_some();
+    Attachment::new(
+        path,
+        if is_of_system { Content::Unreadable { why } } else { Content::CutOff { why } },
+    )
 }
 
 struct LogFile<'a> {
@@ -85,6 +90,12 @@ impl Visitor for LogFile<'_> {
     }
 
     fn problem(&mut self, problem: &Problem) {
-        self.stream(&problem.stream).problem(problem);
+        // A supervisor reports a kill under its own name, or with the container's name in the text.
+        let names = || self.streams.iter().map(|it| &it.log.stream);
+        let is_foreign = problem.is_death() && !names().any(|it| *it == problem.stream);
+        let named = || names().find(|it| !it.is_empty() && problem.lines[0].contains(*it));
+        let victim = is_foreign.then(|| named().or(names().next_back())).flatten();
+        let name = victim.unwrap_or(&problem.stream).clone();
+        self.stream(&name).problem(problem);
     }
 }

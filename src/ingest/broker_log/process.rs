@@ -148,6 +148,13 @@ impl<'a> Process<'a> {
 
     /// Takes in a warning or an error.
     pub fn problem(&mut self, problem: &Problem) {
+        // A kill that ends a recovery has a finding of its own.
+        let last = self.log.milestones.iter().rfind(|it| it.step != Step::Signalled);
+        let recovers =
+            last.is_some_and(|it| matches!(it.step, Step::RecoveryStarted | Step::Recovering(_)));
+        if recovers && problem.is_death() && !problem.lines[0].contains("fatal error") {
+            return;
+        }
         let (at_ms, text) = (self.time(problem.time), problem.lines.join("\n"));
         self.learn_node_id(&problem.lines[0]);
         self.add_events(&problem.lines[0], at_ms, problem.line);

@@ -99,7 +99,7 @@ impl Pseudonyms {
         );
         match &mut attachment.content {
             Content::BrokerLog(log) => self.broker_log(log),
-            Content::Unused { why } | Content::Unreadable { why } => {
+            Content::Unused { why } | Content::Unreadable { why } | Content::CutOff { why } => {
                 *why = "it was not read".into()
             }
             Content::Volumes(mounts) => {

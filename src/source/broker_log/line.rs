@@ -72,6 +72,15 @@ pub(super) fn is_exception(text: &str) -> bool {
         r"(?-u:\b)[a-z]+\.[A-Za-z0-9_.$]*(Exception|Error)(:|\s*$)|Native memory allocation|os::commit_memory"
     )
     .is_match(text)
+        || is_death(text)
+}
+
+/// Whether the JVM, a shell, systemd or a container runtime reports a crash or a SIGKILL.
+pub(super) fn is_death(text: &str) -> bool {
+    pattern!(
+        r"fatal error has been detected by the Java|code=(killed|dumped), status=([4-9]|11)/|exited with code 13[479]|(^|\d +)Killed( |\s*$)|OOMKilled"
+    )
+    .is_match(text)
 }
 
 /// The level and the time of a line that starts a message.

@@ -30,7 +30,8 @@ const MAX_KEPT_BYTES: usize = 4096;
 const MAX_INTERLEAVED_LINES: usize = 200;
 /// The most lines that are searched for one that has a time.
 const MAX_UNTIMED_LINES: usize = 2000;
-/// These start a warning or an error. The JVM writes the last three without a logger.
+/// These start a warning or an error. The JVM, a shell or a supervisor writes those from the
+/// seventh on, without a logger.
 const PROBLEM_ANCHORS: &[&str] = &[
     "WARN",
     "ERROR",
@@ -41,6 +42,11 @@ const PROBLEM_ANCHORS: &[&str] = &[
     "Exception in thread",
     "OutOfMemoryError",
     "Native memory allocation",
+    "Java Runtime Environment",
+    "code=killed",
+    "code=dumped",
+    "code 13",
+    "Killed",
 ];
 
 /// A warning or an error, with its exceptions.
@@ -78,6 +84,11 @@ impl Problem {
         } else if self.lines.len() < MAX_MESSAGE_LINES && !text.trim().is_empty() {
             self.lines.push(text[..text.floor_char_boundary(MAX_KEPT_BYTES)].to_owned());
         }
+    }
+
+    /// Whether it says that the process crashed or was killed.
+    pub fn is_death(&self) -> bool {
+        self.level.is_none() && line::is_death(&self.lines[0])
     }
 
     /// The lines that name an exception, the outermost first.
@@ -212,8 +223,8 @@ impl<V: Visitor> Scanner<'_, V> {
                 (open.stream, open.line) = (line.stream.to_string(), number);
             }
             let is_same_stream = open.stream == line.stream;
-            let is_new_report =
-                line.text.starts_with("Exception in thread") && !open.lines.is_empty();
+            let is_new_report = !open.lines.is_empty()
+                && (line.text.starts_with("Exception in thread") || line::is_death(&line.text));
             if is_same_stream && line.level.is_none() && !is_new_report {
                 // Text before the first message is a problem only from its first exception on.
                 if open.level.is_some() || !open.lines.is_empty() || line.is_exception() {
@@ -223,6 +234,7 @@ impl<V: Visitor> Scanner<'_, V> {
             }
             open.interleaved += 1;
             if is_same_stream
+                || is_new_report
                 || line.level > Some(Level::Info)
                 || open.interleaved > MAX_INTERLEAVED_LINES
             {

@@ -31,12 +31,20 @@ fn masked(line: &str) -> String {
     let for_config = pattern!(
         r"(?i)(Invalid value ).*( for configuration \S*(?:password|secret|token|jaas|key))"
     );
+    // A password that is badly quoted is reported as a key, a flag or a module of the JAAS config.
+    let in_jaas = pattern!(r"(?i)(').*('[^']* in JAAS config)");
+    let as_flag = pattern!(
+        r#"(?i)(\s--?[\w-]*(?:password|secret|token|pass)[\w-]* +)(?:"[^"]*"?|'[^']*'?|\S+)"#
+    );
+    let as_pair = pattern!(
+        r#"(?i)(name["']?\s*[=:]\s*["']?[\w.-]*(?:password|secret|token|jaas|\.key|user\.info).{0,80}?value["']?\s*[=:]\s*).*"#
+    );
     let in_url = pattern!(r"(://[^/\s:@]*:)[^\s/]+(@)");
     let by_shape = pattern!(
         r"((?:Bearer|Basic) +)[\w+/=.~-]{8,}|(?-u:\b)(?:A[KS]IA[0-9A-Z]{16}|eyJ[\w-]+\.[\w-]+\.[\w-]*)"
     );
     let replacement = format!("${{1}}{MASK}${{2}}");
-    [to_the_end, for_config, named, in_url, by_shape]
+    [in_jaas, to_the_end, as_pair, as_flag, for_config, named, in_url, by_shape]
         .iter()
         .fold(line.to_owned(), |line, secret| secret.replace_all(&line, &replacement).into_owned())
 }
@@ -52,6 +60,9 @@ mod tests {
             r#"bad a.PlainLoginModule required user_admin="hunter2";"#,
             "bad ssl.keystore.password = hunter2",
             r#"bad {"client_secret":"hunter2"}"#,
+            "bad Value not specified for key 'hunter2' in JAAS config",
+            "bad command: tool --password hunter2 --verbose",
+            "bad AlterableConfig(name='ssl.key.password', configOperation=0, value='hunter2')",
             "bad https://svc:hunter2@store.example/bucket",
             "bad Authorization: Bearer hunter2hunter2",
             "bad Invalid value hunter2 for configuration ssl.key.password",

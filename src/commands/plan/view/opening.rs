@@ -203,7 +203,10 @@ fn capacity(doc: &mut Doc, report: &Report, briefly: bool) {
     let grows =
         goals.growth.is_some_and(|it| it.every_ms.is_some()) || report.topics.iter().any(rises);
     if grows || !broker.growing_topics.is_empty() {
-        needs += &format!(" This includes {} of growth.", duration(goals.horizon()));
+        let unlimited =
+            format!(" of {}, which no retention limits", list(&broker.growing_topics, 1));
+        let of = if grows { "" } else { &unlimited };
+        needs += &format!(" This includes {} of growth{of}.", duration(goals.horizon()));
     }
     // Without a limit or a change, the verdict has the plain figure already.
     let is_plain = needs == format!("{}{on}.", disk.size()) && report.change.is_none();

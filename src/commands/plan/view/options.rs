@@ -48,7 +48,7 @@ fn row(way: &WayToFit) -> Vec<String> {
         WayToFit::Settings { shortened_topics, saved_bytes_per_broker, .. } => (
             "Less retention",
             format!("shorten {}", count(shortened_topics, "topic")),
-            format!("{} less data per broker", saved_bytes_per_broker.size()),
+            format!("deletes {} per broker", saved_bytes_per_broker.size()),
         ),
     };
     vec![name.to_owned(), change, cost]

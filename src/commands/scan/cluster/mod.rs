@@ -5,7 +5,7 @@ pub mod growth;
 
 use super::view::View;
 use crate::doc::Doc;
-use crate::doc::cluster::{open_with, start_order, troubled_partitions};
+use crate::doc::cluster::{open_with, other_losses, start_order, troubled_partitions};
 use crate::findings::Finding;
 use crate::findings::cluster::Headline;
 use crate::state::cluster::Comparison;
@@ -17,7 +17,10 @@ const GROWING_BROKERS: usize = 3;
 pub fn draw(doc: &mut Doc, comparison: &Comparison<'_>, findings: &[Finding], view: View) {
     let worst = findings.first().map(|finding| finding.severity);
     match Headline::of(findings).filter(|headline| Some(headline.first.severity) >= worst) {
-        Some(headline) => open_with(doc, &headline.text, headline.first),
+        Some(headline) => {
+            open_with(doc, &headline.text, headline.first);
+            other_losses(doc, headline.first, findings);
+        }
         None if comparison.clusters.is_empty() => {}
         None if doc.lead_with(findings) => {}
         None if comparison.growth.is_empty() => doc.all_clear("No problems found in the cluster."),

@@ -5,7 +5,7 @@ use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::doc::{Doc, worst};
 use crate::findings::overview::{Overview, TopicSummary};
-use crate::findings::retention::ask_broker;
+use crate::findings::retention::{ask_broker, overdue};
 use crate::findings::scan::is_about_retention;
 use crate::findings::{Finding, Fix, Severity};
 use crate::format::names::DirState;
@@ -26,7 +26,7 @@ pub fn draw(doc: &mut Doc, report: &Overview<'_>) {
     listing_limits(doc, report);
     if let [only] = &report.partitions[..] {
         compaction_hint(doc, only);
-        if report.listing.is_none() {
+        if report.listing.is_none() && doubt_of_retention(only, &report.findings).is_none() {
             confirmation(doc, only, problem);
         }
     }
@@ -55,7 +55,7 @@ fn compaction_hint(doc: &mut Doc, Assessment { log, .. }: &Assessment<'_>) {
 fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
     let problem = worst(found);
     let answer = assessment.answer();
-    if problem.is_some_and(|finding| !is_about_retention(finding)) {
+    if problem.is_some_and(|finding| !is_about_retention(finding) || answer.is_all_clear()) {
         doc.lead_with(found);
         return doc.line("Retention", answer.verdict());
     }
@@ -63,8 +63,44 @@ fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
         true => doc.all_clear(answer.verdict()),
         false => doc.verdict(answer.verdict()),
     }
+    if let Some(ask) = doubt_of_retention(assessment, found) {
+        doc.line(
+            "Cause",
+            "The real retention is unknown. Under the assumed one, the oldest segments would be \
+             gone. So the topic has a longer retention, or this is an old copy (add --now newest).",
+        );
+        doc.fix(&ask);
+        let relabelled = |label| if label == "Cause" { "The rest" } else { label };
+        return answer
+            .lines()
+            .into_iter()
+            .for_each(|(label, text)| doc.line(relabelled(label), text));
+    }
     answer.lines().into_iter().for_each(|(label, text)| doc.line(label, text));
     problem.into_iter().for_each(|finding| doc.fix_of(finding));
+}
+
+/// The request for the real settings, if segments are overdue only under assumed ones. Whatever
+/// holds back the later segments does not explain those.
+fn doubt_of_retention(assessment: &Assessment<'_>, found: &[Finding]) -> Option<Fix> {
+    let Assessment { log, lookup, sizes, .. } = assessment;
+    let is_about_age = worst(found).is_none_or(is_about_retention);
+    let is_overdue = is_about_age && found.iter().any(|it| it.code == &overdue::CODE);
+    let is_in_doubt = is_overdue && !overdue::is_stated(log) && log.oldest_kept().is_some();
+    ask_broker(log).filter(|_| is_in_doubt && lookup.is_none() && sizes.is_none())
+}
+
+/// Names the partition that takes most of the disk, where sizes are all that the input shows.
+fn largest(doc: &mut Doc, report: &Overview<'_>) {
+    let bytes = |it: &&Assessment<'_>| it.log.partition.usage.disk_bytes();
+    let most = report.partitions.iter().max_by_key(bytes);
+    let Some(most) = most.filter(|it| bytes(it) > report.disk().disk_bytes() / 2) else { return };
+    let advice = match most.log.config().compact {
+        true => " Its topic is compacted, so look for a failed cleaner in log-cleaner.log.",
+        false => "",
+    };
+    let (name, size) = (&most.log.partition.name, size(bytes(&most)));
+    doc.line("Largest", format!("{name} takes {size}, more than all others together.{advice}"));
 }
 
 fn of_directory(doc: &mut Doc, report: &Overview<'_>) {
@@ -92,6 +128,9 @@ fn of_directory(doc: &mut Doc, report: &Overview<'_>) {
             false => format!("Unknown: the listing has no sizes. It names {scope}."),
         },
     );
+    if has_sizes && !has_ages {
+        largest(doc, report);
+    }
     let sum = |part: fn(&TopicSummary<'_>) -> u64| {
         report.topics.iter().map(part).fold(0, u64::saturating_add)
     };
