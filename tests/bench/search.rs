@@ -50,20 +50,26 @@ pub fn run(data: &Data) {
         println!("| {codec} | {:.2} |", grep.seconds / decode.seconds);
     }
 
-    table("A broker's log of 1 GiB, against `rg -acF ERROR`", &["rg", "`scan` / rg", "memory"]);
-    let dir = data.kept("broker-log", write_broker_log);
-    let log = dir.join("server.log");
-    let [rg, ours] = best([ripgrep("ERROR", [&log]), klogscan([&log])]);
-    println!(
-        "| {:.0} ms | {:.2} | {} |",
-        rg.seconds * 1000.0,
-        ours.seconds / rg.seconds,
-        memory(ours)
-    );
+    let title = "A broker's log of 1 GiB, against `rg -acF ERROR`";
+    table(title, &["log", "rg", "`scan` / rg", "memory"]);
+    for (name, folder, restarts) in
+        [("one run", "one-run", false), ("a crash loop", "broker-log", true)]
+    {
+        let dir = data.kept(folder, |dir| write_broker_log(dir, restarts));
+        let log = dir.join("server.log");
+        let [rg, ours] = best([ripgrep("ERROR", [&log]), klogscan([&log])]);
+        println!(
+            "| {name} | {:.0} ms | {:.2} | {} |",
+            rg.seconds * 1000.0,
+            ours.seconds / rg.seconds,
+            memory(ours)
+        );
+    }
 }
 
-/// A recorded log with two starts and many deletions, repeated.
-fn write_broker_log(dir: &Path) {
+/// A recorded log with many deletions, and then either all of it again and again, or only what the
+/// running broker logged.
+fn write_broker_log(dir: &Path, restarts: bool) {
     let recorded = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/logs/failures.tar.zst");
     let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(recorded).unwrap()).unwrap());
     let mut entries = archive.entries().unwrap().map(Result::unwrap);
@@ -75,5 +81,12 @@ fn write_broker_log(dir: &Path) {
         .unwrap();
     std::fs::create_dir_all(dir).unwrap();
     let mut file = File::create(dir.join("server.log")).unwrap();
-    (0..(1 << 30) / log.len()).for_each(|_| file.write_all(&log).unwrap());
+    let text = str::from_utf8(&log).unwrap();
+    let ready = text.rfind("Kafka Server started").unwrap();
+    let (start, running) = text.split_at(ready + text[ready..].find('\n').unwrap() + 1);
+    let end = running.find("Terminating process").map(|at| running[..at].rfind('\n').unwrap() + 1);
+    let (first, repeated) =
+        if restarts { ("", text) } else { (start, &running[..end.unwrap_or(running.len())]) };
+    file.write_all(first.as_bytes()).unwrap();
+    (0..(1 << 30) / repeated.len()).for_each(|_| file.write_all(repeated.as_bytes()).unwrap());
 }

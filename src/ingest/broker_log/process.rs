@@ -13,13 +13,14 @@ use crate::ingest::Options;
 use crate::model::broker_log::{BrokerLog, Milestone, Progress, Step};
 use crate::source::broker_log::{Hit, LogTime, Problem, latest_time, quotable, zone_between};
 
+// The search stops wherever the first four bytes of an anchor occur, so some start within a word.
 const REGISTERED: &str = "Log4jController";
-const HANDLERS: &str = "signal handlers for";
-const LOADING: &str = "Loading logs";
+const HANDLERS: &str = "l handlers for";
+const LOADING: &str = "oading logs";
 const UNCLEAN: &str = "no clean shutdown file";
-const RECOVERING: &str = "Recovering unflushed segment ";
+const RECOVERING: &str = "unflushed segment ";
 const LOG_LOADED: &str = "Completed load of ";
-const ALL_LOADED: &str = " logs in ";
+const ALL_LOADED: &str = "logs in ";
 const ALL_LOADED_2_5: &str = "Logs loading complete";
 const READY: &str = "Kafka Server started";
 const READY_WITH_ZOOKEEPER: &str = "] started";
