@@ -4,6 +4,7 @@ use super::{Doc, Table};
 use crate::base::text::{count, list};
 use crate::base::units::{duration, time};
 use crate::findings::Finding;
+use crate::findings::cluster::offline::PARTITION_OFFLINE;
 use crate::findings::cluster::rejoin;
 use crate::state::cluster::{Cluster, ClusterSummary, Replicated};
 
@@ -19,12 +20,17 @@ pub fn open_with(doc: &mut Doc, verdict: &str, finding: &Finding) {
     doc.fix_of(finding);
 }
 
-/// Adds the commands that save the records of the truncations among `findings`, except those of the
-/// partition that the opening is about.
+/// Adds the losses among `findings` that the opening on `lead` does not show, with the commands
+/// that save the records.
 pub fn other_losses(doc: &mut Doc, lead: &Finding, findings: &[Finding]) {
     let is_told = |it: &Finding| {
         it.partition == lead.partition && (lead.code != it.code || lead.broker == it.broker)
     };
+    // A larger partition that the opening has passed over can lose more in a wrong election.
+    let largest = findings.iter().find(|it| it.code == &PARTITION_OFFLINE && it.code == lead.code);
+    if let Some(offline) = largest.filter(|it| it.partition != lead.partition) {
+        doc.line("Also", format!("{}: {}", offline.subject().unwrap_or_default(), offline.message));
+    }
     let others = findings.iter().filter(|it| it.code == &rejoin::CODE && !is_told(it));
     let (others, shown): (Vec<&Finding>, _) = (others.collect(), doc.limit(1));
     for loss in others.iter().take(shown) {

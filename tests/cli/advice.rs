@@ -119,6 +119,14 @@ fn every_kind_of_action_has_a_conformance_case() {
 }
 
 #[test]
+fn a_future_record_leads_although_the_oldest_record_is_within_retention() {
+    let sandbox = Sandbox::new();
+    let text =
+        sandbox.recorded("tiered-3.9").run("tiered-3.9/ledger-0 --now newest --quiet").stdout;
+    assert!(text.contains("dated 2036-12-23"), "{text}");
+}
+
+#[test]
 fn segments_that_are_overdue_only_by_assumption_call_for_the_real_settings_first() {
     let sandbox = Sandbox::new();
     let text = sandbox.recorded("zk-2.8").run("zk-2.8/audit-0 --now newest").stdout;

@@ -498,3 +498,18 @@ fn an_edit_that_keeps_more_than_the_deployed_retention_deletes_nothing() {
         assert_eq!(text.contains("MAY DELETE DATA"), deletes, "{text}");
     }
 }
+
+#[test]
+fn one_topic_among_several_is_never_said_to_fit_a_disk() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("topics").copy("broker-4.4");
+    for input in [
+        "--config topics/main --rates topics/rates.txt --topic orders",
+        "broker-4.4 --topic slow-audit",
+    ] {
+        let report = sandbox.run(&format!("plan {input} --disk 100TiB --json")).json();
+        assert_eq!(report["verdict"], "unknown", "{input}");
+        assert!(report["unchecked"].to_string().contains("the other topics"), "{input}");
+        assert!(sandbox.run(&format!("plan {input} --disk 100TiB")).stdout.starts_with("Unknown"));
+    }
+}

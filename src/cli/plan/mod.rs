@@ -124,6 +124,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         Some(inputs) => Conclusion::of(inputs, &nodes, findings),
         None => Conclusion::new(findings),
     });
+    let conclusion = conclusion.with_unchecked(args.left_out(settings, &nodes)?);
     if args.explain {
         report.explain();
     }

@@ -6,7 +6,7 @@ use super::Args;
 use crate::base::error::{Error, Result};
 use crate::base::text::list;
 use crate::commands::plan::{Baseline, Given, Report, Topic, Workload, unmatched_topics};
-use crate::findings::{self, Finding, groups, scan};
+use crate::findings::{self, Finding, Unchecked, groups, scan};
 use crate::settings::Settings;
 use crate::state::groups::Commits;
 use crate::state::{BrokerView, Inputs, Now};
@@ -54,6 +54,32 @@ impl Args {
             names.dedup();
         }
         self.defined(if names.is_empty() { &[None] } else { &names }, settings, given)
+    }
+
+    /// A gap if `--topic` leaves out topics that count against the same limits of a broker.
+    pub(super) fn left_out(
+        &self,
+        settings: &Settings,
+        nodes: &[BrokerView<'_>],
+    ) -> Result<Option<Unchecked>> {
+        let Some(globs) = self.input.topics()? else { return Ok(None) };
+        let goals = self.flags.goals();
+        let has_limit = goals.disk_bytes.or(goals.max_files).or(goals.max_maps).is_some()
+            || settings.broker_pools().iter().any(|pool| pool.disk_bytes.is_some());
+        let names_others = |it: &Settings| it.topics().any(|(name, _)| !globs.is_match(name));
+        let has_others = names_others(settings)
+            || nodes.iter().any(|node| {
+                names_others(&node.settings)
+                    || node.metadata.is_some_and(|it| it.omitted_topics > 0)
+            });
+        let what = "the other topics, which share the brokers' limits";
+        let why = "--topic leaves them out; to change one topic among all, use --from and --to";
+        let may_have_others = nodes.iter().any(|node| node.metadata.is_none());
+        Ok(match (has_limit, has_others) {
+            (true, true) => Some(Unchecked::gap(what, why)),
+            (true, false) => may_have_others.then(|| Unchecked::assumed(what, why)),
+            (false, _) => None,
+        })
     }
 
     fn no_match(&self) -> Error {

@@ -1,5 +1,6 @@
 //! A log directory that its broker no longer uses.
 
+use crate::base::text::count;
 use crate::base::units::{size, time};
 use crate::findings::action::Risk;
 use crate::findings::{Code, Evidence, Finding, Fix, Severity};
@@ -19,16 +20,25 @@ pub const CODE: Code = Code {
 
 /// Reports each abandoned directory.
 pub fn find(nodes: &[BrokerView<'_>]) -> Vec<Finding> {
-    let finding =
-        |it: AbandonedDir<'_>| Finding::of(&it).in_file(&it.dir.path).holding(disk_bytes(&it));
-    abandoned_dirs(nodes).into_iter().map(finding).collect()
+    let all = abandoned_dirs(nodes);
+    let finding = |own: &AbandonedDir<'_>| {
+        let dirs_of_node = all.iter().filter(|it| it.node_id == own.node_id).count();
+        let finding = Finding::of(&Abandoned { own, dirs_of_node });
+        finding.in_file(&own.dir.path).holding(disk_bytes(own))
+    };
+    all.iter().map(finding).collect()
+}
+
+struct Abandoned<'d, 'a> {
+    own: &'d AbandonedDir<'a>,
+    dirs_of_node: usize,
 }
 
 fn disk_bytes(AbandonedDir { dir, .. }: &AbandonedDir<'_>) -> u64 {
     dir.partitions.iter().map(|it| it.usage.disk_bytes()).fold(0, u64::saturating_add)
 }
 
-impl Evidence for AbandonedDir<'_> {
+impl Evidence for Abandoned<'_, '_> {
     fn code(&self) -> &'static Code {
         &CODE
     }
@@ -38,14 +48,15 @@ impl Evidence for AbandonedDir<'_> {
     }
 
     fn message(&self) -> String {
+        let AbandonedDir { node_id, dir, last_written_ms, successor } = *self.own;
         format!(
-            "Broker {} has abandoned a log directory, and no retention will shrink it. {} ({}) was \
-             last written {}. The broker then started over in {}.",
-            self.node_id,
-            self.dir.path,
-            size(disk_bytes(self)),
-            time(self.last_written_ms),
-            self.successor.path
+            "Broker {node_id} has abandoned {}, which no retention will shrink. {} ({}) was last \
+             written {}. The broker now uses {}.",
+            count(self.dirs_of_node, "log directory"),
+            dir.path,
+            size(disk_bytes(self.own)),
+            time(last_written_ms),
+            successor.path
         )
     }
 

@@ -8,7 +8,7 @@ pub mod future;
 pub mod ignored_limit;
 mod no_timestamp;
 pub mod overdue;
-mod repartition;
+pub mod repartition;
 mod siblings;
 mod size_limit;
 mod timestamp_unit;

@@ -43,9 +43,23 @@ impl Answer<'_> {
             Cause::UploadStalled(stall) => {
                 format!("uploads to remote storage have stalled at offset {}", stall.from_offset)
             }
+            Cause::FutureTimestamp(peak) if self.looks_within_retention() => {
+                let what = if log.limits.tiered { "local segments" } else { "segments" };
+                format!("a record dated {} blocks the deletion of {what}", time(peak.timestamp))
+            }
             _ => self.age(),
         };
         format!("{name}: {text}.")
+    }
+
+    /// Whether the age of the oldest record alone would read as good news.
+    fn looks_within_retention(&self) -> bool {
+        let log = &self.assessment.log;
+        let (OldestRecord::Aged(age_ms @ 0..) | OldestRecord::Remote(age_ms)) = log.oldest_record()
+        else {
+            return false;
+        };
+        Limits::total(log.config()).ms.is_none_or(|limit_ms| age_ms <= limit_ms)
     }
 
     /// The age of the oldest record, set against the retention.

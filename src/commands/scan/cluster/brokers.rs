@@ -101,7 +101,10 @@ pub fn replicas(doc: &mut Doc, cluster: &ClusterSummary<'_>, every: bool) {
             partition.spread_bytes(),
         ))
     });
-    let copied = cluster.partitions.iter().filter(|it| it.now.replicas.len() > 1).count();
+    let is_on_several = |all: &[Replica<'_>]| {
+        all.iter().skip(1).any(|it| it.broker.is_none() || it.broker != all[0].broker)
+    };
+    let copied = cluster.partitions.iter().filter(|it| is_on_several(&it.now.replicas)).count();
     let titles =
         ["partition", "broker", "role", ">log start", ">log end", ">behind", "?>segments", ">size"];
     let rows = shown.into_iter().flat_map(|partition| rows(cluster, partition));

@@ -5,7 +5,7 @@ use crate::base::text::{count, list};
 use crate::base::units::size;
 use crate::doc::{Doc, worst};
 use crate::findings::overview::{Overview, TopicSummary};
-use crate::findings::retention::{ask_broker, overdue};
+use crate::findings::retention::{ask_broker, overdue, repartition};
 use crate::findings::scan::is_about_retention;
 use crate::findings::{Finding, Fix, Severity};
 use crate::format::names::DirState;
@@ -55,7 +55,11 @@ fn compaction_hint(doc: &mut Doc, Assessment { log, .. }: &Assessment<'_>) {
 fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
     let problem = worst(found);
     let answer = assessment.answer();
-    if problem.is_some_and(|finding| !is_about_retention(finding) || answer.is_all_clear()) {
+    // A repartition topic has no retention by design, so the answer would name the wrong cause.
+    let says_more = |finding: &Finding| {
+        !is_about_retention(finding) || finding.code == &repartition::CODE || answer.is_all_clear()
+    };
+    if problem.is_some_and(says_more) {
         doc.lead_with(found);
         return doc.line("Retention", answer.verdict());
     }
@@ -67,7 +71,7 @@ fn of_partition(doc: &mut Doc, assessment: &Assessment<'_>, found: &[Finding]) {
         doc.line(
             "Cause",
             "The real retention is unknown. Under the assumed one, the oldest segments would be \
-             gone. So the topic has a longer retention, or this is an old copy (add --now newest).",
+             gone. So the topic has a longer retention, or these files are older than --now.",
         );
         doc.fix(&ask);
         let relabelled = |label| if label == "Cause" { "The rest" } else { label };
