@@ -510,6 +510,9 @@ fn one_topic_among_several_is_never_said_to_fit_a_disk() {
         let report = sandbox.run(&format!("plan {input} --disk 100TiB --json")).json();
         assert_eq!(report["verdict"], "unknown", "{input}");
         assert!(report["unchecked"].to_string().contains("the other topics"), "{input}");
-        assert!(sandbox.run(&format!("plan {input} --disk 100TiB")).stdout.starts_with("Unknown"));
+        let text = sandbox.run(&format!("plan {input} --disk 100TiB")).stdout;
+        assert!(text.starts_with("Unknown") && !text.contains("Fits"), "{text}");
+        let failed = sandbox.run(&format!("plan {input} --disk 20KiB --json")).json();
+        assert_eq!(json!([failed["verdict"], failed["options"]]), json!(["fail", []]), "{input}");
     }
 }

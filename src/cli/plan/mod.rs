@@ -118,13 +118,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     // A fix to a pull request is an edit to its new definitions.
     let settings = definitions.as_ref().map_or(&settings, |[_, new]| new);
     let nodes = inputs.as_ref().map(|it| it.nodes_under(settings)).unwrap_or_default();
+    if let Some(others) = args.left_out(settings, &nodes)? {
+        report.leave_out(others);
+    }
     let deployed = definitions.as_ref().map(|[old, _]| old);
     let advisor = Advisor::new(&nodes).with_settings(settings).with_deployed(deployed);
     let conclusion = report.conclude(&advisor, |findings| match &inputs {
         Some(inputs) => Conclusion::of(inputs, &nodes, findings),
         None => Conclusion::new(findings),
     });
-    let conclusion = conclusion.with_unchecked(args.left_out(settings, &nodes)?);
     if args.explain {
         report.explain();
     }

@@ -86,7 +86,7 @@ impl KeySet {
     /// Whether a key that looks like text would be one of the set if it were Avro without a schema
     /// id. The byte for a small number, or for the length of a long string, is a printable one.
     fn may_be_bare_avro(&self, stored: &[u8]) -> bool {
-        let small_number = |byte: u8| (byte % 2 == 0).then_some(usize::from(byte / 2));
+        let small_number = |byte: u8| byte.is_multiple_of(2).then_some(usize::from(byte / 2));
         let is_asked = |number: usize| self.places.contains_key(number.to_string().as_bytes());
         let follows_its_length = |found: aho_corasick::Match| {
             stored[..found.start()].last().copied().and_then(small_number) == Some(found.len())

@@ -59,6 +59,9 @@ pub struct Report {
     /// A flag or the policy file gives some topic a limit.
     #[serde(skip)]
     pub has_limits: bool,
+    /// Other topics count against the limits of a broker too, and are not in the plan.
+    #[serde(skip)]
+    pub lacks_topics: bool,
     /// The forecast starts from an empty disk.
     #[serde(skip)]
     pub starts_empty: bool,
@@ -187,6 +190,7 @@ impl Report {
             recommendation,
             change: None,
             working: Vec::new(),
+            lacks_topics: false,
             starts_empty: workload.hosts.is_empty()
                 && workload.topics.iter().all(|it| matches!(it.today, Today::Empty)),
             has_limits: sizing.topics.iter().any(|it| it.goals.limits().next().is_some()),
@@ -202,6 +206,15 @@ impl Report {
         let (brought, existing) = split_new(before, after);
         self.findings.extend(brought);
         self.change.iter_mut().for_each(|change| change.existing_findings.extend(existing.clone()));
+    }
+
+    /// Notes that the brokers have, or may have, topics that are not in the plan. If they surely
+    /// do, nothing is known to make the plan fit.
+    pub fn leave_out(&mut self, others: Unchecked) {
+        if others.is_gap() {
+            (self.options, self.recommendation, self.lacks_topics) = (Vec::new(), None, true);
+        }
+        self.unchecked.insert(0, others);
     }
 
     /// Ends the plan. `conclude` adds the problems of the inputs, and `advisor` prices the fixes.

@@ -23,6 +23,7 @@ use crate::format::snapshot::ProducerEntry;
 use crate::format::walker::Event;
 use crate::ingest::audit::Gaps;
 use crate::source::PartitionFiles;
+use crate::source::folder::live_offset;
 use crate::source::index_file::IndexFile;
 
 /// Longer damage than this is not tried as one batch.
@@ -57,8 +58,8 @@ pub fn partition(
         absent: Gaps::default(),
         has_inner_gaps: false,
     };
-    let snapshots = files.numbered(FileKind::ProducerSnapshot).unwrap_or_default();
-    let log_end = snapshots.last().map(|(offset, _)| *offset);
+    let names = files.names().unwrap_or_default();
+    let log_end = names.iter().filter_map(|it| live_offset(it, FileKind::ProducerSnapshot)).max();
     for (index, source) in sources.iter().enumerate() {
         copy.segment(source, sources.get(index + 1).map(|next| next.base_offset), log_end)?;
     }

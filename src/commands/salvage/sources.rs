@@ -48,8 +48,12 @@ pub fn segments(dir: &PartitionFiles<'_>, partition: &Partition) -> Result<Vec<S
         }
     };
 
+    let listed_mtime = |name: &str, base_offset: i64| {
+        let place = partition.segments.binary_search_by_key(&base_offset, |it| it.base_offset);
+        Some(&partition.segments[place.ok()?]).filter(|it| it.log_name() == name)?.mtime_ms
+    };
     let source = |name: String, base_offset| Source {
-        mtime_ms: dir.stat(&name).ok().and_then(|file| file.mtime_ms),
+        mtime_ms: listed_mtime(&name, base_offset).or_else(|| dir.stat(&name).ok()?.mtime_ms),
         txn_index: listed.file(base_offset, FileKind::TxnIndex).map(|file| file.to_string()),
         path: dir.path_of(&name),
         name,

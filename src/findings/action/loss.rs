@@ -15,8 +15,8 @@ use crate::state::PartitionView;
 /// The topic keys that decide which records a log keeps.
 const RETENTION_KEYS: [&str; 3] = ["cleanup.policy", "retention.ms", "retention.bytes"];
 
-const ASSUMED_RETENTION: &str = "The topic's real retention is unknown, so the count includes \
-                                 records that may have expired already.";
+const ASSUMED_RETENTION: &str = "Part of the topic's retention is unknown and assumed, so the \
+                                 count may include records that have expired already.";
 
 impl Advisor<'_> {
     /// The cost of changing a topic's overrides.

@@ -93,7 +93,7 @@ impl<'a> Process<'a> {
     pub fn hit(&mut self, hit: &Hit<'_>, earlier: Option<LogTime>) {
         let text = &*hit.line.text;
         if hit.anchor == START_TIME {
-            let utc_ms = number(pattern!(r"startTimeMs ?: (\d+)"), text);
+            let utc_ms = value_of(START_TIME, text).and_then(|it| it.parse().ok());
             let times = hit.line.time.zip(utc_ms);
             self.learn_zone(
                 times.and_then(|(time, utc)| zone_between(time.written_ms, utc, MINUTE)),
@@ -135,7 +135,7 @@ impl<'a> Process<'a> {
             READY | READY_WITH_ZOOKEEPER => Step::Ready,
             SIGNAL => Step::Signalled,
             VERSION => {
-                let version = group(pattern!(r"Kafka version ?: (\d[\w.-]{0,30})"), text);
+                let version = value_of(VERSION, text);
                 self.log.version = version.map(str::to_owned).or(self.log.version.take());
                 return;
             }
@@ -290,6 +290,15 @@ impl<'a> Process<'a> {
             (self.node_id, self.id_searches) = (number(own, text), self.id_searches + 1);
         }
     }
+}
+
+/// The number or version that follows `label` and a colon in `text`.
+fn value_of<'t>(label: &str, text: &'t str) -> Option<&'t str> {
+    const MAX_BYTES: usize = 31;
+    let rest = text.split_once(label)?.1.trim_start().strip_prefix(": ")?;
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
+    let length = rest.bytes().take(MAX_BYTES).take_while(is_part).count();
+    rest.starts_with(|first: char| first.is_ascii_digit()).then(|| &rest[..length])
 }
 
 /// The two numbers of the `3/410` that ends `text` and follows `start`.

@@ -242,6 +242,10 @@ fn remote(log: &PartitionView<'_>) -> Option<String> {
         true => format!(" The {}.", log.retention_clause(log.limits)),
         false => String::new(),
     };
+    let local = match log.config().remote_log_copy_disable {
+        true => format!(" Uploads are off (remote.log.copy.disable).{local}"),
+        false => local,
+    };
     let remote = match log.remote {
         RemoteTier::None => return None,
         RemoteTier::Unknown(why) => return Some(format!("Unknown, because {why}.{local}")),

@@ -5,7 +5,7 @@ use crate::base::amount::Amount;
 use crate::base::text::{count, list};
 use crate::commands::plan::free::{FreeReport, Way};
 use crate::doc::{Doc, SHORT_REPORT, Table};
-use crate::findings::{Conclusion, Fix};
+use crate::findings::Conclusion;
 
 /// Draws the first step, the list of all ways, and then each other way in full.
 pub fn free(doc: &mut Doc, report: &FreeReport, conclusion: &Conclusion) {
@@ -69,7 +69,7 @@ fn opening(doc: &mut Doc, report: &FreeReport) {
             doc.all_clear(format!("{freed} can be freed in {steps}, and no record is lost."))
         }
         (true, ..) => doc.verdict(format!(
-            "The sure way to free {wanted} deletes {} of records, in {steps}.",
+            "Freeing {wanted} for certain deletes {} of records, in {steps}.",
             lossy.size()
         )),
         (false, Amount::ZERO, _) => {
@@ -113,7 +113,7 @@ fn instructions(doc: &mut Doc, way: &Way) {
     }
     doc.fix(&way.fix);
     if let Some(undo) = &way.undo {
-        let fix = Fix { command: Some(undo.clone()), ..Fix::advice("Put the setting back.") };
-        doc.folded("Once there is room", |doc| doc.fix(&fix));
+        doc.line("Then", "Once there is room, put the setting back.");
+        doc.command(undo);
     }
 }

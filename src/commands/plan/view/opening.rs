@@ -41,7 +41,11 @@ pub fn opening(doc: &mut Doc, report: &Report, conclusion: &Conclusion) -> Vec<F
     {
         doc.line("Deletes", format!("The change deletes records of {}.", list(losing, 2)));
     }
-    capacity(doc, report, has_error && overflow.is_none());
+    if !report.lacks_topics {
+        capacity(doc, report, has_error && overflow.is_none());
+    } else if overflow.is_some() {
+        doc.line("Also", "That is without the other topics, so the brokers need even more.");
+    }
     if let Some(text) = summary::history_used(&report.topics) {
         doc.line("History", text);
     }
@@ -66,8 +70,9 @@ fn losing_topics(report: &Report) -> Vec<&str> {
 pub fn passing_verdict(report: &Report, findings: &[Finding]) -> String {
     let (goals, broker) = (&report.goals, &report.broker);
     let overflows = report.brokers.iter().any(|it| it.misses(goals, Limit::Disk));
-    let available =
-        broker.capacity_bytes(goals).filter(|_| broker.unforecast.is_empty() && !overflows);
+    let available = broker
+        .capacity_bytes(goals)
+        .filter(|_| broker.unforecast.is_empty() && !overflows && !report.lacks_topics);
     let warnings = findings.iter().filter(|it| it.severity == Severity::Warning).count();
     let losing = losing_topics(report);
     if findings.iter().any(|it| *it.code == CHANGE_DELETES_DATA && it.severity > Severity::Info) {
@@ -81,6 +86,7 @@ pub fn passing_verdict(report: &Report, findings: &[Finding]) -> String {
     let (who, needed) = (subject(report), broker.judged().disk_bytes.size());
     let limits = list(goals.limits().map(|limit| goals.flag(limit)), 3);
     match (available, &report.topics[..]) {
+        _ if report.lacks_topics => format!("Without the other topics, {who} needs {needed}."),
         (Some(bytes), _) => {
             let after = if goals.headroom.is_some() { " after headroom" } else { "" };
             let has = goals.usable(bytes).size();
@@ -179,7 +185,7 @@ fn capacity(doc: &mut Doc, report: &Report, briefly: bool) {
         let lacking =
             if broker.unforecast.is_empty() { "--live-size" } else { "--rate or --rates" };
         if !briefly && !broker.unknown_topics.is_empty() {
-            doc.line("Disk", format!("Unknown. Add {lacking} to forecast it."));
+            doc.line("Disk", format!("The total is unknown. Add {lacking} to forecast it."));
         }
         return;
     };
