@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
+use super::causes::{Cause, Story};
 use super::event::{Entry, Kind};
 use crate::base::text::list;
 use crate::findings::cluster::{brokers, lost_metadata, rejoin};
@@ -41,11 +42,24 @@ pub fn unseen_partitions(nodes: &[BrokerView<'_>], logs: &[NodeLog<'_>]) -> Opti
     (!names.is_empty()).then(|| Unchecked::gap(format!("deletions in {}", list(names, 2)), why))
 }
 
-/// The partitions that the input has only as `*-stray` directories, unless `found` says why.
-pub fn set_aside(nodes: &[BrokerView<'_>], found: &[Finding]) -> Option<Unchecked> {
+/// The partitions that the input has only as `*-stray` directories, unless `found` or a story
+/// says why.
+pub fn set_aside(
+    nodes: &[BrokerView<'_>],
+    stories: &[Story],
+    found: &[Finding],
+) -> Option<Unchecked> {
+    let deleted = stories.iter().filter(|it| it.cause == Cause::TopicDeleted);
+    let deleted: HashSet<&String> = deleted.map(|it| &it.topic).collect();
     let names = |state: DirState| -> BTreeSet<String> {
         let all = nodes.iter().flat_map(|node| node.broker.partitions());
-        let name = |it: &Partition| Some(format!("{}-{}", it.topic.as_ref()?, it.partition?));
+        let name = |it: &Partition| {
+            Some(format!(
+                "{}-{}",
+                it.topic.as_ref().filter(|it| !deleted.contains(it))?,
+                it.partition?
+            ))
+        };
         all.filter(|(_, it)| it.state == state).filter_map(|(_, it)| name(it)).collect()
     };
     let strays = &names(DirState::Stray) - &names(DirState::Live);

@@ -170,9 +170,9 @@ fn ids(ids: &[i32]) -> String {
 }
 
 impl Entry {
-    /// The partition, the topic, the broker or the cluster.
+    /// The partition, the topic, the node or the cluster.
     pub fn subject(&self) -> String {
-        let broker = self.broker.map(|id| format!("broker {id}"));
+        let broker = self.broker.map(|id| format!("node {id}"));
         let otherwise = if self.source == Origin::BrokerLog
             && !matches!(self.kind, Kind::ConfigChanged { .. })
         {

@@ -63,7 +63,7 @@ impl Report {
         let mut unchecked =
             Vec::from_iter(blind_spots::unknown_topic(&nodes, &events, &question.topics));
         unchecked.extend(blind_spots::unseen_partitions(&nodes, &logs));
-        unchecked.extend(blind_spots::set_aside(&nodes, found));
+        unchecked.extend(blind_spots::set_aside(&nodes, &causes, found));
         unchecked.extend(blind_spots::unclean_elections(&events, period, found));
         events.retain(|entry| period.contains(&entry.at_ms));
         causes.retain(|story| story.at_ms.is_none_or(|at_ms| period.contains(&at_ms)));
