@@ -133,3 +133,10 @@ fn segments_that_are_overdue_only_by_assumption_call_for_the_real_settings_first
     let first_command = text.lines().find(|line| line.contains("kafka-configs.sh")).unwrap();
     assert!(first_command.contains("--describe"), "{text}");
 }
+
+#[test]
+fn a_full_disk_is_traced_to_the_record_that_blocks_deletion() {
+    let sandbox = Sandbox::new();
+    let free = sandbox.recorded("tiered-3.9").run("plan tiered-3.9 --free 100KiB --now newest");
+    free.says("A record dated 2036-12-23").says("of ledger-0 on disk");
+}

@@ -18,7 +18,7 @@ use crate::base::error::Result;
 use crate::findings::action::Advisor;
 use crate::findings::plan::NotEnoughToFree;
 use crate::findings::{Conclusion, Finding, scan};
-use crate::state::Inputs;
+use crate::state::{Inputs, PartitionView};
 
 /// How to free space on one volume.
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +38,27 @@ pub struct FreeReport {
     pub protected_stray_bytes: Amount,
     /// In the order in which to take them.
     pub ways: Vec<Way>,
+    /// The partition that keeps the most bytes because of a record dated in the future.
+    #[serde(skip)]
+    pub held_back: Option<HeldBack>,
+}
+
+/// Segments that retention cannot delete, because a record is dated in the future.
+#[derive(Clone, Debug)]
+pub struct HeldBack {
+    pub partition: String,
+    /// The size of the record's segment and of all later ones.
+    pub bytes: u64,
+    pub timestamp_ms: i64,
+}
+
+impl HeldBack {
+    fn of(log: &PartitionView<'_>) -> Option<Self> {
+        let first = log.oldest_kept().filter(|_| log.is_served() && log.limits.ms.is_some())?;
+        let timestamp_ms = log.future_record(first)?.timestamp;
+        let bytes = log.bytes_of(first..log.states.len());
+        Some(Self { partition: log.partition.name.clone(), bytes, timestamp_ms })
+    }
 }
 
 impl FreeReport {
@@ -47,6 +68,7 @@ impl FreeReport {
         require_sizes(&nodes)?;
         let advisor = Advisor::new(&nodes).with_settings(&inputs.settings);
         let (mut site, volumes_read) = Site::fullest(&nodes, &advisor)?;
+        let held_back = site.logs.iter().filter_map(HeldBack::of).max_by_key(|it| it.bytes);
 
         let lacking = |ways: &[Way]| Amount::from(wanted_bytes).saturating_sub(freed(ways));
         let mut ways = unused::ways(&site);
@@ -69,6 +91,8 @@ impl FreeReport {
             protected_bytes: protected.map(|log| Amount::from(log.partition.log_bytes())).sum(),
             protected_stray_bytes: unused::protected_stray_bytes(&site),
             ways,
+            // A small partition does not explain a full volume.
+            held_back: held_back.filter(|it| it.bytes >= wanted_bytes / 10),
         };
         let mut findings = scan::of_case(inputs, &nodes);
         findings.extend((!report.is_enough()).then(|| {

@@ -3,6 +3,7 @@
 use super::SHOWN_ROWS;
 use crate::base::amount::Amount;
 use crate::base::text::{count, list};
+use crate::base::units::{short_time, size};
 use crate::commands::plan::free::{FreeReport, Way};
 use crate::doc::{Doc, SHORT_REPORT, Table};
 use crate::findings::Conclusion;
@@ -84,6 +85,12 @@ fn opening(doc: &mut Doc, report: &FreeReport) {
         volumes => format!(", the fullest of {volumes}"),
     };
     doc.line("Volume", format!("{}{among}", report.volume));
+    if let Some(held) = &report.held_back {
+        let (date, bytes) = (short_time(held.timestamp_ms), size(held.bytes));
+        let cause =
+            format!("A record dated {date} UTC keeps {bytes} of {} on disk.", held.partition);
+        doc.line("Cause", cause);
+    }
     if report.protected_stray_bytes > Amount::ZERO {
         doc.line(
             "Keep",
