@@ -503,9 +503,11 @@ fn an_edit_that_keeps_more_than_the_deployed_retention_deletes_nothing() {
 fn one_topic_among_several_is_never_said_to_fit_a_disk() {
     let sandbox = Sandbox::new();
     sandbox.copy("topics").copy("broker-4.4");
+    sandbox.broker("no-metadata", 1, &["slow-audit-0", "user-profiles-0"]);
     for input in [
         "--config topics/main --rates topics/rates.txt --topic orders",
         "broker-4.4 --topic slow-audit",
+        "no-metadata --topic slow-audit --set retention.ms=14d",
     ] {
         let report = sandbox.run(&format!("plan {input} --disk 100TiB --json")).json();
         assert_eq!(report["verdict"], "unknown", "{input}");

@@ -56,7 +56,7 @@ impl Args {
         self.defined(if names.is_empty() { &[None] } else { &names }, settings, given)
     }
 
-    /// A gap if `--topic` leaves out topics that count against the same limits of a broker.
+    /// A gap if `--topic` may leave out topics that count against the same limits of a broker.
     pub(super) fn left_out(
         &self,
         settings: &Settings,
@@ -67,19 +67,15 @@ impl Args {
         let has_limit = goals.disk_bytes.or(goals.max_files).or(goals.max_maps).is_some()
             || settings.broker_pools().iter().any(|pool| pool.disk_bytes.is_some());
         let names_others = |it: &Settings| it.topics().any(|(name, _)| !globs.is_match(name));
-        let has_others = names_others(settings)
-            || nodes.iter().any(|node| {
-                names_others(&node.settings)
-                    || node.metadata.is_some_and(|it| it.omitted_topics > 0)
-            });
+        // Without the whole metadata log, nothing shows that a broker has no other topic.
+        let may_have_others = |node: &BrokerView<'_>| {
+            names_others(&node.settings)
+                || node.metadata.is_none_or(|it| !it.is_complete() || it.omitted_topics > 0)
+        };
+        let has_others = names_others(settings) || nodes.iter().any(may_have_others);
         let what = "the other topics, which share the brokers' limits";
         let why = "--topic leaves them out; to change one topic among all, use --from and --to";
-        let may_have_others = nodes.iter().any(|node| node.metadata.is_none());
-        Ok(match (has_limit, has_others) {
-            (true, true) => Some(Unchecked::gap(what, why)),
-            (true, false) => may_have_others.then(|| Unchecked::assumed(what, why)),
-            (false, _) => None,
-        })
+        Ok((has_limit && has_others).then(|| Unchecked::gap(what, why)))
     }
 
     fn no_match(&self) -> Error {

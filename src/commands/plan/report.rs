@@ -208,12 +208,10 @@ impl Report {
         self.change.iter_mut().for_each(|change| change.existing_findings.extend(existing.clone()));
     }
 
-    /// Notes that the brokers have, or may have, topics that are not in the plan. If they surely
-    /// do, nothing is known to make the plan fit.
+    /// Notes that the brokers may have topics that are not in the plan. Nothing is then known to make
+    /// the plan fit.
     pub fn leave_out(&mut self, others: Unchecked) {
-        if others.is_gap() {
-            (self.options, self.recommendation, self.lacks_topics) = (Vec::new(), None, true);
-        }
+        (self.options, self.recommendation, self.lacks_topics) = (Vec::new(), None, true);
         self.unchecked.insert(0, others);
     }
 

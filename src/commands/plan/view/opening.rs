@@ -44,7 +44,7 @@ pub fn opening(doc: &mut Doc, report: &Report, conclusion: &Conclusion) -> Vec<F
     if !report.lacks_topics {
         capacity(doc, report, has_error && overflow.is_none());
     } else if overflow.is_some() {
-        doc.line("Also", "That is without the other topics, so the brokers need even more.");
+        doc.line("Also", "That is without the other topics, which add to it.");
     }
     if let Some(text) = summary::history_used(&report.topics) {
         doc.line("History", text);
