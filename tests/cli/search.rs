@@ -9,7 +9,7 @@ use tempfile::tempdir;
 
 use crate::dump::{FIRST_LOG, batch, dump, offsets, offsets_of, partition, records};
 use crate::sandbox::Sandbox;
-use crate::support::{copy_of, edit, testdata};
+use crate::support::{copy_of, edit, run, testdata};
 
 const HOUR: i64 = 3_600_000;
 
@@ -153,4 +153,11 @@ fn no_match_names_what_was_not_searched() {
     assert!(search().contains("1 file ending in .log.deleted"));
     fs::remove_file(second.with_extension("log.deleted")).unwrap();
     assert!(search().contains("incomplete") && !search().contains("No record matches"));
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_dir_all("data", sandbox.path("data")).unwrap();
+    let piped = run(&["dump", "-", "--grep", "absent"], &archive.into_inner().unwrap()).stderr;
+    assert!(
+        piped.contains("its .log file is not") && !piped.contains("No record matches"),
+        "{piped}"
+    );
 }

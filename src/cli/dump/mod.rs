@@ -181,11 +181,10 @@ impl Args {
         };
         let mut schemas = given.filter(|_| options.needs_schemas());
         schemas.iter_mut().for_each(|schemas| targets.add_schemas_to(schemas));
-        // One segment shows no hole, and a pipe cannot be read again.
+        // One segment shows no hole.
         let has_several = targets.logs().flat_map(|log| &log.segments).nth(1).is_some();
-        let is_stored = paths.iter().all(|path| path.is_dir() || path.is_file());
         let missing = || {
-            if has_several && is_stored { missing_parts(&input, disk, paths) } else { Vec::new() }
+            if has_several { missing_parts(&input, disk, &targets.stored) } else { Vec::new() }
         };
         unless_pipe_closed(dump::run(&targets, schemas.as_ref(), &options, missing, &mut sink))?;
         if sink.tally.withheld > 0 {

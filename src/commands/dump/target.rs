@@ -94,6 +94,8 @@ pub struct LeftOut {
 pub struct Targets<'a> {
     pub all: Vec<Target<'a>>,
     pub left_out: LeftOut,
+    /// The paths from which the input can be read again. A pipe has that of its copy.
+    pub stored: Vec<PathBuf>,
     /// The directories that hold the partitions, and so perhaps `_schemas`.
     log_dirs: Vec<(Mount<'a>, PathBuf)>,
     /// Holds the copies of pipes until the dump ends.
@@ -111,6 +113,7 @@ impl<'a> Targets<'a> {
             }
             let read = |cause| Error::io("read", path, cause);
             let metadata = fs::metadata(path).map_err(read)?;
+            targets.stored.extend((metadata.is_dir() || metadata.is_file()).then(|| path.clone()));
             if metadata.is_dir() {
                 targets.add_dir(&local, path, path, topics)?;
             } else if metadata.is_file() {
@@ -172,6 +175,7 @@ impl<'a> Targets<'a> {
         let mut file = spool.create(|_| fs::File::create_new(&copy)).map_err(spooling)?;
         io::copy(pipe, &mut file).map_err(spooling)?;
         self.spools.push(spool);
+        self.stored.push(copy.clone());
         self.add_file(local, &copy, shown, topics)
     }
 
