@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let mut found: Vec<Finding> = Clusters::of(&nodes).0.iter().flat_map(coming_losses).collect();
     Finding::sort(&mut found);
     let topics = args.input.topic.iter().map(|glob| glob.glob()).collect();
-    let report = Report::new(&case, epochs, &zones, &found, &Question { period, topics });
+    let report = Report::new(&case, &nodes, epochs, &zones, &found, &Question { period, topics });
     let conclusion = Conclusion::of(&case, &nodes, found).with_unchecked(report.unchecked.clone());
     if let Some(path) = &args.html {
         let subject = html::subject(&args.paths, "standard input");

@@ -9,13 +9,13 @@ use super::causes::{
 use super::event::{Deletion, Entry, Kind};
 use crate::format::names::DirState;
 use crate::model::Partition;
-use crate::state::Inputs;
+use crate::state::BrokerView;
 
 /// The last deleted offset of each partition, where the data shows it.
 type LastOffsets<'a> = BTreeMap<&'a str, Option<i64>>;
 
 /// A story for each topic whose logs have lost their start, unless `told` has one.
-pub fn stories(inputs: &Inputs, entries: &[Entry], told: &[Story]) -> Vec<Story> {
+pub fn stories(nodes: &[BrokerView<'_>], entries: &[Entry], told: &[Story]) -> Vec<Story> {
     let told: HashSet<&str> = told.iter().map(|story| story.topic.as_str()).collect();
     let mut lowerings: HashMap<Option<&str>, Vec<&Entry>> = HashMap::new();
     entries
@@ -23,7 +23,7 @@ pub fn stories(inputs: &Inputs, entries: &[Entry], told: &[Story]) -> Vec<Story>
         .filter(|it| may_lower(&it.kind))
         .for_each(|it| lowerings.entry(it.topic.as_deref()).or_default().push(it));
     let mut found: BTreeMap<(Cause, Option<usize>, &str), LastOffsets<'_>> = BTreeMap::new();
-    for log in inputs.nodes().iter().flat_map(|node| node.logs()) {
+    for log in nodes.iter().flat_map(|node| node.logs()) {
         let partition = log.partition;
         let Some(topic) = partition
             .topic

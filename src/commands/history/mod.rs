@@ -21,8 +21,8 @@ use self::zones::Zones;
 pub use self::zones::settle as settle_zones;
 use crate::findings::{Action, Finding, Fix, Unchecked};
 use crate::model::history::Event;
-use crate::state::Inputs;
 use crate::state::broker_logs::NodeLog;
+use crate::state::{BrokerView, Inputs};
 
 /// The report of `klogscan history`.
 #[derive(Debug, Serialize)]
@@ -46,24 +46,26 @@ pub struct Question<'a> {
 }
 
 impl Report {
-    /// Answers `question`. `epochs` are the dated leader epochs of all replicas, and `found` has the
+    /// Answers `question`. `nodes` are those of `inputs`,
+    /// `epochs` are the dated leader epochs of all replicas, and `found` has the
     /// losses that are still to come.
     pub fn new(
         inputs: &Inputs,
+        nodes: &[BrokerView<'_>],
         epochs: Vec<Event>,
         zones: &Zones,
         found: &[Finding],
         question: &Question<'_>,
     ) -> Self {
-        let (period, nodes) = (&question.period, inputs.nodes());
+        let period = &question.period;
         let logs = NodeLog::all(inputs);
         let mut events = merge::timeline(inputs, &logs, epochs);
         let mut causes = causes::link(&mut events);
-        causes.extend(inferred::stories(inputs, &events, &causes));
+        causes.extend(inferred::stories(nodes, &events, &causes));
         let mut unchecked =
-            Vec::from_iter(blind_spots::unknown_topic(&nodes, &events, &question.topics));
-        unchecked.extend(blind_spots::unseen_partitions(&nodes, &logs));
-        unchecked.extend(blind_spots::set_aside(&nodes, &causes, found));
+            Vec::from_iter(blind_spots::unknown_topic(nodes, &events, &question.topics));
+        unchecked.extend(blind_spots::unseen_partitions(nodes, &logs));
+        unchecked.extend(blind_spots::set_aside(nodes, &causes, found));
         unchecked.extend(blind_spots::unclean_elections(&events, period, found));
         events.retain(|entry| period.contains(&entry.at_ms));
         causes.retain(|story| story.at_ms.is_none_or(|at_ms| period.contains(&at_ms)));
